@@ -1,0 +1,262 @@
+//! Sets and removes one property by changing only its own lines.
+
+use std::ops::Range;
+
+use serde_json::Value;
+
+use crate::markdown::front_matter::{FrontMatter, Property, Shape, parse};
+use crate::text::{Splice, composed, spliced};
+
+const LIST_KEYS: [&str; 3] = ["tags", "aliases", "cssclasses"];
+
+pub fn set(note: &str, key: &str, value: &Value) -> Result<Splice, String> {
+    if key.trim().is_empty() {
+        return Err("`key` is empty. Give the property's name".into());
+    }
+    let front = Front::read(note)?;
+    let found = front.find(key)?;
+    let is_list = LIST_KEYS.contains(&key)
+        || found.is_some_and(|index| front.properties[index].shape == Shape::List);
+    // Some clients send an array as a string.
+    let sent_as_text = value
+        .as_str()
+        .filter(|_| is_list)
+        .and_then(|text| serde_json::from_str::<Value>(text).ok());
+    let value = sent_as_text
+        .as_ref()
+        .filter(|value| value.is_array())
+        .unwrap_or(value);
+
+    let splice = if let Some(index) = found {
+        let range = front.lines_of(index);
+        Splice {
+            text: changed_entry(&note[range.clone()], &front.properties[index], value)?,
+            range,
+        }
+    } else {
+        let margin = front
+            .properties
+            .first()
+            .map_or("", |_| margin(&note[front.lines_of(0)]));
+        let entry = format!(
+            "{margin}{}:{}\n",
+            scalar(key),
+            written(value, Some(&format!("{margin}  ")), "")?
+        );
+        match &front.yaml {
+            Some(yaml) => Splice {
+                range: yaml.end..yaml.end,
+                text: entry,
+            },
+            None => Splice {
+                range: 0..0,
+                text: format!("---\n{entry}---\n"),
+            },
+        }
+    };
+    let items = value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice);
+    let wanted = Property {
+        key: found
+            .map_or(key, |index| &front.properties[index].key)
+            .to_owned(),
+        shape: if value.is_array() {
+            Shape::List
+        } else {
+            Shape::Scalar
+        },
+        values: items
+            .iter()
+            .map(|item| {
+                item.as_str()
+                    .map_or_else(|| item.to_string(), |text| composed(text).into())
+            })
+            .collect(),
+        line: 0,
+    };
+    let mut expected = front.properties;
+    match found {
+        Some(index) => expected[index] = wanted,
+        None => expected.push(wanted),
+    }
+    checked(note, splice, &expected)
+}
+
+pub fn remove(note: &str, key: &str) -> Result<Splice, String> {
+    let mut front = Front::read(note)?;
+    let Some(index) = front.find(key)? else {
+        let keys: Vec<&str> = front
+            .properties
+            .iter()
+            .take(50)
+            .map(|property| property.key.as_str())
+            .collect();
+        let known = if keys.is_empty() {
+            "none".into()
+        } else {
+            keys.join(", ")
+        };
+        return Err(format!(
+            "the note has no property {key:?}. Its properties: {known}"
+        ));
+    };
+    let splice = Splice {
+        range: front.lines_of(index),
+        text: String::new(),
+    };
+    front.properties.remove(index);
+    checked(note, splice, &front.properties)
+}
+
+struct Front<'a> {
+    note: &'a str,
+    yaml: Option<Range<usize>>,
+    properties: Vec<Property>,
+}
+
+impl<'a> Front<'a> {
+    fn read(note: &'a str) -> Result<Self, String> {
+        let yaml = FrontMatter::find(note).map(|front| front.yaml);
+        let properties = parse(yaml.clone().map_or("", |yaml| &note[yaml])).map_err(|cause| {
+            format!(
+                "the note's front matter is not valid YAML ({cause}). Repair it with replace first"
+            )
+        })?;
+        Ok(Self {
+            note,
+            yaml,
+            properties,
+        })
+    }
+
+    fn find(&self, key: &str) -> Result<Option<usize>, String> {
+        let mut places =
+            (0..self.properties.len()).filter(|&index| self.properties[index].key == key);
+        match (places.next(), places.next()) {
+            (_, Some(_)) => Err(format!(
+                "the note has the property {key:?} twice. Remove one with replace first"
+            )),
+            (first, None) => Ok(first),
+        }
+    }
+
+    /// A property's lines, without the comments and blank lines that follow it.
+    fn lines_of(&self, index: usize) -> Range<usize> {
+        let yaml = self.yaml.clone().unwrap_or_default();
+        let property = &self.properties[index];
+        let next = self
+            .properties
+            .get(index + 1)
+            .map_or(usize::MAX, |next| next.line);
+        let all = self.note[yaml.clone()].split_inclusive('\n');
+        let start = yaml.start + all.clone().take(property.line).map(str::len).sum::<usize>();
+        let mut lines: Vec<&str> = all.take(next).skip(property.line).collect();
+        while let [_, .., last] = lines[..] {
+            let line = last.trim();
+            // In a block of text, a line that starts with `#` is part of the value.
+            let is_comment =
+                line.starts_with('#') && !property.values.iter().any(|value| value.contains(line));
+            if !line.is_empty() && !is_comment {
+                break;
+            }
+            lines.pop();
+        }
+        start..start + lines.iter().map(|line| line.len()).sum::<usize>()
+    }
+}
+
+/// `entry` with another value, keeping the key's spelling, a list's style and a comment.
+fn changed_entry(entry: &str, old: &Property, value: &Value) -> Result<String, String> {
+    let (first, rest) = entry.split_once('\n').unwrap_or((entry, ""));
+    let only = |yaml: &str| parse(yaml).ok().and_then(|mut properties| properties.pop());
+    let mut colons = first.match_indices(':').take(20).map(|(at, _)| at + 1);
+    let head =
+        colons.find(|&end| only(&first[..end]).is_some_and(|property| property.key == old.key));
+    let head = &first[..head.ok_or(UNUSUAL)?];
+    let mut hashes = first
+        .match_indices(" #")
+        .take(20)
+        .map(|(at, _)| first[..at].trim_end().len());
+    let is_comment = |&at: &usize| {
+        at >= head.len()
+            && only(&format!("{}\n{rest}", &first[..at])).is_some_and(|cut| cut.same_as(old))
+    };
+    let comment = hashes.find(is_comment).map_or("", |at| &first[at..]);
+
+    let item = rest.lines().find(|line| line.trim_start().starts_with('-'));
+    let indent = item.map_or_else(
+        || format!("{}  ", margin(first)),
+        |line| margin(line).to_owned(),
+    );
+    let is_flow = first[head.len()..].trim_start().starts_with('[');
+    Ok(format!(
+        "{head}{}\n",
+        written(value, Some(indent.as_str()).filter(|_| !is_flow), comment)?
+    ))
+}
+
+fn margin(line: &str) -> &str {
+    &line[..line.len() - line.trim_start_matches(' ').len()]
+}
+
+/// What follows a key's colon. A list takes a line for each item if it has an `indent`.
+fn written(value: &Value, indent: Option<&str>, comment: &str) -> Result<String, String> {
+    let item = |value: &Value| match value {
+        Value::String(text) => Ok(scalar(&composed(text))),
+        Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
+        _ => Err("`value` must be text, a number, true or false, or a list of those".to_owned()),
+    };
+    let Value::Array(items) = value else {
+        return Ok(format!(" {}{comment}", item(value)?));
+    };
+    let items = items.iter().map(item).collect::<Result<Vec<_>, _>>()?;
+    Ok(match indent.filter(|_| !items.is_empty()) {
+        Some(indent) => items.iter().fold(comment.to_owned(), |list, item| {
+            format!("{list}\n{indent}- {item}")
+        }),
+        None => format!(" [{}]{comment}", items.join(", ")),
+    })
+}
+
+/// `text` as YAML that every reader takes for that text. A date stays bare, as note apps write it.
+fn scalar(text: &str) -> String {
+    const WORDS: [&str; 9] = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"];
+    let is_plain = text.starts_with(char::is_alphabetic)
+        && !text.ends_with(' ')
+        && text
+            .chars()
+            .all(|c| c.is_alphanumeric() || " -_./()+".contains(c))
+        && !WORDS.iter().any(|word| text.eq_ignore_ascii_case(word));
+    let is_date =
+        text.len() == 10 && text.as_bytes()[4] == b'-' && text.parse::<jiff::civil::Date>().is_ok();
+    if is_plain || is_date {
+        return text.to_owned();
+    }
+    let escaped = |c: char| match c {
+        '"' | '\\' => format!("\\{c}"),
+        '\n' => "\\n".into(),
+        '\t' => "\\t".into(),
+        _ if c.is_control() || "\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}".contains(c) => {
+            format!("\\u{:04x}", c as u32)
+        }
+        _ => c.into(),
+    };
+    format!("\"{}\"", text.chars().map(escaped).collect::<String>())
+}
+
+const UNUSUAL: &str =
+    "the front matter is laid out so that this property cannot change alone. Use replace instead";
+
+/// Lets `splice` through only if the note then reads as `expected`.
+fn checked(note: &str, splice: Splice, expected: &[Property]) -> Result<Splice, String> {
+    let after = spliced(note, std::slice::from_ref(&splice));
+    let found = Front::read(&after).map_err(|_| UNUSUAL)?.properties;
+    let is_right =
+        found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| a.same_as(b));
+    if is_right {
+        Ok(splice)
+    } else {
+        Err(UNUSUAL.into())
+    }
+}

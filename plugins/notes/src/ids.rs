@@ -1,0 +1,187 @@
+//! How paths, ids and URIs name a note.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::text::{composed, shortened};
+
+/// The scheme in the manifest. The operator may show another to clients.
+pub const SCHEME: &str = "note";
+/// The resources that are not notes.
+pub const FIXED: [&str; 3] = ["index", "recent", "tags"];
+const EXTENSIONS: [&str; 2] = ["md", "markdown"];
+const LONGEST_ID: usize = 4096;
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~');
+
+/// `path` without the extension of a note, if it has one.
+pub fn stem(path: &str) -> Option<&str> {
+    let (stem, extension) = path.rsplit_once('.')?;
+    let is_note = EXTENSIONS
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known));
+    (is_note && !stem.is_empty() && !stem.ends_with('/')).then_some(stem)
+}
+
+pub fn is_note(path: &str) -> bool {
+    stem(path).is_some() && !path.starts_with(".trash/")
+}
+
+/// The last part of a path.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// All but the last part of a path.
+pub fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// What names that look alike have in common.
+pub fn key(name: &str) -> String {
+    if name.is_ascii() {
+        name.to_ascii_lowercase()
+    } else {
+        name.nfc().flat_map(char::to_lowercase).collect()
+    }
+}
+
+/// The key of a path, without the extension of a note.
+pub fn path_key(path: &str) -> String {
+    key(stem(path).unwrap_or(path))
+}
+
+/// The path without `.md`. Other extensions stay, so that no two notes share an id.
+pub fn id(path: &str) -> &str {
+    path.strip_suffix(".md")
+        .filter(|id| stem(id).is_none())
+        .unwrap_or(path)
+}
+
+/// The file that `id` names when it is taken as it stands.
+pub fn path(id: &str) -> String {
+    if stem(id).is_some() {
+        id.to_owned()
+    } else {
+        format!("{id}.md")
+    }
+}
+
+pub fn uri(scheme: &str, path: &str) -> String {
+    let name = if FIXED.contains(&id(path)) {
+        path
+    } else {
+        id(path)
+    };
+    format!("{scheme}://{}", utf8_percent_encode(name, ESCAPED))
+}
+
+/// What follows the operator's scheme, or the plugin's own, in `uri`.
+pub fn after_scheme<'a>(uri: &'a str, scheme: &str) -> Option<&'a str> {
+    let (given, rest) = uri.split_once("://")?;
+    (given.eq_ignore_ascii_case(scheme) || given.eq_ignore_ascii_case(SCHEME)).then_some(rest)
+}
+
+/// The names that a caller's `id` may stand for, likeliest first. Each stays inside the vault.
+pub fn readings(id: &str, scheme: &str) -> Result<Vec<String>, String> {
+    if id.len() > LONGEST_ID {
+        return Err(format!(
+            "the id is longer than {LONGEST_ID} bytes. Give a note's path in the vault"
+        ));
+    }
+    let decoded = |text: &str| {
+        percent_decode_str(text)
+            .decode_utf8()
+            .map_or_else(|_| text.to_owned(), Into::into)
+    };
+    let before = |text: &str, marks: &[char]| text.split(marks).next().unwrap_or(text).to_owned();
+    let trimmed = id.trim();
+    let wikilink = trimmed
+        .trim_start_matches('!')
+        .strip_prefix("[[")
+        .and_then(|rest| rest.strip_suffix("]]"));
+    let mut names = if let Some(rest) = after_scheme(trimmed, scheme) {
+        vec![
+            decoded(rest),
+            rest.to_owned(),
+            decoded(&before(rest, &['#', '?'])),
+        ]
+    } else if let Some(inside) = wikilink {
+        vec![
+            before(inside, &['#', '|'])
+                .trim_end_matches('\\')
+                .trim()
+                .to_owned(),
+            id.to_owned(),
+        ]
+    } else if trimmed.contains("://") {
+        return Err(format!(
+            "{:?} is not in this vault, whose URIs start with {scheme}://",
+            shortened(id, 200)
+        ));
+    } else {
+        vec![
+            id.to_owned(),
+            trimmed.to_owned(),
+            trimmed.replace('\\', "/"),
+            decoded(trimmed),
+        ]
+    };
+    for name in &mut names {
+        *name = name.trim_start_matches("./").to_owned();
+    }
+    check(&names[0])?;
+    let mut readings = Vec::new();
+    for name in names {
+        if check(&name).is_ok() && !readings.contains(&name) {
+            readings.push(name);
+        }
+    }
+    Ok(readings)
+}
+
+fn check(name: &str) -> Result<(), String> {
+    let has_drive =
+        matches!(name.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic());
+    let fault = if name.trim().is_empty() {
+        "is empty"
+    } else if name.starts_with(['/', '\\']) || has_drive {
+        "is an absolute path"
+    } else if name.split(['/', '\\']).any(|part| part == "..") {
+        "leaves its folder with `..`"
+    } else if name.split('/').any(|part| part.is_empty() || part == ".") || name.contains('\0') {
+        "is not a file's path"
+    } else {
+        return Ok(());
+    };
+    Err(format!(
+        "the id {:?} {fault}. Give a note's path inside the vault, such as \"work/plan\"",
+        shortened(name, 200)
+    ))
+}
+
+/// The path for a note that is to be called `id`.
+pub fn new_path(id: &str, scheme: &str) -> Result<String, String> {
+    let name = readings(id.trim(), scheme)?.swap_remove(0);
+    let path = path(&composed(&name));
+    if let Some(c) = path.chars().find(|&c| c.is_control() || c == '\\') {
+        return Err(format!(
+            "a note's name cannot hold {c:?}. Leave it out, and put `/` between folders"
+        ));
+    }
+    if path.split('/').any(|part| part.len() > 255) {
+        return Err(
+            "a file or folder name cannot be longer than 255 bytes. Choose a shorter id".into(),
+        );
+    }
+    if !is_note(&path) {
+        return Err(format!(
+            "{path:?} would not be a note. Choose an id outside .trash"
+        ));
+    }
+    Ok(path)
+}

@@ -1,0 +1,115 @@
+//! Where links lead, and how they must change when a note moves.
+
+mod rewrite;
+
+use rustc_hash::FxHashMap;
+
+use crate::ids::{file_name, folder, key, path_key, stem};
+use crate::markdown::{Link, LinkKind};
+pub use rewrite::{Move, Relinked};
+
+/// How a link's path was read to find its file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// From the linking note's folder.
+    Relative,
+    /// From the top of the vault.
+    Absolute,
+    /// As the end of a path in any folder.
+    Name,
+}
+
+/// The vault's files, by the key of their names.
+#[derive(Clone, Default)]
+pub struct Files(FxHashMap<String, Vec<String>>);
+
+/// What a link to `path`, and the file at `path`, are filed under.
+pub fn name_key(path: &str) -> String {
+    path_key(file_name(path.trim_end_matches('/')))
+}
+
+impl Files {
+    pub fn add(&mut self, path: String) {
+        self.0.entry(name_key(&path)).or_default().push(path);
+    }
+
+    fn remove(&mut self, path: &str) {
+        self.0
+            .entry(name_key(path))
+            .or_default()
+            .retain(|other| other != path);
+    }
+
+    fn namesakes(&self, path: &str) -> &[String] {
+        self.0.get(&name_key(path)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The file that `link` in the note at `source` leads to.
+    pub fn resolve(&self, source: &str, link: &Link) -> Option<(&str, Route)> {
+        let written = link.path.trim_end_matches('/');
+        let namesakes = self.namesakes(written);
+        let at = |path: Option<String>, route: Route| {
+            let path = path?;
+            let wanted = path_key(&path);
+            let alike = namesakes.iter().filter(|file| path_key(file) == wanted);
+            let closest = alike.min_by_key(|&file| {
+                (
+                    *file != path,
+                    key(file) != key(&path),
+                    stem(file) != Some(&path),
+                    !file.ends_with(".md"),
+                    file,
+                )
+            });
+            closest.map(|file| (file.as_str(), route))
+        };
+        let relative = || at(joined(folder(source), written), Route::Relative);
+        let absolute = || at(joined("", written), Route::Absolute);
+        let by_name = || {
+            let ending = format!("/{}", path_key(written));
+            let fitting = namesakes
+                .iter()
+                .filter(|file| path_key(file).ends_with(&ending));
+            let shared = |file: &str| {
+                file.split('/')
+                    .zip(source.split('/'))
+                    .take_while(|(a, b)| a == b)
+                    .count()
+            };
+            let nearest = fitting
+                .min_by_key(|&file| (usize::MAX - shared(file), file.matches('/').count(), file));
+            nearest.map(|file| (file.as_str(), Route::Name))
+        };
+        if written.starts_with('/') {
+            absolute()
+        } else if is_dotted(written) {
+            relative()
+        } else if link.kind == LinkKind::Wiki {
+            absolute().or_else(relative).or_else(by_name)
+        } else {
+            relative().or_else(absolute).or_else(by_name)
+        }
+    }
+}
+
+fn is_dotted(path: &str) -> bool {
+    path.starts_with("./") || path.starts_with("../")
+}
+
+/// `path` as seen from `folder`, unless it leaves the vault.
+fn joined(folder: &str, path: &str) -> Option<String> {
+    Some(normalized(folder, path)).filter(|path| path.split('/').next() != Some(".."))
+}
+
+/// `path` as seen from `folder`. It starts with `..` if it leaves the vault.
+fn normalized(folder: &str, path: &str) -> String {
+    let mut parts: Vec<&str> = Vec::new();
+    for part in folder.split('/').chain(path.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}

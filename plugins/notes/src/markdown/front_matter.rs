@@ -1,0 +1,135 @@
+//! Reads the YAML at the top of a note. Every value stays text, so `01234` keeps its zero.
+
+use std::ops::Range;
+
+use saphyr_parser::{Event, Parser, ScalarStyle};
+
+/// Where the front matter lies in a note.
+pub struct FrontMatter {
+    /// The lines between the two rules.
+    pub yaml: Range<usize>,
+    /// After the closing rule's line.
+    pub end: usize,
+}
+
+impl FrontMatter {
+    pub fn find(text: &str) -> Option<Self> {
+        let mut lines = text.split_inclusive('\n');
+        let start = lines.next().filter(|line| line.trim_end() == "---")?.len();
+        let mut at = start;
+        for line in lines {
+            if matches!(line.trim_end(), "---" | "...") {
+                return Some(Self {
+                    yaml: start..at,
+                    end: at + line.len(),
+                });
+            }
+            at += line.len();
+        }
+        None
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Scalar,
+    List,
+    Map,
+}
+
+#[derive(Clone, Debug)]
+pub struct Property {
+    pub key: String,
+    pub shape: Shape,
+    /// Every scalar in the value, at any depth. None for a null.
+    pub values: Vec<String>,
+    /// The line of the key in the YAML, from 0.
+    pub line: usize,
+}
+
+impl Property {
+    pub fn same_as(&self, other: &Self) -> bool {
+        (&self.key, self.shape, &self.values) == (&other.key, other.shape, &other.values)
+    }
+}
+
+/// The properties in `yaml`, or why it is not a map of them.
+pub fn parse(yaml: &str) -> Result<Vec<Property>, String> {
+    if yaml.contains('\0') {
+        return Err("it holds a NUL character".into());
+    }
+    let mut properties: Vec<Property> = Vec::new();
+    let (mut depth, mut in_value) = (0_usize, false);
+    for event in Parser::new_from_str(yaml) {
+        let (event, span) = event
+            .map_err(|error| format!("{} on line {}", error.info(), error.marker().line() + 1))?;
+        let value = properties.last_mut().filter(|_| in_value);
+        match (event, value) {
+            (Event::MappingStart(..), _) if depth == 0 => depth = 1,
+            (Event::Scalar(text, ..), _) if depth == 0 && matches!(&*text, "" | "~") => {}
+            (Event::Scalar(key, ..), None) if depth == 1 => {
+                let line = span.start.line().saturating_sub(1);
+                properties.push(Property {
+                    key: key.into_owned(),
+                    shape: Shape::Scalar,
+                    values: Vec::new(),
+                    line,
+                });
+                in_value = true;
+            }
+            (Event::Scalar(text, style, ..), Some(property)) => {
+                if style != ScalarStyle::Plain || !matches!(&*text, "" | "~" | "null") {
+                    property.values.push(text.into_owned());
+                }
+                in_value = depth > 1;
+            }
+            (Event::Alias(_), Some(_)) => in_value = depth > 1,
+            (start @ (Event::SequenceStart(..) | Event::MappingStart(..)), Some(property)) => {
+                if depth == 1 {
+                    property.shape = if matches!(start, Event::SequenceStart(..)) {
+                        Shape::List
+                    } else {
+                        Shape::Map
+                    };
+                }
+                depth += 1;
+            }
+            (Event::SequenceEnd | Event::MappingEnd, _) => {
+                depth = depth.saturating_sub(1);
+                in_value = depth > 1;
+            }
+            (
+                Event::Scalar(..)
+                | Event::Alias(_)
+                | Event::SequenceStart(..)
+                | Event::MappingStart(..),
+                None,
+            ) => {
+                return Err("it is not a list of `key: value` lines".into());
+            }
+            _ => {}
+        }
+    }
+    Ok(properties)
+}
+
+/// The properties that can be read, so that one broken line does not hide a note's tags.
+pub fn salvage(yaml: &str) -> Vec<Property> {
+    parse(yaml).unwrap_or_else(|_| {
+        let mut entries: Vec<String> = Vec::new();
+        for line in yaml.split_inclusive('\n') {
+            match entries
+                .last_mut()
+                .filter(|_| line.starts_with([' ', '\t', '-', '\r', '\n']))
+            {
+                Some(entry) => entry.push_str(&line.replace('\t', "  ")),
+                None => entries.push(line.to_owned()),
+            }
+        }
+        entries
+            .iter()
+            .filter_map(|entry| parse(entry).ok())
+            .flatten()
+            .collect()
+    })
+}

@@ -1,0 +1,164 @@
+//! Finds what CommonMark lacks (wikilinks, tags, task boxes) and where link targets are written.
+
+use std::ops::Range;
+
+use percent_encoding::percent_decode_str;
+use unicode_normalization::char::is_combining_mark;
+
+use super::Task;
+use crate::text::line_end;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LinkKind {
+    Wiki,
+    Markdown,
+    /// A Markdown link whose destination stands in `<` and `>`.
+    Angled,
+}
+
+/// A link or embed that may lead to a file of the vault.
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub kind: LinkKind,
+    pub whole: Range<usize>,
+    /// The path as it is written, without heading, alias or title.
+    pub target: Range<usize>,
+    /// The path without escapes.
+    pub path: String,
+}
+
+/// Wikilinks outside `code`, which is in order.
+pub fn wikilinks(text: &str, code: &[Range<usize>]) -> Vec<Link> {
+    let mut links = Vec::new();
+    for open in memchr::memchr_iter(b'[', text.as_bytes()) {
+        let Some(rest) = text[open..].strip_prefix("[[") else {
+            continue;
+        };
+        let Some(length) = rest
+            .find(['[', ']', '\n'])
+            .filter(|&at| rest[at..].starts_with("]]"))
+        else {
+            continue;
+        };
+        let next_code = code.get(code.partition_point(|range| range.end <= open));
+        if next_code.is_some_and(|range| range.start <= open) || text[..open].ends_with('\\') {
+            continue;
+        }
+        let inside = &rest[..length];
+        // In a table the bar before an alias is escaped.
+        let written = inside[..inside.find(['#', '|']).unwrap_or(length)].trim_end_matches('\\');
+        let path = written.trim();
+        let start = open + 2 + written.len() - written.trim_start().len();
+        if !path.is_empty() {
+            let is_single_quoted = text[..open].ends_with('\'');
+            links.push(Link {
+                kind: LinkKind::Wiki,
+                whole: open..open + length + 4,
+                target: start..start + path.len(),
+                path: if is_single_quoted {
+                    path.replace("''", "'")
+                } else {
+                    path.to_owned()
+                },
+            });
+        }
+    }
+    links
+}
+
+/// The destination of the link or definition at `whole`. It follows the first `opener` after `from`.
+pub fn destination(text: &str, whole: Range<usize>, from: usize, opener: &str) -> Option<Link> {
+    let after = from + text.get(from..whole.end)?.find(opener)? + opener.len();
+    let rest = text[after..whole.end].trim_start();
+    let (kind, rest) = rest
+        .strip_prefix('<')
+        .map_or((LinkKind::Markdown, rest), |rest| (LinkKind::Angled, rest));
+    let start = whole.end - rest.len();
+    let (mut unescaped, mut depth, mut length) = (String::new(), 0, rest.len());
+    let mut chars = rest.char_indices().peekable();
+    while let Some((at, mut c)) = chars.next() {
+        let ends = match (c, kind) {
+            ('#' | '\n', _) | ('>', LinkKind::Angled) => true,
+            (')', LinkKind::Markdown) => depth == 0,
+            (_, LinkKind::Markdown) => c.is_ascii_whitespace(),
+            _ => false,
+        };
+        if ends {
+            length = at;
+            break;
+        }
+        match c {
+            '(' => depth += 1,
+            ')' => depth -= 1,
+            '\\' => {
+                c = chars
+                    .next_if(|(_, next)| next.is_ascii_punctuation())
+                    .map_or(c, |(_, next)| next)
+            }
+            _ => {}
+        }
+        unescaped.push(c);
+    }
+    if unescaped.is_empty() || unescaped.starts_with("//") || has_scheme(&unescaped) {
+        return None;
+    }
+    let path = percent_decode_str(&unescaped.replace("&amp;", "&"))
+        .decode_utf8_lossy()
+        .into_owned();
+    Some(Link {
+        kind,
+        whole,
+        target: start..start + length,
+        path,
+    })
+}
+
+fn has_scheme(destination: &str) -> bool {
+    destination.split_once(':').is_some_and(|(scheme, _)| {
+        scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+            && scheme
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
+    })
+}
+
+/// The tags outside `markup`, without their `#`.
+pub fn tags(text: &str, mut markup: Vec<Range<usize>>) -> impl Iterator<Item = &str> {
+    markup.sort_by_key(|range| range.start);
+    let mut markup = markup.into_iter().peekable();
+    memchr::memchr_iter(b'#', text.as_bytes()).filter_map(move |at| {
+        while markup.next_if(|range| range.end <= at).is_some() {}
+        let starts_word = text[..at]
+            .chars()
+            .next_back()
+            .is_none_or(char::is_whitespace);
+        if !starts_word || markup.peek().is_some_and(|range| range.start <= at) {
+            return None;
+        }
+        let rest = &text[at + 1..];
+        let tag = rest[..rest.find(|c| !is_in_tag(c)).unwrap_or(rest.len())].trim_end_matches('/');
+        tag.contains(|c: char| !c.is_numeric() && !"/-".contains(c))
+            .then_some(tag)
+    })
+}
+
+fn is_in_tag(c: char) -> bool {
+    let is_emoji = matches!(c, '\u{2600}'..='\u{27bf}' | '\u{1f000}'..='\u{1faff}' | '\u{200d}');
+    c.is_alphanumeric() || "_-/".contains(c) || is_emoji || is_combining_mark(c)
+}
+
+/// The task of the list item that starts at `start`. Any mark in the box but a space is done.
+pub fn task(text: &str, start: usize) -> Option<Task> {
+    let end = line_end(text, start);
+    let (_, rest) = text.get(start..end)?.trim_start().split_once([' ', '\t'])?;
+    let mut chars = rest.trim_start().strip_prefix('[')?.chars();
+    let mark = chars.next()?;
+    let rest = chars.as_str().strip_prefix(']')?;
+    rest.chars()
+        .next()
+        .is_none_or(char::is_whitespace)
+        .then(|| Task {
+            done: mark != ' ',
+            text: end - rest.len()..end,
+        })
+}

@@ -1,0 +1,175 @@
+//! What a note's Markdown holds: properties, headings, tags, links, tasks and its title.
+
+pub mod front_matter;
+mod inline;
+pub mod sections;
+mod title;
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
+
+use crate::text::{line_end, line_start, one_line};
+use front_matter::{FrontMatter, Property};
+pub use inline::{Link, LinkKind};
+pub use title::{Title, TitleSource};
+
+#[derive(Debug)]
+pub struct Heading {
+    pub level: usize,
+    /// Without its marks.
+    pub text: String,
+    /// Its whole lines.
+    pub lines: Range<usize>,
+}
+
+#[derive(Debug)]
+pub struct Task {
+    pub done: bool,
+    /// From after the box to the end of the line.
+    pub text: Range<usize>,
+}
+
+/// The parts of one note. Ranges are offsets in the text that was parsed.
+#[derive(Debug, Default)]
+pub struct Structure {
+    /// Where the text after the front matter starts.
+    pub body: usize,
+    pub properties: Vec<Property>,
+    pub headings: Vec<Heading>,
+    /// Without `#`, as they are spelled, from properties and text.
+    pub tags: Vec<String>,
+    pub links: Vec<Link>,
+    pub tasks: Vec<Task>,
+    /// The first line of text outside front matter, code and HTML tags.
+    first_line: Option<Range<usize>>,
+}
+
+impl Structure {
+    pub fn parse(text: &str) -> Self {
+        let mut note = Self::default();
+        if let Some(front) = FrontMatter::find(text) {
+            note.body = front.end;
+            note.properties = front_matter::salvage(&text[front.yaml]);
+        }
+        let (code, mut markup) = note.read_blocks(text);
+        note.links.extend(inline::wikilinks(text, &code));
+        note.links.sort_by_key(|link| link.target.start);
+        note.links
+            .dedup_by(|next, link| next.target.start < link.target.end);
+
+        markup.extend(code);
+        markup.extend(note.links.iter().map(|link| link.whole.clone()));
+        markup.push(0..note.body);
+        let listed = note
+            .values(&["tags", "tag"])
+            .flat_map(|value| value.split([',', ' ']));
+        let listed = listed
+            .map(|tag| tag.trim_start_matches('#'))
+            .filter(|tag| !tag.is_empty());
+        note.tags = listed
+            .chain(inline::tags(text, markup))
+            .map(one_line)
+            .collect();
+        note
+    }
+
+    /// The values of the properties with these keys.
+    fn values<'a>(&'a self, keys: &'a [&str]) -> impl Iterator<Item = &'a str> {
+        let wanted = |property: &&Property| {
+            keys.iter()
+                .any(|key| property.key.eq_ignore_ascii_case(key))
+        };
+        self.properties
+            .iter()
+            .filter(wanted)
+            .flat_map(|property| &property.values)
+            .map(String::as_str)
+    }
+
+    pub fn aliases(&self) -> Vec<String> {
+        let mut aliases = Vec::new();
+        for property in &self.properties {
+            if ["aliases", "alias"]
+                .iter()
+                .any(|key| property.key.eq_ignore_ascii_case(key))
+            {
+                let is_list = property.shape != front_matter::Shape::Scalar;
+                let parts = property
+                    .values
+                    .iter()
+                    .flat_map(|value| value.split(move |c| c == ',' && !is_list));
+                aliases.extend(parts.map(one_line).filter(|alias| !alias.is_empty()));
+            }
+        }
+        aliases
+    }
+
+    /// Collects what the Markdown parser knows, and gives the ranges of code and of HTML.
+    fn read_blocks(&mut self, text: &str) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
+        let body = self.body;
+        let options =
+            Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES | Options::ENABLE_STRIKETHROUGH;
+        let mut events = Parser::new_ext(&text[body..], options).into_offset_iter();
+        let (mut code, mut html): (Vec<Range<usize>>, Vec<Range<usize>>) = (Vec::new(), Vec::new());
+        let mut heading: Option<String> = None;
+        let mut open_links: Vec<bool> = Vec::new();
+        let (mut label_end, mut images) = (0, 0);
+        for (event, range) in events.by_ref() {
+            let range = body + range.start..body + range.end;
+            match &event {
+                Event::Start(Tag::CodeBlock(_)) => code.push(range.clone()),
+                Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => html.push(range.clone()),
+                Event::Start(Tag::Heading { .. }) => heading = Some(String::new()),
+                Event::End(TagEnd::Heading(level)) => self.headings.push(Heading {
+                    level: *level as usize,
+                    text: title::without_marks(&heading.take().unwrap_or_default()),
+                    lines: line_start(text, range.start)..line_end(text, range.end.max(1) - 1),
+                }),
+                Event::Start(Tag::Item) => self.tasks.extend(inline::task(text, range.start)),
+                Event::Start(Tag::Link { link_type, .. } | Tag::Image { link_type, .. }) => {
+                    open_links.push(*link_type == LinkType::Inline);
+                    images += usize::from(matches!(event, Event::Start(Tag::Image { .. })));
+                    label_end = range.start;
+                    continue;
+                }
+                Event::End(end @ (TagEnd::Link | TagEnd::Image)) => {
+                    images -= usize::from(*end == TagEnd::Image);
+                    if open_links.pop() == Some(true) {
+                        self.links.extend(inline::destination(
+                            text,
+                            range.clone(),
+                            label_end,
+                            "](",
+                        ));
+                    }
+                }
+                Event::Text(words) | Event::Code(words) => {
+                    let in_block = code
+                        .last()
+                        .is_some_and(|block| block.contains(&range.start));
+                    if self.first_line.is_none() && !in_block && images == 0 {
+                        self.first_line = title::line_of_text(text, range.start, &html);
+                    }
+                    if matches!(event, Event::Code(_)) {
+                        code.push(range.clone());
+                    }
+                    if let Some(heading) = heading.as_mut().filter(|_| images == 0) {
+                        heading.push_str(words);
+                    }
+                }
+                Event::SoftBreak | Event::HardBreak => {
+                    heading.iter_mut().for_each(|text| text.push(' '))
+                }
+                _ => {}
+            }
+            label_end = range.end;
+        }
+        for (_, definition) in events.reference_definitions().iter() {
+            let range = body + definition.span.start..body + definition.span.end;
+            self.links
+                .extend(inline::destination(text, range.clone(), range.start, "]:"));
+        }
+        (code, html)
+    }
+}

@@ -1,0 +1,107 @@
+//! Finds the section that a caller names.
+
+use std::ops::Range;
+
+use super::Heading;
+use crate::ids::key;
+use crate::text::{line_at, one_line, shortened};
+
+const LISTED: usize = 30;
+
+pub struct Section {
+    /// The heading's lines.
+    pub heading: Range<usize>,
+    /// What follows, with its subsections.
+    pub body: Range<usize>,
+}
+
+/// The section called `name`: a heading, `Parent > Heading`, or either with `@LINE` after it.
+pub fn find(text: &str, headings: &[Heading], name: &str) -> Result<Section, String> {
+    let trails = trails(headings);
+    let is_called = |index: usize, name: &str| {
+        let heading = &headings[index];
+        let bare = |name: &str| key(&one_line(name.trim().trim_start_matches('#')));
+        key(&heading.text) == key(&one_line(name))
+            || key(&heading.text) == bare(name)
+            || bare(&text[heading.lines.clone()]) == bare(name)
+    };
+    let matching = |name: &str| -> Vec<usize> {
+        let whole: Vec<usize> = (0..headings.len())
+            .filter(|&index| is_called(index, name))
+            .collect();
+        if !whole.is_empty() {
+            return whole;
+        }
+        let steps: Vec<&str> = name
+            .split(if name.contains(" > ") { " > " } else { ">" })
+            .collect();
+        let follows = |&index: &usize| {
+            let mut above = trails[index].iter().rev().skip(1);
+            let mut steps = steps.iter().rev();
+            steps.next().is_some_and(|last| is_called(index, last))
+                && steps.all(|step| above.any(|&parent| is_called(parent, step)))
+        };
+        (0..headings.len()).filter(follows).collect()
+    };
+    let line = |index: usize| line_at(text, headings[index].lines.start);
+    let mut found = matching(name);
+    if let (true, Some((name, number))) = (found.is_empty(), name.rsplit_once('@')) {
+        found = matching(name);
+        found.retain(|&index| number.trim().parse() == Ok(line(index)));
+    }
+    let full_name = |index: usize| {
+        trails[index]
+            .iter()
+            .map(|&step| shortened(&headings[step].text, 80))
+            .collect::<Vec<_>>()
+            .join(" > ")
+    };
+    match found[..] {
+        [index] => {
+            let heading = &headings[index];
+            let next = headings[index + 1..]
+                .iter()
+                .find(|next| next.level <= heading.level);
+            let end = next
+                .map_or(text.len(), |next| next.lines.start)
+                .max(heading.lines.end);
+            Ok(Section {
+                heading: heading.lines.clone(),
+                body: heading.lines.end..end,
+            })
+        }
+        [] if headings.is_empty() => Err(format!(
+            "there is no section {name:?}: the note has no headings"
+        )),
+        [] => {
+            let all: Vec<String> = (0..headings.len().min(LISTED)).map(full_name).collect();
+            Err(format!(
+                "there is no section {name:?}. The note has: {}",
+                all.join("; ")
+            ))
+        }
+        _ => {
+            let choice = |&index: &usize| match full_name(index) {
+                name if matching(&name).len() == 1 => name,
+                name => format!("{name} @{}", line(index)),
+            };
+            let choices: Vec<String> = found.iter().take(LISTED).map(choice).collect();
+            Err(format!(
+                "{} sections are called {name:?}. Name one of: {}",
+                found.len(),
+                choices.join("; ")
+            ))
+        }
+    }
+}
+
+/// For each heading, its ancestors and itself.
+fn trails(headings: &[Heading]) -> Vec<Vec<usize>> {
+    let mut trail: Vec<usize> = Vec::new();
+    let step = |(index, heading): (usize, &Heading)| {
+        trail.retain(|&parent| headings[parent].level < heading.level);
+        trail.push(index);
+        trail.clone()
+    };
+    headings.iter().enumerate().map(step).collect()
+}

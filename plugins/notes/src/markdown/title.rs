@@ -1,0 +1,95 @@
+//! Chooses a note's title.
+
+use std::ops::Range;
+
+use super::Structure;
+use crate::text::{first_chars, line_end, line_start, one_line};
+
+const TEXT_CHARS: usize = 60;
+/// Keeps one odd note from filling a page of a list.
+const HEADING_CHARS: usize = 300;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TitleSource {
+    /// A property, a heading or the file's name.
+    Named,
+    /// A whole first line.
+    Line,
+    /// The start of a longer first line.
+    Excerpt,
+}
+
+#[derive(Debug)]
+pub struct Title {
+    pub text: String,
+    pub source: TitleSource,
+}
+
+impl Structure {
+    /// The `title` property, else the first line of text, else `file_name`.
+    pub fn title(&self, text: &str, file_name: &str) -> Title {
+        let named = |title: &str| Title {
+            text: first_chars(&one_line(title), HEADING_CHARS).to_owned(),
+            source: TitleSource::Named,
+        };
+        let property = self
+            .properties
+            .iter()
+            .find(|property| property.key.eq_ignore_ascii_case("title"));
+        let property =
+            property.filter(|property| property.shape == super::front_matter::Shape::Scalar);
+        if let Some(title) = property
+            .and_then(|title| title.values.first())
+            .filter(|title| !title.trim().is_empty())
+        {
+            return named(title);
+        }
+        let Some(line) = &self.first_line else {
+            return named(file_name);
+        };
+        let heading = self
+            .headings
+            .iter()
+            .find(|heading| heading.lines.contains(&line.start));
+        if let Some(heading) = heading.filter(|heading| !heading.text.is_empty()) {
+            return named(&heading.text);
+        }
+        let line = one_line(first_chars(&text[line.clone()], 8 * TEXT_CHARS));
+        let kept = first_chars(&line, TEXT_CHARS);
+        let source = if kept.len() < line.len() {
+            TitleSource::Excerpt
+        } else {
+            TitleSource::Line
+        };
+        Title {
+            text: kept.trim_end().to_owned(),
+            source,
+        }
+    }
+}
+
+/// The line around `offset`, unless it is blank or only an embed.
+pub fn line_of_text(text: &str, offset: usize, html: &[Range<usize>]) -> Option<Range<usize>> {
+    if html.last().is_some_and(|block| block.contains(&offset)) {
+        return None;
+    }
+    let range = line_start(text, offset)..line_end(text, offset);
+    let line = text[range.clone()].trim();
+    let is_embed = line.starts_with("![[") && line.find("]]") == Some(line.len() - 2);
+    (!line.is_empty() && !is_embed).then_some(range)
+}
+
+/// A heading's words, with each wikilink as it is shown.
+pub fn without_marks(heading: &str) -> String {
+    let mut result = String::new();
+    let mut rest = heading;
+    while let Some((before, (link, after))) = rest
+        .split_once("[[")
+        .and_then(|(before, tail)| Some((before, tail.split_once("]]")?)))
+    {
+        result.push_str(before);
+        result.push_str(link.rsplit('|').next().unwrap_or(link));
+        rest = after;
+    }
+    one_line(&(result + rest))
+}

@@ -1,0 +1,121 @@
+//! The links to and from one note.
+
+use notedock_sdk::{Result, json, tool};
+use serde_json::Value;
+
+use super::read::text_of;
+use super::{LIST_BYTES, fitting, with_notices};
+use crate::ids::{is_note, key};
+use crate::index::document::Fact;
+use crate::links::{Files, name_key};
+use crate::markdown::{Link, LinkKind, Structure};
+use crate::search::passage::snippet;
+use crate::text::{line_at, shortened};
+use crate::vault::Vault;
+
+/// List the notes that link to a note, the files that it links to, and its broken links.
+#[tool(read_only)]
+pub fn note_links(
+    id: String,
+    /// Entries to skip in each list, for the next page.
+    #[arg(default = 0)]
+    offset: usize,
+) -> Result<Value> {
+    let vault = Vault::open()?;
+    let path = vault.find(&id)?;
+    let (index, files) = (vault.index()?, vault.files()?);
+    let text = text_of(&vault.folder.read(&path)?);
+    let note = Structure::parse(&text);
+
+    let (mut outgoing, mut broken, mut seen) =
+        (Vec::new(), Vec::new(), rustc_hash::FxHashSet::default());
+    for link in &note.links {
+        let target = destination(&vault, &files, &path, link)?;
+        if !seen.insert(target.clone().ok_or(&link.path)) {
+            continue;
+        }
+        let line = line_at(&text, link.whole.start);
+        match target {
+            Some(file) if is_note(&file) => {
+                outgoing.push(json!({"id": vault.id(&file), "uri": vault.uri(&file), "line": line}))
+            }
+            Some(file) => outgoing.push(json!({"path": file, "line": line})),
+            None => broken.push(json!({"target": shortened(&link.path, 200), "line": line})),
+        }
+    }
+
+    let names: Vec<String> = note
+        .aliases()
+        .iter()
+        .chain([&path])
+        .map(|name| name_key(name))
+        .collect();
+    let mut sources = index.no_docs();
+    for name in &names {
+        sources.add(&index.docs_with(Fact::LinksTo, name)?);
+    }
+    let mut backlinks = Vec::new();
+    for source in index
+        .paths(&sources)?
+        .iter()
+        .filter(|&source| *source != path)
+    {
+        let Ok(bytes) = vault.folder.read(source) else {
+            continue;
+        };
+        let text = text_of(&bytes);
+        for link in Structure::parse(&text)
+            .links
+            .iter()
+            .filter(|link| names.contains(&name_key(&link.path)))
+        {
+            if destination(&vault, &files, source, link)?.as_ref() == Some(&path) {
+                let (line, snippet) = (
+                    line_at(&text, link.whole.start),
+                    shortened(&snippet(&text, link.whole.start), 160),
+                );
+                backlinks.push(json!({"id": vault.id(source), "uri": vault.uri(source), "line": line, "snippet": snippet}));
+                break;
+            }
+        }
+    }
+
+    let lists = [
+        ("backlinks", backlinks),
+        ("outgoing", outgoing),
+        ("broken", broken),
+    ];
+    let longest = lists.iter().map(|(_, list)| list.len()).max().unwrap_or(0);
+    let row =
+        |at: usize| Value::from_iter(lists.iter().filter_map(|(_, list)| list.get(at).cloned()));
+    let rows = fitting((offset..longest).map(row), LIST_BYTES).len();
+    let mut reply = json!({"id": vault.id(&path), "uri": vault.uri(&path)});
+    for (name, list) in &lists {
+        reply[name] = list.iter().skip(offset).take(rows).cloned().collect();
+    }
+    if offset.saturating_add(rows) < longest {
+        reply["nextOffset"] = (offset + rows).into();
+        reply["totals"] = lists
+            .iter()
+            .map(|(name, list)| (*name, list.len()))
+            .collect();
+    }
+    let mut notices = vault.notices()?;
+    if vault.folder.narrowed() && !lists[2].1.is_empty() {
+        notices.push("A link that leads out of the roots is listed as broken.".into());
+    }
+    Ok(with_notices(reply, &notices))
+}
+
+/// The file that a link leads to, or the one note that has its text as an alias.
+fn destination(vault: &Vault, files: &Files, source: &str, link: &Link) -> Result<Option<String>> {
+    if let Some((file, _)) = files.resolve(source, link) {
+        return Ok(Some(file.to_owned()));
+    }
+    if link.kind != LinkKind::Wiki {
+        return Ok(None);
+    }
+    let index = vault.index()?;
+    let mut aliased = index.paths(&index.docs_with(Fact::Alias, &key(&link.path))?)?;
+    Ok(aliased.pop().filter(|_| aliased.is_empty()))
+}

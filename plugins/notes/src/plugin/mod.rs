@@ -1,0 +1,96 @@
+//! What the plugin offers to clients.
+
+mod analyze;
+mod backlinks;
+mod change;
+mod events;
+mod list;
+mod read;
+mod relocate;
+mod resources;
+mod search;
+
+use notedock_sdk::{Error, Need, Result, clock, plugin};
+use serde_json::Value;
+
+use crate::vault::NEED;
+
+const MARKDOWN: &str = "text/markdown";
+/// The most that the list in a reply takes as JSON.
+const LIST_BYTES: usize = 16_000;
+const DAY_NS: i64 = 86_400_000_000_000;
+
+plugin! {
+    name: "notes",
+    description: "Searches, reads and edits a vault of Markdown notes.",
+    uri_prefixes: ["note://"],
+    needs: [
+        Need::folder(NEED, "Reads your notes, and changes them if you allow writing.").writes(),
+        Need::elicitation("Asks which note to analyse, and before deleting one.").optional(),
+        Need::sampling("Has the client's model analyse a note.").optional(),
+    ],
+    tools: [
+        search::search_notes,
+        read::read_note,
+        list::list_notes,
+        list::list_tags,
+        backlinks::note_links,
+        analyze::analyze_note,
+        change::create_note,
+        change::edit_note,
+        relocate::move_note,
+        relocate::delete_note,
+    ],
+    resources: resources::Notes,
+    completions: events::complete,
+    watcher: events::changed,
+    note_source: search::as_source,
+}
+
+/// The time `days` ago, in nanoseconds since the Unix epoch.
+fn days_ago(days: u32) -> i64 {
+    clock::now_ms()
+        .saturating_mul(1_000_000)
+        .saturating_sub(i64::from(days).saturating_mul(DAY_NS))
+}
+
+/// ISO 8601 in UTC, to the second.
+fn timestamp(nanoseconds: i64) -> String {
+    let time =
+        jiff::Timestamp::from_second(nanoseconds.div_euclid(1_000_000_000)).unwrap_or_default();
+    time.to_string()
+}
+
+/// Some clients send a blank for an argument that was left out.
+fn given(text: &Option<String>) -> Option<&str> {
+    text.as_deref().filter(|text| !text.trim().is_empty())
+}
+
+/// Adds what the caller should know about a reply, if there is anything.
+fn with_notices(mut reply: Value, notices: &[String]) -> Value {
+    if !notices.is_empty() {
+        reply["notice"] = notices.join(" ").into();
+    }
+    reply
+}
+
+/// The first of `items` that fit in `bytes` of JSON, and at least one.
+fn fitting(items: impl IntoIterator<Item = Value>, bytes: usize) -> Vec<Value> {
+    let mut used = 0;
+    let fits = |item: &Value| {
+        let is_first = used == 0;
+        used += item.to_string().len() + 1;
+        is_first || used <= bytes
+    };
+    items.into_iter().take_while(fits).collect()
+}
+
+/// Refuses a `version` that is not the note's own.
+fn check_version(given: &str, current: &str) -> Result<()> {
+    if given.split('-').next() == Some(current) {
+        return Ok(());
+    }
+    Err(Error::conflict(
+        "conflict: the note has changed since that `version` was read, so nothing was written. Read it again and redo the edit",
+    ))
+}

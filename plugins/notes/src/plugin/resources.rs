@@ -1,0 +1,137 @@
+//! The notes, the index, the recent notes and the tags as resources.
+
+use notedock_sdk::{Document, Error, ErrorKind, Link, Page, Resources, Result, json, uri};
+
+use super::read::text_of;
+use super::{LIST_BYTES, MARKDOWN, days_ago, list, timestamp};
+use crate::ids::{FIXED, after_scheme};
+use crate::index::{Cursor, Note, Selection};
+use crate::vault::Vault;
+
+pub const TEMPLATE: &str = "note://{id}";
+const PAGE: usize = 200;
+const RECENT_DAYS: u32 = 7;
+
+pub struct Notes;
+
+impl Resources for Notes {
+    fn list(cursor: Option<&str>) -> Result<Page> {
+        let descriptions = [
+            ("All notes", "Every note, newest first, in pages."),
+            (
+                "Recent notes",
+                "Notes changed in the last 7 days, or with ?days=N.",
+            ),
+            ("Tags", "Tags with the number of notes for each."),
+        ];
+        let fixed = FIXED
+            .iter()
+            .zip(descriptions)
+            .filter(|_| cursor.is_none())
+            .map(|(name, (title, description))| {
+                Link::new(format!("note://{name}"), *name)
+                    .title(title)
+                    .description(description)
+                    .mime_type("application/json")
+            });
+        let vault = match Vault::open() {
+            Err(error) if error.kind() == ErrorKind::Denied => return Ok(Page::new(fixed)),
+            vault => vault?,
+        };
+        let index = vault.index()?;
+        let docs = index.list(
+            &Selection::default(),
+            cursor.map(str::parse).transpose()?,
+            0,
+            PAGE + 1,
+        )?;
+        let notes = index.get(&docs[..docs.len().min(PAGE)])?;
+        let link = |note: &Note| {
+            let link = Link::new(vault.own_uri(&note.path), vault.id(&note.path))
+                .title(&note.title)
+                .mime_type(MARKDOWN);
+            link.extra(json!({"annotations": {"lastModified": timestamp(note.modified)}}))
+        };
+        let next = notes
+            .last()
+            .filter(|_| docs.len() > PAGE)
+            .map(|note| Cursor::from(note).to_string());
+        Ok(Page::new(fixed.chain(notes.iter().map(link))).next(next))
+    }
+
+    fn templates() -> Vec<Link> {
+        let description = "A whole note. The id is its path in the vault, without .md.";
+        vec![
+            Link::new(TEMPLATE, "note")
+                .title("Note")
+                .description(description)
+                .mime_type(MARKDOWN),
+        ]
+    }
+
+    fn read(uri: &str) -> Result<Vec<Document>> {
+        let vault = Vault::open()?;
+        let rest = after_scheme(uri, &vault.scheme).unwrap_or(uri);
+        let name = rest.split('?').next().unwrap_or(rest).trim_end_matches('/');
+        if !FIXED.contains(&name) {
+            let text = text_of(&vault.folder.read(&vault.find(uri)?)?);
+            return Ok(vec![Document::text(uri, MARKDOWN, text)]);
+        }
+        let known: &[&str] = if name == "tags" {
+            &["offset"]
+        } else {
+            &["days", "cursor"]
+        };
+        let (_, parameters) = uri::split_query(uri)?;
+        if let Some((unknown, _)) = parameters
+            .iter()
+            .find(|(key, _)| !known.contains(&key.as_str()))
+        {
+            return Err(Error::invalid_argument(format!(
+                "{name} has no parameter {unknown:?}. It takes: {}",
+                known.join(", ")
+            )));
+        }
+        let value = |name: &str| {
+            parameters
+                .iter()
+                .find(|(key, value)| key == name && !value.is_empty())
+                .map(|(_, value)| value.as_str())
+        };
+        let number = |name: &str, least: u32| {
+            let wrong = || {
+                Error::invalid_argument(format!("`{name}` must be a whole number, {least} or more"))
+            };
+            value(name)
+                .map(|text| {
+                    text.parse()
+                        .ok()
+                        .filter(|&number: &u32| number >= least)
+                        .ok_or_else(wrong)
+                })
+                .transpose()
+        };
+        let base = format!("{}://{name}?", vault.scheme);
+        let reply = if name == "tags" {
+            list::tags(&vault, number("offset", 0)?.unwrap_or(0) as usize, |next| {
+                ("next", format!("{base}offset={next}").into())
+            })?
+        } else {
+            let days = number("days", 1)?.or((name == "recent").then_some(RECENT_DAYS));
+            let base = days.map_or(base.clone(), |days| format!("{base}days={days}&"));
+            let selection = Selection {
+                after: days.map(days_ago),
+                ..Selection::default()
+            };
+            list::notes(
+                &vault,
+                &selection,
+                value("cursor"),
+                PAGE,
+                LIST_BYTES,
+                |cursor| format!("{base}cursor={cursor}"),
+            )?
+        };
+        Ok(vec![Document::json(uri, &reply)?])
+    }
+}

@@ -1,0 +1,111 @@
+//! Finds a phrase or a regular expression in text.
+
+use regex::{Regex, RegexBuilder};
+
+use crate::terms::{Class, fold};
+use crate::text::composed;
+
+#[derive(Clone, Debug)]
+pub enum Pattern {
+    Literal {
+        typed: String,
+        folded: String,
+        /// It may not start or end inside a word.
+        whole: bool,
+    },
+    Regex(Regex),
+}
+
+impl Pattern {
+    /// Matches anywhere, even inside a word.
+    pub fn part(text: &str) -> Self {
+        Self::Literal {
+            typed: text.to_owned(),
+            folded: folded(text),
+            whole: false,
+        }
+    }
+
+    /// Matches whole words, in this order.
+    pub fn phrase(text: &str) -> Self {
+        Self::Literal {
+            typed: text.to_owned(),
+            folded: folded(text),
+            whole: true,
+        }
+    }
+
+    /// None if `source` is not a regular expression, or is too large a one.
+    pub fn regex(source: &str) -> Option<Self> {
+        let mut builder = RegexBuilder::new(&composed(source));
+        builder
+            .case_insensitive(true)
+            .multi_line(true)
+            .crlf(true)
+            .nest_limit(50);
+        builder.build().ok().map(Self::Regex)
+    }
+
+    pub fn matches(&self, text: &str) -> bool {
+        self.find(text).is_some()
+    }
+
+    /// Where the first match starts. For a regular expression in decomposed text, where its line does.
+    pub fn find(&self, text: &str) -> Option<usize> {
+        match self {
+            Self::Regex(regex) => regex.find(text).map(|found| found.start()).or_else(|| {
+                let std::borrow::Cow::Owned(whole) = composed(text) else {
+                    return None;
+                };
+                let lines = whole[..regex.find(&whole)?.start()].matches('\n').count();
+                Some(text.split_inclusive('\n').take(lines).map(str::len).sum())
+            }),
+            Self::Literal {
+                folded: wanted,
+                whole,
+                ..
+            } => {
+                let all = folded(text);
+                let is_letter =
+                    |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() && c < '\u{e00}');
+                let splits_word = |at: usize| {
+                    is_letter(all[..at].chars().next_back()) && is_letter(all[at..].chars().next())
+                };
+                let mut starts = all.match_indices(wanted.as_str()).map(|(at, _)| at);
+                let found = starts
+                    .find(|&at| !whole || !splits_word(at) && !splits_word(at + wanted.len()))?;
+                let (mut length, mut source) = (0, 0);
+                plain(text, |c, start| {
+                    if length <= found {
+                        source = start;
+                    }
+                    length += c.len_utf8();
+                });
+                Some(source)
+            }
+        }
+    }
+}
+
+fn folded(text: &str) -> String {
+    let mut result = String::with_capacity(text.len());
+    plain(text, |c, _| result.push(c));
+    result
+}
+
+/// Folds `text` without inline markup, with single spaces, and with none where spacing is free.
+fn plain(text: &str, mut emit: impl FnMut(char, usize)) {
+    let (mut last, mut is_after_space) = (None, false);
+    fold(text, |c, class, start, _| {
+        if class == Class::Gap && c.is_whitespace() {
+            is_after_space = true;
+        } else if !matches!(c, '*' | '`' | '[' | ']') {
+            let is_free = last == Some(class) && matches!(class, Class::Hangul | Class::Cjk);
+            if is_after_space && last.is_some() && !is_free {
+                emit(' ', start);
+            }
+            emit(c, start);
+            (last, is_after_space) = (Some(class), false);
+        }
+    });
+}

@@ -1,0 +1,82 @@
+//! Tells the stem of a Korean word from its particles and endings, with no dictionary.
+
+/// Marks a syllable that stood alone, or before what can only be a particle.
+pub const SURE: &str = "_";
+/// Marks a syllable before what may be a particle, or the rest of a word such as 회의.
+pub const UNSURE: &str = "~";
+
+/// Whether `tail` is a particle that no common word ends in, or one that many do.
+fn particle(tail: &str) -> Option<&'static str> {
+    match tail {
+        "을" | "를" | "은" | "는" | "에" | "에서" | "에게" | "에는" | "에도" | "에선"
+        | "에서는" | "에서도" | "에서의" | "에게는" | "에게서" | "으로" | "으로는" | "으로도"
+        | "으로서" | "으로써" | "으로부터" | "로부터" | "로는" | "로서" | "로써" | "부터"
+        | "까지" | "처럼" | "보다" | "마다" | "조차" | "한테" | "께서" | "과는" | "와는"
+        | "과의" | "와의" | "이나" | "이랑" | "이란" | "이라는" | "이라고" | "라는" | "라고"
+        | "이다" | "이며" | "이고" | "이었다" | "였다" | "입니다" | "이에요" | "예요" | "인가"
+        | "인가요" | "일까" | "들이" | "들을" | "들은" | "들의" | "들에게" | "들과" | "들도"
+        | "만을" | "만이" | "밖에" => Some(SURE),
+        "이" | "가" | "의" | "과" | "와" | "도" | "로" | "만" | "랑" | "들" | "란" => {
+            Some(UNSURE)
+        }
+        _ => None,
+    }
+}
+
+/// Whether `tail` makes a verb or an adjective of the noun before it.
+fn is_verb_ending(tail: &str) -> bool {
+    let mut syllables = tail.chars();
+    match (syllables.next(), syllables.next()) {
+        (Some('한' | '할' | '함' | '해' | '된' | '될' | '됨' | '인' | '적'), None) => true,
+        (Some('했' | '됐' | '합' | '됩'), Some(_)) => true,
+        (Some('하' | '되' | '한' | '된' | '해' | '할' | '될' | '적'), Some(next)) => {
+            "다는고며면여였어었기지게도려던나는서야요까세자인으이".contains(next)
+        }
+        _ => tail.starts_with("시키") || tail.starts_with("시킨") || tail.starts_with("시켰"),
+    }
+}
+
+/// Some particles have one form after a consonant and another after a vowel, so 사과 has none.
+fn agrees(stem: &str, tail: &str) -> bool {
+    let last = stem.chars().next_back().map_or(0, u32::from);
+    let final_consonant = last.wrapping_sub(0xac00) % 28;
+    match tail {
+        "이" | "은" | "을" | "과" | "으로" => final_consonant != 0,
+        "가" | "는" | "를" | "와" | "랑" | "란" => final_consonant == 0,
+        "로" => matches!(final_consonant, 0 | 8),
+        _ => true,
+    }
+}
+
+pub fn is_particle(word: &str) -> bool {
+    particle(word).is_some() || matches!(word, "인" | "였던" | "이던")
+}
+
+/// The mark for a word that is one syllable, with or without a particle.
+pub fn short_word_mark(word: &str) -> Option<&'static str> {
+    match word.split_at_checked(3)? {
+        (_, "") => Some(SURE),
+        (stem, tail) => particle(tail).filter(|_| agrees(stem, tail)),
+    }
+}
+
+/// `word` without its ending. It keeps two syllables unless the particle is certain.
+pub fn stem(word: &str) -> &str {
+    if short_word_mark(word) == Some(SURE) {
+        return &word[..3];
+    }
+    let mut splits = word.char_indices().skip(2).map(|(at, _)| word.split_at(at));
+    let found = splits.find(|(stem, tail)| {
+        is_verb_ending(tail) || particle(tail).is_some() && agrees(stem, tail)
+    });
+    found.map_or(word, |(stem, _)| stem)
+}
+
+/// Words that make a sentence a question, and that its answer will not hold.
+pub fn is_question_word(word: &str) -> bool {
+    const STARTS: [&str; 11] = [
+        "무엇", "누구", "어디", "언제", "어떻", "어떤", "어느", "무슨", "얼마", "뭐", "어떠",
+    ];
+    matches!(word, "누가" | "왜" | "몇" | "뭘")
+        || STARTS.iter().any(|start| word.starts_with(start))
+}

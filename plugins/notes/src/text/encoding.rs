@@ -1,0 +1,195 @@
+//! Finds a file's encoding, and splices new text into its original bytes.
+
+use std::borrow::Cow;
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{EUC_KR, Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use super::{Splice, spliced};
+
+/// How much of a file the guess at its encoding looks at.
+const SAMPLE: usize = 64 * 1024;
+
+/// A file's text, with what it takes to change the file in place.
+pub struct Decoded<'a> {
+    pub text: Cow<'a, str>,
+    bytes: &'a [u8],
+    encoding: &'static Encoding,
+    bom: usize,
+    /// Some bytes were not valid, and show as U+FFFD.
+    lossy: bool,
+}
+
+impl<'a> Decoded<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        let (encoding, bom) = Encoding::for_bom(bytes).unwrap_or_else(|| (guess(bytes), 0));
+        let (text, lossy) = encoding.decode_without_bom_handling(&bytes[bom..]);
+        Self {
+            text,
+            bytes,
+            encoding,
+            bom,
+            lossy,
+        }
+    }
+
+    /// The text with classic Mac line ends made `\n`, which moves no offset.
+    pub fn into_lines(self) -> Cow<'a, str> {
+        if !self.text.contains('\n') && self.text.contains('\r') {
+            return Cow::Owned(self.text.replace('\r', "\n"));
+        }
+        self.text
+    }
+
+    /// The file after `splices` to its text. Every byte outside them is copied, never re-encoded.
+    pub fn splice(&self, splices: &[Splice]) -> Result<Vec<u8>, String> {
+        let name = self.encoding.name();
+        if self.lossy
+            && splices
+                .iter()
+                .any(|splice| splice.text.contains('\u{fffd}'))
+        {
+            return Err(format!(
+                "the note has bytes that are not valid {name} and show as \u{fffd}; writing that \
+                 mark would destroy them. Edit around it"
+            ));
+        }
+        let ends = splices
+            .iter()
+            .flat_map(|splice| [splice.range.start, splice.range.end]);
+        let offsets = self.byte_offsets(ends);
+        let mut result = Vec::with_capacity(self.bytes.len());
+        let mut done = 0;
+        for (splice, range) in splices.iter().zip(offsets.chunks_exact(2)) {
+            result.extend_from_slice(&self.bytes[done..range[0]]);
+            result.extend_from_slice(&self.encode(&splice.text)?);
+            done = range[1];
+        }
+        result.extend_from_slice(&self.bytes[done..]);
+        let (reread, _) = self
+            .encoding
+            .decode_without_bom_handling(&result[self.bom..]);
+        if reread != spliced(&self.text, splices) {
+            return Err(format!(
+                "the note has bytes that are not valid {name} beside this edit, which would \
+                 garble it. Repair the file in an editor first"
+            ));
+        }
+        Ok(result)
+    }
+
+    /// Where ascending offsets in the text lie in the file.
+    fn byte_offsets(&self, offsets: impl Iterator<Item = usize>) -> Vec<usize> {
+        if self.encoding == UTF_8 && !self.lossy {
+            return offsets.map(|offset| self.bom + offset).collect();
+        }
+        let mut decoder = self.encoding.new_decoder_without_bom_handling();
+        let (mut read, mut written) = (self.bom, 0);
+        let unit = if self.is_utf16() { 2 } else { 1 };
+        let mut previous = read;
+        let locate = |offset: usize| {
+            while written < offset && read < self.bytes.len() {
+                let end = (read + unit).min(self.bytes.len());
+                let last = end == self.bytes.len();
+                written += decoder
+                    .decode_to_utf8(&self.bytes[read..end], &mut [0; 32], last)
+                    .2;
+                (previous, read) = (read, end);
+            }
+            // A broken sequence only shows when the character after it arrives.
+            if written > offset { previous } else { read }
+        };
+        offsets.map(locate).collect()
+    }
+
+    fn is_utf16(&self) -> bool {
+        self.encoding == UTF_16LE || self.encoding == UTF_16BE
+    }
+
+    fn encode(&self, text: &str) -> Result<Vec<u8>, String> {
+        if self.is_utf16() {
+            let order = if self.encoding == UTF_16LE {
+                u16::to_le_bytes
+            } else {
+                u16::to_be_bytes
+            };
+            return Ok(text.encode_utf16().flat_map(order).collect());
+        }
+        let exactly = |text: &str| {
+            let (bytes, _, _) = self.encoding.encode(text);
+            (self.encoding.decode_without_bom_handling(&bytes).0 == text).then(|| bytes.to_vec())
+        };
+        exactly(text).ok_or_else(|| {
+            let unfit = text
+                .chars()
+                .find(|c| exactly(c.encode_utf8(&mut [0; 4])).is_none());
+            let name = if self.encoding == EUC_KR {
+                "CP949 (EUC-KR)"
+            } else {
+                self.encoding.name()
+            };
+            format!(
+                "the note's encoding, {name}, cannot hold {:?}. Leave that character out, or save \
+                 the note as UTF-8 in an editor",
+                unfit.unwrap_or('\u{fffd}')
+            )
+        })
+    }
+}
+
+/// The encoding of a file with no byte order mark.
+fn guess(bytes: &[u8]) -> &'static Encoding {
+    if let Some(encoding) = bare_utf16(&bytes[..bytes.len().min(SAMPLE)]) {
+        return encoding;
+    }
+    if Encoding::utf8_valid_up_to(bytes) == bytes.len() || is_damaged_utf8(bytes) {
+        return UTF_8;
+    }
+    let start = Encoding::ascii_valid_up_to(bytes).saturating_sub(16);
+    let end = bytes.len().min(start + SAMPLE);
+    if is_plain_korean(&bytes[start..end]) {
+        return EUC_KR;
+    }
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&bytes[start..end], end == bytes.len());
+    detector.guess(None, Utf8Detection::Deny)
+}
+
+/// UTF-16 shows by its spaces and line ends, whose zero bytes all fall on one side.
+fn bare_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
+    memchr::memchr(0, bytes)?;
+    let count = |zero: usize| {
+        let is_ascii = |pair: &&[u8]| pair[zero] == 0 && (9..127).contains(&pair[1 - zero]);
+        bytes.chunks_exact(2).filter(is_ascii).count()
+    };
+    let (big, little) = (count(0), count(1));
+    let (most, least) = (big.max(little), big.min(little));
+    let is_text = std::str::from_utf8(bytes).is_ok();
+    let share = if is_text { 4 } else { 60 };
+    (bytes.len().is_multiple_of(2) && most >= 2 && most > 3 * least && most * share >= bytes.len())
+        .then_some(if big > little { UTF_16BE } else { UTF_16LE })
+}
+
+/// Other encodings form few valid UTF-8 sequences by chance.
+fn is_damaged_utf8(bytes: &[u8]) -> bool {
+    let (mut good, mut bad) = (0, 0);
+    for chunk in bytes.utf8_chunks() {
+        good += chunk.valid().chars().filter(|c| !c.is_ascii()).count();
+        bad += usize::from(!chunk.invalid().is_empty());
+    }
+    good >= 2 * bad
+}
+
+/// Whether every other than ASCII character is one of the everyday Hangul syllables of EUC-KR.
+/// The detector needs more text than a short note has to tell.
+fn is_plain_korean(bytes: &[u8]) -> bool {
+    let mut rest = bytes.iter();
+    let mut syllables = 0;
+    while let Some(lead) = rest.find(|byte| !byte.is_ascii()) {
+        if !(0xb0..=0xc8).contains(lead) || !matches!(rest.next(), Some(0xa1..=0xfe)) {
+            return false;
+        }
+        syllables += 1;
+    }
+    syllables >= 2
+}

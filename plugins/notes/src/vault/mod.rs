@@ -1,0 +1,118 @@
+//! The vault as one call sees it.
+
+mod names;
+
+use std::cell::OnceCell;
+
+use notedock_sdk::files::Folder;
+use notedock_sdk::{Result, settings};
+
+use crate::ids;
+use crate::index::Index;
+use crate::links::Files;
+use crate::text::composed;
+
+pub const NEED: &str = "vault";
+
+pub struct Vault {
+    pub folder: Folder,
+    /// The scheme that clients see.
+    pub scheme: String,
+    index: OnceCell<Index>,
+}
+
+impl Vault {
+    pub fn open() -> Result<Self> {
+        let scheme = settings::get("scheme").unwrap_or_else(|| ids::SCHEME.into());
+        Ok(Self {
+            folder: Folder::open(NEED)?,
+            scheme,
+            index: OnceCell::new(),
+        })
+    }
+
+    /// Opened only when it is needed, so that a note can be read while the vault is being indexed.
+    pub fn index(&self) -> Result<&Index> {
+        if let Some(index) = self.index.get() {
+            return Ok(index);
+        }
+        let index = Index::open(&self.folder)?;
+        Ok(self.index.get_or_init(|| index))
+    }
+
+    /// Every file, attachments included.
+    pub fn files(&self) -> Result<Files> {
+        let (mut files, mut after) = (Files::default(), None);
+        loop {
+            let page = self.folder.walk_page("", after.as_deref())?;
+            page.entries
+                .into_iter()
+                .for_each(|entry| files.add(entry.path));
+            after = page.next;
+            if after.is_none() {
+                return Ok(files);
+            }
+        }
+    }
+
+    /// `path` as people type it, unless that would name another file.
+    fn shown(&self, path: &str) -> String {
+        let typed = composed(path);
+        let is_shared = || {
+            let alike = self
+                .index()
+                .and_then(|index| index.with_key(&ids::path_key(path)))
+                .unwrap_or_default();
+            alike
+                .iter()
+                .any(|other| other != path && composed(other) == typed)
+        };
+        if typed == path || is_shared() {
+            path.to_owned()
+        } else {
+            typed.into_owned()
+        }
+    }
+
+    pub fn id(&self, path: &str) -> String {
+        ids::id(&self.shown(path)).to_owned()
+    }
+
+    /// For text and JSON, which the host does not translate.
+    pub fn uri(&self, path: &str) -> String {
+        ids::uri(&self.scheme, &self.shown(path))
+    }
+
+    /// For the fields that the host translates.
+    pub fn own_uri(&self, path: &str) -> String {
+        ids::uri(ids::SCHEME, &self.shown(path))
+    }
+
+    /// What a reply about the whole vault leaves out, if anything.
+    pub fn notices(&self) -> Result<Vec<String>> {
+        let mut notices = Vec::new();
+        if self.folder.narrowed() {
+            notices.push(
+                "The client's roots narrow the vault, so this covers only the notes inside them."
+                    .to_owned(),
+            );
+        }
+        let (count, first) = self.index()?.skipped()?;
+        if count > 0 {
+            let reasons: Vec<String> = first
+                .iter()
+                .map(|(path, reason)| format!("{path} ({reason})"))
+                .collect();
+            let more = if count > first.len() {
+                format!("; and {} more", count - first.len())
+            } else {
+                String::new()
+            };
+            notices.push(format!(
+                "Skipped, since they cannot be read: {}{more}.",
+                reasons.join("; ")
+            ));
+        }
+        Ok(notices)
+    }
+}
