@@ -15,13 +15,9 @@ const MOST_COMPLETIONS: u32 = 1000;
 #[tool(read_only)]
 pub fn get_customer(
     /// The customer's `id` in the table `customers`.
-    #[arg(extra = json!({"anyOf": [{"type": "integer"}, {"type": "string"}]}))]
-    customer_id: Json,
+    customer_id: String,
 ) -> Result<Json> {
-    match customer_id {
-        Json::String(id) => find(&id),
-        number => find(&number.to_string()),
-    }
+    find(&customer_id)
 }
 
 pub fn find(id: &str) -> Result<Json> {

@@ -36,10 +36,10 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
             parts.extend([implement(interface, value)?, export(interface)]);
         }
     }
-    // Natively nothing is exported. The `allow` keeps the author's functions from looking unused.
+    // Natively nothing is exported. The constant keeps the author's functions from looking unused.
     Ok(quote! {
-        #[allow(dead_code)]
         struct NotedockPlugin;
+        const _: NotedockPlugin = NotedockPlugin;
         #(#parts)*
     })
 }

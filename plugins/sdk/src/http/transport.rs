@@ -140,7 +140,9 @@ fn explain(code: ErrorCode) -> Error {
         | ErrorCode::ConnectionWriteTimeout
         | ErrorCode::HttpResponseTimeout
         | ErrorCode::DnsTimeout => Error::other("the server did not answer in time"),
-        ErrorCode::DnsError(_) => Error::other("the host's name was not found"),
+        ErrorCode::DnsError(_) | ErrorCode::DestinationNotFound => {
+            Error::other("the host's name was not found")
+        }
         ErrorCode::ConnectionRefused => Error::other("the connection was refused"),
         ErrorCode::InternalError(Some(message)) => Error::other(message),
         other => Error::other(format!("{other:?}").replace("ErrorCode::", "")),
