@@ -48,29 +48,18 @@ fn steps(plan: &Plan) -> [String; 3] {
         None => "any topic that needs more background",
     };
     match &plan.sources[..] {
-        [
-            Source {
-                prefix,
-                uri,
-                is_vault: true,
-            },
-        ] => [
+        [source @ Source { prefix, uri, .. }] => [
             format!(
                 "Choose the period's notes from `{uri}recent?days={days}`, or by `lastModified` \
                  from `{uri}index`, following `next` to the end of the period. \
-                 If you cannot read resources, call `{prefix}list_notes(days={days})`."
+                 If you cannot read resources, call `{prefix}list_notes(days={days})`.{}",
+                fallback(source)
             ),
             format!("Call `{prefix}search_notes` for {topic}."),
             format!(
                 "Read each note at `{uri}{{id}}`. \
                  If you cannot read resources, call `{prefix}read_note(id)`."
             ),
-        ],
-        [Source { uri, .. }] => [
-            format!("Choose the period's notes from the resources that start with `{uri}`."),
-            format!("If their source has a search tool, call it for {topic}."),
-            "Read each note by its URI. If you cannot read resources, use the source's tools."
-                .into(),
         ],
         sources => {
             let lines: String = sources
@@ -89,20 +78,24 @@ fn steps(plan: &Plan) -> [String; 3] {
     }
 }
 
-fn source_line(
-    Source {
-        prefix,
-        uri,
-        is_vault,
-    }: &Source,
-    days: u8,
-) -> String {
+fn fallback(Source { uri, is_vault, .. }: &Source) -> String {
     if *is_vault {
+        return String::new();
+    }
+    format!(
+        " If this source does not have the resources and tools named here, list its \
+         resources, which start with `{uri}`, and use its own tools."
+    )
+}
+
+fn source_line(source: &Source, days: u8) -> String {
+    let Source { prefix, uri, .. } = source;
+    if source.is_vault {
         format!(
             "\n   - `{uri}{{id}}`, listed in full by `{uri}recent?days={days}` \
              or `{prefix}list_notes(days={days})`, and searched by `{prefix}search_notes`"
         )
     } else {
-        format!("\n   - `{uri}`")
+        format!("\n   - `{uri}` (if `{uri}recent?days={days}` exists, it lists the period in full)")
     }
 }

@@ -47,28 +47,18 @@ fn steps(plan: &Plan) -> [String; 3] {
         None => "배경이 더 필요한 주제를 검색하세요",
     };
     match &plan.sources[..] {
-        [
-            Source {
-                prefix,
-                uri,
-                is_vault: true,
-            },
-        ] => [
+        [source @ Source { prefix, uri, .. }] => [
             format!(
                 "`{uri}recent?days={days}`에서, 또는 `{uri}index`의 `lastModified`를 보고 이 기간의 \
                  노트를 고르세요. 기간이 끝날 때까지 `next`를 따라가세요. \
-                 리소스를 읽을 수 없으면 `{prefix}list_notes(days={days})` 도구를 호출하세요."
+                 리소스를 읽을 수 없으면 `{prefix}list_notes(days={days})` 도구를 호출하세요.{}",
+                fallback(source)
             ),
             format!("`{prefix}search_notes` 도구로 {topic}."),
             format!(
                 "고른 노트를 `{uri}{{id}}`에서 하나씩 읽으세요. \
                  리소스를 읽을 수 없으면 `{prefix}read_note(id)` 도구를 호출하세요."
             ),
-        ],
-        [Source { uri, .. }] => [
-            format!("URI 앞부분이 `{uri}`인 리소스에서 이 기간의 노트를 고르세요."),
-            format!("그 소스에 검색 도구가 있으면 {topic}."),
-            "고른 노트를 URI로 읽으세요. 리소스를 읽을 수 없으면 그 소스의 도구를 쓰세요.".into(),
         ],
         sources => {
             let lines: String = sources
@@ -87,20 +77,26 @@ fn steps(plan: &Plan) -> [String; 3] {
     }
 }
 
-fn source_line(
-    Source {
-        prefix,
-        uri,
-        is_vault,
-    }: &Source,
-    days: u8,
-) -> String {
+fn fallback(Source { uri, is_vault, .. }: &Source) -> String {
     if *is_vault {
+        return String::new();
+    }
+    format!(
+        " 여기 적힌 리소스와 도구가 이 소스에 없으면, URI 앞부분이 `{uri}`인 리소스의 목록과 \
+         이 소스의 도구를 쓰세요."
+    )
+}
+
+fn source_line(source: &Source, days: u8) -> String {
+    let Source { prefix, uri, .. } = source;
+    if source.is_vault {
         format!(
             "\n   - `{uri}{{id}}`: 전체 목록은 `{uri}recent?days={days}` 또는 \
              `{prefix}list_notes(days={days})`, 검색은 `{prefix}search_notes`"
         )
     } else {
-        format!("\n   - `{uri}`")
+        format!(
+            "\n   - `{uri}` (`{uri}recent?days={days}` 리소스가 있으면 그것이 이 기간의 전체 목록입니다)"
+        )
     }
 }

@@ -77,7 +77,7 @@ mod tests {
 
     #[test]
     fn one_vault_is_named_by_its_own_prefix_and_scheme() {
-        for text in in_both_languages(Some("oauth"), vec![source("notes", "work_", "work://")]) {
+        for text in in_both_languages(Some("oauth"), vec![source("work", "work_", "work://")]) {
             for name in ["work://index", "work://recent?days=14", "work://{id}"] {
                 assert!(text.contains(name), "{name} in {text}");
             }
@@ -106,17 +106,15 @@ mod tests {
             ] {
                 assert!(text.contains(part), "{part} in {text}");
             }
-            assert!(!text.contains("keep://recent"), "{text}");
         }
     }
 
     #[test]
-    fn a_lone_source_of_another_kind_is_not_given_the_vaults_tools() {
-        for text in in_both_languages(None, vec![source("keep", "", "keep://")]) {
-            assert!(
-                text.contains("keep://") && !text.contains("list_notes"),
-                "{text}"
-            );
+    fn only_a_lone_source_of_unknown_kind_gets_a_fallback() {
+        for (name, uri, expected) in [("keep", "keep://", true), ("notes", "note://", false)] {
+            for text in in_both_languages(None, vec![source(name, "", uri)]) {
+                assert_eq!(text.contains(&format!("`{uri}`")), expected, "{text}");
+            }
         }
     }
 

@@ -18,7 +18,8 @@ pub struct Source {
     pub prefix: String,
     /// What its URIs start with.
     pub uri: String,
-    /// It is the notes plugin, whose resources and tools are known.
+    /// It is known to be the notes plugin. Under another name and scheme that plugin looks like any
+    /// other source, so the prompt names its resources for those too, but not as a certainty.
     pub is_vault: bool,
 }
 
