@@ -1,0 +1,131 @@
+//! The config file's top level.
+
+use super::{
+    Bundled, Config, Http, Limits, Token, entry,
+    reader::{Node, Reader},
+};
+use crate::{disk, text};
+use anyhow::{Context, Result, anyhow, bail};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+/// Reads the config file, where a missing one is an empty one. `file` is absolute.
+pub fn read(file: &Path, bundled: &'static [Bundled]) -> Result<Config> {
+    let text = match disk::read_text(file) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => String::new(),
+        text => text.with_context(|| format!("cannot read the config {}", file.display()))?,
+    };
+    parse(&text, file, bundled)
+}
+
+/// Parses `text` as the contents of `file`. The error lists every mistake.
+pub fn parse(text: &str, file: &Path, bundled: &'static [Bundled]) -> Result<Config> {
+    let reader = Reader {
+        text,
+        file,
+        mistakes: vec![].into(),
+        inputs: vec![].into(),
+        secret_files: vec![].into(),
+    };
+    let document = toml_edit::Document::parse(text).map_err(|error| {
+        let place = reader.place(error.span().map_or(0, |span| span.start));
+        anyhow!(
+            "{place}: this is not TOML: {}",
+            text::one_line(error.message())
+        )
+    })?;
+    let top = reader.root(document.as_item()).fields(&[
+        "lang",
+        "roots",
+        "samples",
+        "plugins_dir",
+        "audit_log",
+        "limits",
+        "plugins",
+        "tokens",
+        "http",
+    ]);
+    let limits = Limits::default().with(top.get("limits"));
+    let entries = top.named("plugins");
+    let config = Config {
+        file: file.into(),
+        lang: top
+            .get("lang")
+            .and_then(|node| node.choice(&["en", "ko"]))
+            .map(String::from),
+        ignore_roots: entry::ignore_roots(&top).unwrap_or(false),
+        samples: top.flag("samples"),
+        plugins_dir: top.get("plugins_dir").and_then(|node| node.path()),
+        audit_log: top.get("audit_log").and_then(|node| node.path()),
+        entries: entries
+            .iter()
+            .filter_map(|node| entry::read(node, limits, bundled))
+            .collect(),
+        tokens: top.named("tokens").iter().filter_map(token).collect(),
+        http: top.get("http").map(|node| http(&node)).unwrap_or_default(),
+        limits,
+        inputs: reader.inputs.take(),
+        secret_files: reader.secret_files.take(),
+        protected: vec![],
+    };
+    let mut mistakes = reader.mistakes.take();
+    if !mistakes.is_empty() {
+        mistakes.sort();
+        let lines: Vec<_> = mistakes.into_iter().map(|(_, line)| line).collect();
+        bail!("{}", lines.join("\n"));
+    }
+    Ok(config)
+}
+
+/// Expands a leading `~`. MCP clients start servers with no shell to do it.
+pub fn expand_home(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
+    }
+}
+
+fn token(node: &Node<'_>) -> Option<Arc<Token>> {
+    let fields = node.fields(&["sha256", "plugins", "write"]);
+    let write = fields.flag("write").unwrap_or(false);
+    let plugins = node.expect(
+        fields.get("plugins"),
+        "needs `plugins`: names, or [\"*\"] for all",
+    );
+    let hash = node.expect(
+        fields.get("sha256"),
+        "needs `sha256`. Make one with `notedock token add`",
+    );
+    let (sha256, plugins) = (hash?.sha256()?, plugins?.strings());
+    Some(Arc::new(Token {
+        name: node.key.into(),
+        sha256,
+        plugins,
+        write,
+    }))
+}
+
+fn http(node: &Node<'_>) -> Http {
+    let fields = node.fields(&["hosts", "origins", "max_sessions", "state_key"]);
+    let sessions = fields
+        .get("max_sessions")
+        .and_then(|node| node.count(1..=100_000));
+    let state_key = fields.get("state_key").and_then(|node| {
+        let key = node.check(entry::secret(&node)?)?;
+        node.expect(
+            (key.0.len() >= 32).then_some(key),
+            "must be at least 32 bytes long",
+        )
+    });
+    Http {
+        hosts: fields.list("hosts"),
+        origins: fields
+            .get("origins")
+            .map(|node| entry::origins(&node))
+            .unwrap_or_default(),
+        max_sessions: sessions.unwrap_or(Http::default().max_sessions),
+        state_key,
+    }
+}

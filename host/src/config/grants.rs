@@ -1,0 +1,156 @@
+//! The grants of one plugin, by the names of its needs.
+
+use crate::{disk, scope::Excludes, text};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Grants {
+    pub folders: BTreeMap<String, Arc<FolderGrant>>,
+    pub databases: BTreeMap<String, DatabaseGrant>,
+    pub origins: BTreeMap<String, Vec<String>>,
+    pub settings: BTreeMap<String, String>,
+    pub secrets: BTreeMap<String, Secret>,
+    pub asks: Vec<Ask>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FolderGrant {
+    /// Resolved.
+    pub path: PathBuf,
+    pub write: bool,
+    pub exclude: Excludes,
+    /// Names that start with a dot and are in reach all the same.
+    pub hidden: Vec<String>,
+    /// None follows the config's `roots`.
+    pub ignore_roots: Option<bool>,
+    /// For network drives, where the system reports no changes.
+    pub poll: bool,
+    /// The built-in samples live in the state folder, and are not user files.
+    pub sample: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct DatabaseGrant {
+    /// Resolved.
+    pub path: PathBuf,
+    pub immutable: bool,
+    pub ignore_roots: Option<bool>,
+    pub sample: bool,
+}
+
+/// A kind of question to the client.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ask {
+    Elicitation,
+    Sampling,
+    Roots,
+}
+
+/// Text that `Debug` does not show.
+#[derive(Clone, PartialEq)]
+pub struct Secret(pub String);
+
+impl std::fmt::Debug for Secret {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("[secret]")
+    }
+}
+
+impl Ask {
+    pub const ALL: [Self; 3] = [Self::Elicitation, Self::Sampling, Self::Roots];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Elicitation => "elicitation",
+            Self::Sampling => "sampling",
+            Self::Roots => "roots",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|ask| ask.name() == name)
+    }
+}
+
+impl Grants {
+    /// The kind and name of each grant, as a need would give them.
+    pub fn names(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        fn of<'a, T>(
+            kind: &'static str,
+            grants: &'a BTreeMap<String, T>,
+        ) -> impl Iterator<Item = (&'static str, &'a str)> {
+            grants.keys().map(move |name| (kind, name.as_str()))
+        }
+        of("folder", &self.folders)
+            .chain(of("database", &self.databases))
+            .chain(of("http", &self.origins))
+            .chain(of("setting", &self.settings))
+            .chain(of("secret", &self.secrets))
+            .chain(self.asks.iter().map(|ask| (ask.name(), ask.name())))
+    }
+
+    /// Keeps the grants whose kind and name pass.
+    pub fn retain(&mut self, keep: impl Fn(&str, &str) -> bool) {
+        self.folders.retain(|name, _| keep("folder", name));
+        self.databases.retain(|name, _| keep("database", name));
+        self.origins.retain(|name, _| keep("http", name));
+        self.settings.retain(|name, _| keep("setting", name));
+        self.secrets.retain(|name, _| keep("secret", name));
+        self.asks.retain(|ask| keep(ask.name(), ask.name()));
+    }
+}
+
+impl FolderGrant {
+    /// A read-only grant of an existing folder.
+    pub fn of(path: &Path) -> Result<Self, String> {
+        let path = existing(path, "folder", std::fs::Metadata::is_dir)?;
+        Ok(Self {
+            path,
+            ..Self::default()
+        })
+    }
+}
+
+impl DatabaseGrant {
+    pub fn of(path: &Path) -> Result<Self, String> {
+        let path = existing(path, "file", std::fs::Metadata::is_file)?;
+        Ok(Self {
+            path,
+            ..Self::default()
+        })
+    }
+}
+
+fn existing(
+    path: &Path,
+    kind: &str,
+    is: fn(&std::fs::Metadata) -> bool,
+) -> Result<PathBuf, String> {
+    let shown = text::path(path);
+    match std::fs::metadata(path) {
+        Ok(metadata) if is(&metadata) => Ok(disk::resolve(path)),
+        Ok(_) => Err(format!("{shown} is not a {kind}")),
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+            Err(format!("the {kind} {shown} does not exist"))
+        }
+        Err(error) => Err(format!("cannot open the {kind} {shown}: {error}")),
+    }
+}
+
+/// An origin in its one spelling, such as `https://example.com`.
+pub fn parse_origin(text: &str) -> Result<String, String> {
+    url::Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https") && !text.contains('*'))
+        .map(|url| (url.origin().ascii_serialization(), url))
+        .filter(|(origin, url)| url.as_str() == format!("{origin}/"))
+        .map(|(origin, _)| origin)
+        .ok_or_else(|| {
+            "must be an origin such as \"https://example.com\", with no path, user or wildcard"
+                .into()
+        })
+}

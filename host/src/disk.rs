@@ -1,0 +1,172 @@
+//! The host's own dealings with the disk: its folders, stamps, and waiting for a change.
+
+use anyhow::{Context, Result, bail};
+use notify::{EventKind, RecursiveMode, Watcher};
+use std::{
+    fs,
+    io::{self, Read, Write},
+    os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt},
+    path::{Component, Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+use tokio::sync::Notify;
+
+/// The absolute path with every link followed, even where its end does not exist yet.
+pub fn resolve(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    if let Ok(real) = path.canonicalize() {
+        return real;
+    }
+    let mut real = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(real.pop()),
+            part => real.push(part),
+        }
+        real = real.canonicalize().unwrap_or(real);
+    }
+    real
+}
+
+/// Makes a folder that only this user can enter, or tightens an existing one.
+pub fn private_folder(path: &Path) -> Result<()> {
+    let made = fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(path);
+    let metadata = made.and_then(|()| fs::metadata(path)).with_context(|| {
+        format!(
+            "cannot make {}. Name another with --state-dir",
+            path.display()
+        )
+    })?;
+    if metadata.uid() != rustix::process::geteuid().as_raw() {
+        bail!(
+            "{} belongs to another user. Name your own with --state-dir",
+            path.display()
+        );
+    }
+    if metadata.mode() & 0o077 != 0 {
+        fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
+    }
+    Ok(())
+}
+
+/// Replaces a file so that a reader sees all of the old one or all of the new.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// Reads a regular file of at most `limit` bytes.
+pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() && path != Path::new("/dev/null") {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if metadata.len() > limit {
+        return Err(io::Error::other(format!(
+            "it is larger than {}",
+            crate::text::size(limit)
+        )));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    fs::File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Reads an operator's text file: UTF-8, or whatever its byte order mark says.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    let bytes = read(path, 1 << 20)?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(io::Error::other("it is not UTF-8. Save it as UTF-8")),
+    }
+}
+
+/// Differs once a file was written, replaced, made or removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Stamp(Option<(u64, u64, u64, [i64; 4])>);
+
+impl Stamp {
+    pub fn of(path: &Path) -> Self {
+        Self(fs::metadata(path).ok().map(|m| {
+            (
+                m.dev(),
+                m.ino(),
+                m.len(),
+                [m.mtime(), m.mtime_nsec(), m.ctime(), m.ctime_nsec()],
+            )
+        }))
+    }
+}
+
+/// Whether an event may mean a change. Reading a file is an event too.
+pub fn changes_something(event: &notify::Event) -> bool {
+    use notify::event::{AccessKind, AccessMode};
+    match event.kind {
+        EventKind::Access(kind) => kind == AccessKind::Close(AccessMode::Write),
+        _ => true,
+    }
+}
+
+/// Rings when one of some paths, or an entry of one that is a folder, may have changed.
+/// Hang it before comparing stamps, and anew after each ring: folders come and go.
+pub struct Bell {
+    rung: Arc<Notify>,
+    watcher: Option<notify::RecommendedWatcher>,
+}
+
+impl Bell {
+    pub fn on(paths: &[PathBuf]) -> Self {
+        let rung = Arc::new(Notify::new());
+        let watcher = Self::watch(paths, rung.clone())
+            .inspect_err(|error| tracing::debug!("polling, as watching failed: {error}"))
+            .ok();
+        Self { rung, watcher }
+    }
+
+    fn watch(paths: &[PathBuf], rung: Arc<Notify>) -> notify::Result<notify::RecommendedWatcher> {
+        let targets: Vec<_> = paths
+            .iter()
+            .flat_map(|path| [path.clone(), resolve(path)])
+            .collect();
+        let mut folders: Vec<_> = (targets.iter())
+            .filter_map(|path| path.ancestors().find(|above| above.is_dir()))
+            .map(Path::to_path_buf)
+            .collect();
+        folders.sort();
+        folders.dedup();
+        let concerns = move |path: &PathBuf| {
+            targets
+                .iter()
+                .any(|target| target.starts_with(path) || path.starts_with(target))
+        };
+        let mut watcher =
+            notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+                let matters = |event: notify::Event| {
+                    event.need_rescan()
+                        || changes_something(&event) && event.paths.iter().any(&concerns)
+                };
+                if event.map_or(true, matters) {
+                    rung.notify_one();
+                }
+            })?;
+        for folder in folders {
+            watcher.watch(&folder, RecursiveMode::NonRecursive)?;
+        }
+        Ok(watcher)
+    }
+
+    /// Waits for a ring, and a moment more for the rest of its burst.
+    pub async fn rung(self) {
+        match self.watcher {
+            Some(_) => self.rung.notified().await,
+            None => tokio::time::sleep(Duration::from_millis(600)).await,
+        }
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+}

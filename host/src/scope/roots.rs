@@ -1,0 +1,145 @@
+//! The client's roots, and what they leave of a grant.
+
+use crate::{disk, text};
+use serde_json::Value;
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Roots {
+    /// The client has no roots capability, so the grants stand.
+    Any,
+    /// The client has roots, and has not been asked for them.
+    Unknown,
+    /// Resolved, and never empty.
+    Named(Arc<[PathBuf]>),
+    /// No user files are in reach. The text says why, as in "the client named no roots".
+    Missing(Arc<str>),
+}
+
+impl Roots {
+    /// From the client's answer to `roots/list`.
+    pub fn from_answer(answer: &Value) -> Self {
+        let Some(roots) = answer["roots"].as_array() else {
+            return Self::Missing(
+                "the client's answer about its roots was not a list of roots".into(),
+            );
+        };
+        let paths = roots
+            .iter()
+            .filter_map(|root| local_path(root["uri"].as_str()?));
+        match paths.map(|path| disk::resolve(&path)).collect::<Arc<[_]>>() {
+            _ if roots.is_empty() => Self::Missing("the client named no roots".into()),
+            paths if paths.is_empty() => {
+                Self::Missing("none of the client's roots is a file:// URI on this computer".into())
+            }
+            paths => Self::Named(paths),
+        }
+    }
+
+    /// The parts of `grant` under a root: sorted, relative to it, none inside another, and `[""]`
+    /// for all of it. The error explains why there are none, calling the grant `what`.
+    pub(super) fn overlap(&self, grant: &Path, what: &str) -> Result<Vec<String>, String> {
+        let refusal = |cause: String| {
+            let path = text::path(grant);
+            format!("{cause} ({path}). Add it as a root, or start notedock with --roots ignore.")
+        };
+        let roots = match self {
+            Self::Any => return Ok(vec![String::new()]),
+            Self::Named(roots) => roots,
+            Self::Unknown => {
+                let cause =
+                    format!("the client's roots are not known yet, and must include {what}");
+                return Err(refusal(cause));
+            }
+            Self::Missing(cause) => {
+                return Err(refusal(format!(
+                    "{cause}, and its roots must include {what}"
+                )));
+            }
+        };
+        if roots.iter().any(|root| grant.starts_with(root)) {
+            return Ok(vec![String::new()]);
+        }
+        let mut inside: Vec<_> = roots
+            .iter()
+            .filter_map(|root| root.strip_prefix(grant).ok())
+            .collect();
+        inside.sort();
+        inside.dedup_by(|later, earlier| later.starts_with(earlier));
+        let parts: Vec<_> = inside
+            .iter()
+            .filter_map(|part| part.to_str())
+            .map(String::from)
+            .collect();
+        if parts.is_empty() {
+            let shown = roots
+                .iter()
+                .map(|root| text::path(root))
+                .collect::<Vec<_>>()
+                .join(", ");
+            let shown = text::clip(&shown, 300);
+            return Err(refusal(format!(
+                "the client's roots ({shown}) do not include {what}"
+            )));
+        }
+        Ok(parts)
+    }
+}
+
+fn local_path(uri: &str) -> Option<PathBuf> {
+    // Some clients do not encode `#` and `?`. Cutting the path there would name another folder.
+    let url = url::Url::parse(&uri.replace('#', "%23").replace('?', "%3F")).ok()?;
+    (url.scheme() == "file" && uri.len() > "file://".len()).then(|| url.to_file_path().ok())?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    fn overlap(grant: &str, uris: &[&str]) -> Option<Vec<String>> {
+        let roots: Vec<_> = uris.iter().map(|uri| json!({"uri": uri})).collect();
+        Roots::from_answer(&json!({"roots": roots}))
+            .overlap(Path::new(grant), "it")
+            .ok()
+    }
+
+    #[test]
+    fn roots_narrow_a_grant_and_never_widen_it() {
+        let grant = "/nowhere/notes";
+        assert_eq!(overlap(grant, &["file:///nowhere/"]), Some(vec!["".into()]));
+        assert_eq!(overlap(grant, &["file:///nowhere/notes-old"]), None);
+        assert_eq!(overlap(grant, &["file:///nowhere/notes/../other"]), None);
+        assert_eq!(
+            overlap(grant, &["https://example.com/nowhere", "file://"]),
+            None
+        );
+        assert_eq!(
+            overlap(grant, &["file:///nowhere/notes/c#"]),
+            Some(vec!["c#".into()])
+        );
+        let nested = [
+            "file:///nowhere/notes/a/b",
+            "file:///nowhere/notes/a-b",
+            "file:///nowhere/notes/a",
+        ];
+        assert_eq!(
+            overlap(grant, &nested),
+            Some(vec!["a".into(), "a-b".into()])
+        );
+    }
+
+    proptest! {
+        #![proptest_config(crate::scope::seeded())]
+
+        #[test]
+        fn an_encoded_root_names_its_folder(name in "[a-z가-힣%#? +&]{1,12}", slash in "/?") {
+            let url = url::Url::from_file_path(format!("/nowhere/{name}")).unwrap();
+            prop_assert_eq!(overlap("/nowhere", &[&format!("{url}{slash}")]), Some(vec![name]));
+        }
+    }
+}
