@@ -1,0 +1,179 @@
+//! The `files` import: thin glue over a [`Gate`].
+
+mod gate;
+mod journal;
+mod tree;
+mod walk;
+mod write;
+
+pub use tree::{Tree, Trees};
+pub(super) use write::Scratch;
+
+use super::Imports;
+use crate::{
+    text,
+    wit::{
+        Error,
+        files::{ChangeSet, Entry, Expect, Host, HostFolder, Page},
+    },
+};
+use gate::Gate;
+use std::{
+    collections::HashMap,
+    sync::{Arc, OnceLock},
+};
+use wasmtime::{Result, component::Resource};
+
+#[derive(Clone)]
+pub struct Folder(Arc<(Gate, OnceLock<Arc<Tree>>)>);
+
+/// A run's folders by need. Handles to one folder share its descriptor.
+pub(super) type Opened = HashMap<String, Folder>;
+
+impl Imports {
+    fn gate(&self, folder: &Resource<Folder>) -> Result<&Gate> {
+        Ok(&self.table.get(folder)?.0.0)
+    }
+
+    fn tree(&self, folder: &Resource<Folder>) -> Result<&Tree> {
+        let (gate, tree) = &*self.table.get(folder)?.0;
+        Ok(tree.get_or_init(|| self.call.services.trees.get(&gate.area)))
+    }
+
+    /// Makes one change, and tells every tree that can see it.
+    fn change<T>(
+        &self,
+        folder: &Resource<Folder>,
+        change: impl FnOnce(&mut write::Writer<'_>) -> Result<T, Error>,
+    ) -> Result<Result<T, Error>> {
+        let (gate, call) = (self.gate(folder)?, &self.call);
+        let mut writer = write::Writer {
+            gate,
+            call,
+            touched: vec![],
+        };
+        let result = change(&mut writer);
+        for path in &writer.touched {
+            call.run.facts().has_effects = true;
+            call.services
+                .trees
+                .touch(&gate.area.grant().path.join(path));
+        }
+        self.answer(result)
+    }
+
+    /// Counts a change against the limit. Each costs a block at least, as it does on the disk.
+    fn charge(&self, bytes: usize) -> Result<(), Error> {
+        let (limit, mut facts) = (self.call.limits.bytes_written, self.call.run.facts());
+        let total = facts.bytes_written + bytes.max(4096) as u64;
+        if total > limit {
+            let limit = text::size(limit);
+            return Err(Error::TooLarge(format!(
+                "a call may write {limit} at most (limits.bytes_written)"
+            )));
+        }
+        facts.bytes_written = total;
+        Ok(())
+    }
+}
+
+impl Host for Imports {}
+
+impl HostFolder for Imports {
+    async fn open(&mut self, need: String) -> Result<Result<Resource<Folder>, Error>> {
+        self.leave_event_loop().await;
+        if !self.folders.contains_key(&need) {
+            match self.call.scope.folder(&need).and_then(Gate::new) {
+                Ok(gate) => self
+                    .folders
+                    .insert(need.clone(), Folder(Arc::new((gate, OnceLock::new())))),
+                Err(error) => return self.answer(Err(error)),
+            };
+        }
+        Ok(Ok(self.table.push(self.folders[&need].clone())?))
+    }
+
+    async fn narrowed(&mut self, folder: Resource<Folder>) -> Result<bool> {
+        Ok(self.gate(&folder)?.area.narrowed())
+    }
+
+    async fn walk(
+        &mut self,
+        folder: Resource<Folder>,
+        path: String,
+        after: Option<String>,
+    ) -> Result<Result<Page, Error>> {
+        let (gate, tree) = &*self.table.get(&folder)?.0;
+        let after = after.as_deref().unwrap_or_default();
+        self.answer(gate.area.folder(&path).and_then(|top| match tree.get() {
+            Some(tree) if top.as_str().is_empty() => tree.page(after),
+            _ => walk::page(gate, &top, after),
+        }))
+    }
+
+    async fn stat(
+        &mut self,
+        folder: Resource<Folder>,
+        path: String,
+    ) -> Result<Result<Entry, Error>> {
+        self.answer(self.gate(&folder)?.stat(&path))
+    }
+
+    async fn read(
+        &mut self,
+        folder: Resource<Folder>,
+        path: String,
+    ) -> Result<Result<Vec<u8>, Error>> {
+        self.answer(self.gate(&folder)?.read(&path, self.call.limits.file_size))
+    }
+
+    async fn write(
+        &mut self,
+        folder: Resource<Folder>,
+        path: String,
+        bytes: Vec<u8>,
+        expect: Expect,
+    ) -> Result<Result<Entry, Error>> {
+        self.change(&folder, |writer| {
+            self.charge(bytes.len())
+                .and_then(|()| writer.write(&path, &bytes, &expect))
+        })
+    }
+
+    async fn rename(
+        &mut self,
+        folder: Resource<Folder>,
+        path: String,
+        to: String,
+        expect: Expect,
+    ) -> Result<Result<(), Error>> {
+        self.change(&folder, |writer| {
+            self.charge(0)
+                .and_then(|()| writer.rename(&path, &to, &expect))
+        })
+    }
+
+    async fn trash(
+        &mut self,
+        folder: Resource<Folder>,
+        path: String,
+        expect: Expect,
+    ) -> Result<Result<String, Error>> {
+        self.change(&folder, |writer| {
+            self.charge(0).and_then(|()| writer.trash(&path, &expect))
+        })
+    }
+
+    async fn journal(&mut self, folder: Resource<Folder>) -> Result<String> {
+        Ok(self.tree(&folder)?.name.clone())
+    }
+
+    async fn changes(&mut self, folder: Resource<Folder>, since: Option<u64>) -> Result<ChangeSet> {
+        Ok(self.tree(&folder)?.changes(since))
+    }
+
+    async fn drop(&mut self, folder: Resource<Folder>) -> Result<()> {
+        self.table.delete(folder)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,329 @@
+//! A live picture of the files in an area. Events only say where to look: every change in the
+//! journal comes from comparing the disk with the picture, so lost events cost a rescan, no more.
+
+use super::{
+    gate::Gate,
+    journal::Journal,
+    walk::{Found, PAGE, Walk},
+};
+use crate::{
+    disk,
+    scope::Area,
+    text,
+    wit::{
+        Error,
+        files::{ChangeKind, ChangeSet, Entry, Page, Skipped},
+    },
+};
+use notify::{RecommendedWatcher, RecursiveMode, Watcher};
+use parking_lot::{Mutex, MutexGuard};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::{Bound, ControlFlow},
+    path::Path,
+    sync::{Arc, Weak},
+    time::{Duration, Instant},
+};
+use tokio::sync::watch;
+
+/// How many trees stay watched although no call or subscriber holds them.
+const IDLE_TREES: usize = 16;
+/// Past this many paths to look at, one rescan is cheaper.
+const MAX_PENDING: usize = 20_000;
+const POLL: Duration = Duration::from_millis(500);
+
+pub struct Trees {
+    watch: bool,
+    /// The most recently used last.
+    trees: Mutex<Vec<(String, Arc<Tree>)>>,
+}
+
+pub struct Tree {
+    /// The journal's name.
+    pub name: String,
+    area: Area,
+    watch: bool,
+    this: Weak<Tree>,
+    /// Paths to look at again. `""` is everything.
+    pending: Mutex<BTreeSet<String>>,
+    stirred: watch::Sender<()>,
+    picture: Mutex<Picture>,
+}
+
+#[derive(Default)]
+struct Picture {
+    /// Size, time and revision.
+    files: BTreeMap<Box<str>, (u64, i64, u64)>,
+    skipped: BTreeMap<Box<str>, String>,
+    journal: Journal,
+    watcher: Option<RecommendedWatcher>,
+    scanned: bool,
+    polling: bool,
+}
+
+impl Trees {
+    pub fn new(watch: bool) -> Self {
+        Self {
+            watch,
+            trees: Mutex::default(),
+        }
+    }
+
+    pub fn get(&self, area: &Area) -> Arc<Tree> {
+        let key = format!("{}{}", area.key(), area.grant().poll);
+        let mut trees = self.trees.lock();
+        let tree = match trees.iter().position(|(known, _)| *known == key) {
+            Some(index) => trees.remove(index).1,
+            None => Tree::new(area.clone(), self.watch),
+        };
+        if trees.len() >= IDLE_TREES
+            && let Some(idle) = trees
+                .iter()
+                .position(|(_, tree)| Arc::strong_count(tree) == 1)
+        {
+            trees.remove(idle);
+        }
+        trees.push((key, tree.clone()));
+        tree
+    }
+
+    /// Notes a change that the host made, ahead of the system's event for it.
+    pub fn touch(&self, path: &Path) {
+        self.trees
+            .lock()
+            .iter()
+            .for_each(|(_, tree)| tree.touch(path));
+    }
+}
+
+/// The keys that are `path` or lie under it.
+fn keys_at<T>(map: &BTreeMap<Box<str>, T>, path: &str) -> Vec<Box<str>> {
+    let prefix = if path.is_empty() {
+        String::new()
+    } else {
+        format!("{path}/")
+    };
+    let below = map.range::<str, _>((Bound::Excluded(prefix.as_str()), Bound::Unbounded));
+    let below = below.take_while(|(key, _)| key.starts_with(&prefix));
+    map.get_key_value(path)
+        .into_iter()
+        .chain(below)
+        .map(|(key, _)| key.clone())
+        .collect()
+}
+
+impl Tree {
+    fn new(area: Area, watch: bool) -> Arc<Self> {
+        Arc::new_cyclic(|this| Self {
+            name: text::random(8),
+            area,
+            watch,
+            this: this.clone(),
+            pending: Mutex::new([String::new()].into()),
+            stirred: watch::Sender::new(()),
+            picture: Mutex::default(),
+        })
+    }
+
+    /// Changes whenever there may be news in the journal.
+    pub fn stirred(&self) -> watch::Receiver<()> {
+        self.stirred.subscribe()
+    }
+
+    pub fn changes(&self, since: Option<u64>) -> ChangeSet {
+        self.settle().journal.since(since)
+    }
+
+    pub(super) fn page(&self, after: &str) -> Result<Page, Error> {
+        let picture = self.settle();
+        if let Some(reason) = picture.skipped.get("") {
+            return Err(Error::Other(format!(
+                "cannot read the granted folder: {reason}"
+            )));
+        }
+        let rest = (Bound::Excluded(after), Bound::Unbounded);
+        let entries: Vec<_> = (picture.files.range::<str, _>(rest).take(PAGE))
+            .map(|(path, &(size, modified_ns, revision))| Entry {
+                path: path.to_string(),
+                size,
+                modified_ns,
+                revision,
+            })
+            .collect();
+        let next = entries.get(PAGE - 1).map(|last| last.path.clone());
+        let skipped = (picture.skipped.range::<str, _>(rest))
+            .take_while(|(path, _)| next.as_deref().is_none_or(|next| &***path <= next))
+            .map(|(path, reason)| Skipped {
+                path: path.to_string(),
+                reason: reason.clone(),
+            })
+            .collect();
+        Ok(Page {
+            entries,
+            skipped,
+            next,
+        })
+    }
+
+    fn touch(&self, path: &Path) {
+        let relative = path
+            .strip_prefix(&self.area.grant().path)
+            .ok()
+            .and_then(Path::to_str);
+        let Some(inside) = relative.and_then(|path| self.area.folder(path).ok()) else {
+            return;
+        };
+        let mut pending = self.pending.lock();
+        let path = if pending.len() < MAX_PENDING {
+            inside.as_str()
+        } else {
+            ""
+        };
+        pending.insert(path.into());
+        self.stirred.send_replace(());
+    }
+
+    /// Brings the picture up to date with every event so far.
+    fn settle(&self) -> MutexGuard<'_, Picture> {
+        let mut picture = self.picture.lock();
+        let pending = std::mem::take(&mut *self.pending.lock());
+        if pending.is_empty() {
+            return picture;
+        }
+        if self.watch && !picture.scanned {
+            picture.watcher = (!self.area.grant().poll).then(|| self.watcher()).flatten();
+        }
+        let gate = Gate::new(self.area.clone());
+        for path in &pending {
+            let mut above = Path::new(path).ancestors().skip(1).filter_map(Path::to_str);
+            if !above.any(|folder| pending.contains(folder)) {
+                self.compare(&mut picture, gate.as_ref().ok(), path);
+            }
+        }
+        picture.scanned = true;
+        if self.watch && (picture.watcher.is_none() || gate.is_err()) && !picture.polling {
+            picture.polling = true;
+            self.poll();
+        }
+        picture
+    }
+
+    fn compare(&self, picture: &mut Picture, gate: Option<&Gate>, path: &str) {
+        let Picture {
+            files,
+            skipped,
+            journal,
+            watcher,
+            scanned,
+            ..
+        } = picture;
+        let mut unseen: BTreeSet<_> = keys_at(files, path).into_iter().collect();
+        let mut skipped_before: BTreeSet<_> = keys_at(skipped, path).into_iter().collect();
+        let mut record = |path: &str, kind| scanned.then(|| journal.push(path, kind));
+        let visit = &mut |found: Found<'_>| {
+            match found {
+                Found::Folder(folder) => self.add_watch(watcher, folder),
+                Found::Skipped(Skipped { path, reason }) => {
+                    skipped_before.remove(path.as_str());
+                    skipped.insert(path.into(), reason);
+                }
+                Found::File(entry) => {
+                    unseen.remove(entry.path.as_str());
+                    let now = (entry.size, entry.modified_ns, entry.revision);
+                    match files.insert(entry.path.as_str().into(), now) {
+                        None => record(&entry.path, ChangeKind::Added),
+                        // An event on the file itself counts even if the stamp is the same, as it
+                        // is for two writes within one tick of the file system's clock.
+                        Some(old) if old != now || entry.path == path => {
+                            record(&entry.path, ChangeKind::Modified)
+                        }
+                        Some(_) => None,
+                    };
+                }
+            }
+            ControlFlow::Continue(())
+        };
+        if let (Some(gate), Ok(inside)) = (gate, self.area.folder(path)) {
+            Walk {
+                gate,
+                after: "",
+                visit,
+            }
+            .at(&inside);
+        }
+        for path in unseen {
+            files.remove(&path);
+            record(&path, ChangeKind::Removed);
+        }
+        skipped.retain(|path, _| !skipped_before.contains(path));
+    }
+
+    fn watcher(&self) -> Option<RecommendedWatcher> {
+        let this = self.this.clone();
+        let on_event = move |event: notify::Result<notify::Event>| {
+            if event
+                .as_ref()
+                .is_ok_and(|event| !disk::changes_something(event))
+            {
+                return;
+            }
+            let Some(tree) = this.upgrade() else { return };
+            match event {
+                Ok(event) if !event.need_rescan() => {
+                    event.paths.iter().for_each(|path| tree.touch(path))
+                }
+                _ => tree.touch(&tree.area.grant().path),
+            }
+        };
+        notify::recommended_watcher(on_event)
+            .inspect_err(|error| self.cannot_watch(error))
+            .ok()
+    }
+
+    /// inotify watches one folder at a time, so hidden and excluded ones can cost nothing.
+    fn add_watch(&self, watcher: &mut Option<RecommendedWatcher>, folder: &str) {
+        let mode = match cfg!(target_os = "linux") {
+            true => RecursiveMode::NonRecursive,
+            false if folder.is_empty() => RecursiveMode::Recursive,
+            false => return,
+        };
+        let Some(active) = watcher else { return };
+        let top = &self.area.grant().path;
+        let path = if folder.is_empty() {
+            top.clone()
+        } else {
+            top.join(folder)
+        };
+        // A folder that is gone or unreadable has nothing to watch.
+        if let Err(error) = active.watch(&path, mode)
+            && path.read_dir().is_ok()
+        {
+            self.cannot_watch(&error);
+            *watcher = None;
+        }
+    }
+
+    fn cannot_watch(&self, error: &notify::Error) {
+        let path = text::path(&self.area.grant().path);
+        let error = text::one_line(&error.to_string());
+        tracing::warn!("polling {path}, as it cannot be watched: {error}. See `notedock doctor`.");
+    }
+
+    /// Rescans for as long as the tree lives, spending a tenth of a core at most.
+    fn poll(&self) {
+        let this = self.this.clone();
+        std::thread::spawn(move || {
+            let mut pause = POLL;
+            loop {
+                std::thread::sleep(pause);
+                let Some(tree) = this.upgrade() else { return };
+                let (start, before) = (Instant::now(), tree.picture.lock().journal.position());
+                tree.pending.lock().insert(String::new());
+                if tree.settle().journal.position() != before {
+                    tree.stirred.send_replace(());
+                }
+                pause = POLL.max(start.elapsed() * 9);
+            }
+        });
+    }
+}

@@ -1,0 +1,164 @@
+//! Walks a granted folder in the byte order of its paths.
+
+use super::gate::{self, Gate};
+use crate::{
+    scope::Inside,
+    wit::{
+        Error,
+        files::{Entry, Page, Skipped},
+    },
+};
+use cap_fs_ext::DirExt;
+use cap_std::fs::{Dir, FileType, Metadata};
+use std::{io, ops::ControlFlow};
+
+pub const PAGE: usize = 2000;
+const MAX_DEPTH: usize = 100;
+
+pub enum Found<'a> {
+    /// Comes before the folder is read, so that a watch on it misses nothing.
+    Folder(&'a str),
+    File(Entry),
+    Skipped(Skipped),
+}
+
+pub struct Walk<'a> {
+    pub gate: &'a Gate,
+    /// Only paths after this one are found.
+    pub after: &'a str,
+    pub visit: &'a mut dyn FnMut(Found<'_>) -> ControlFlow<()>,
+}
+
+pub fn page(gate: &Gate, top: &Inside, after: &str) -> Result<Page, Error> {
+    let mut page = Page {
+        entries: vec![],
+        skipped: vec![],
+        next: None,
+    };
+    let visit = &mut |found: Found<'_>| {
+        let last = page.entries.len() + page.skipped.len() + 1 >= PAGE;
+        match found {
+            Found::Folder(_) => {}
+            Found::Skipped(skipped) => page.skipped.push(skipped),
+            Found::File(entry) => {
+                page.next = last.then(|| entry.path.clone());
+                page.entries.push(entry);
+            }
+        }
+        page.next
+            .as_ref()
+            .map_or(ControlFlow::Continue(()), |_| ControlFlow::Break(()))
+    };
+    let top = top.as_str();
+    let dir = gate
+        .enter(top)
+        .map_err(|error| gate::failure(top, &error))?;
+    let _ = Walk { gate, after, visit }.folder(Ok(dir), top);
+    Ok(page)
+}
+
+impl Walk<'_> {
+    /// Finds whatever is at `path` now: a file, all under a folder, or nothing.
+    pub fn at(&mut self, path: &Inside) {
+        let (folder, name) = path.split();
+        let Ok(dir) = self.gate.enter(folder) else {
+            return;
+        };
+        let _ = match dir.symlink_metadata(name) {
+            _ if name.is_empty() => self.folder(Ok(dir), ""),
+            Ok(metadata) if metadata.is_dir() => {
+                self.folder(dir.open_dir_nofollow(name), path.as_str())
+            }
+            metadata => self.other(path.as_str().into(), metadata),
+        };
+    }
+
+    fn folder(&mut self, dir: io::Result<Dir>, path: &str) -> ControlFlow<()> {
+        if path.matches('/').count() >= MAX_DEPTH {
+            return self.skip(path, &format!("it lies more than {MAX_DEPTH} folders deep"));
+        }
+        (self.visit)(Found::Folder(path))?;
+        let listed = dir.and_then(|dir| Ok((dir.entries()?.collect::<io::Result<Vec<_>>>()?, dir)));
+        let (entries, dir) = match listed {
+            Ok(listed) => listed,
+            Err(error) => return self.failed(path, &error),
+        };
+        let prefix = if path.is_empty() {
+            String::new()
+        } else {
+            format!("{path}/")
+        };
+        // A folder sorts as its name and a slash, which is where the paths under it belong.
+        let mut children: Vec<_> = (entries.iter())
+            .map(|entry| {
+                let kind = entry
+                    .file_type()
+                    .ok()
+                    .filter(|kind| *kind != FileType::unknown());
+                let kind = kind.or_else(|| Some(entry.metadata().ok()?.file_type()));
+                let slash = if kind.is_some_and(|kind| kind.is_dir()) {
+                    "/"
+                } else {
+                    ""
+                };
+                (
+                    format!("{prefix}{}{slash}", entry.file_name().to_string_lossy()),
+                    entry,
+                )
+            })
+            .filter(|(key, _)| {
+                key.as_str() > self.after || key.ends_with('/') && self.after.starts_with(key)
+            })
+            .collect();
+        children.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        for (key, entry) in children {
+            let child = key.trim_end_matches('/');
+            if self.gate.area.folder(child).is_err() {
+                continue;
+            }
+            if child.contains('\u{fffd}') && entry.file_name().to_str().is_none() {
+                self.skip(child, "its name is not UTF-8")?;
+            } else if key.ends_with('/') {
+                self.folder(dir.open_dir_nofollow(&child[prefix.len()..]), child)?;
+            } else {
+                self.other(key, entry.metadata())?;
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn other(&mut self, path: String, metadata: io::Result<Metadata>) -> ControlFlow<()> {
+        if self.gate.area.narrowed() && self.gate.area.file(&path).is_err() {
+            return ControlFlow::Continue(());
+        }
+        match metadata {
+            Ok(metadata) if metadata.is_file() => {
+                (self.visit)(Found::File(gate::entry(path, &metadata)))
+            }
+            // What a link in reach leads to is found under its own name.
+            Ok(metadata) if metadata.is_symlink() => match self.gate.resolve(&path) {
+                Ok(_) => ControlFlow::Continue(()),
+                Err(_) => self.skip(
+                    &path,
+                    "it is a link that is absolute, broken, or leads out of reach",
+                ),
+            },
+            Ok(_) => self.skip(&path, "it is not a regular file"),
+            Err(error) => self.failed(&path, &error),
+        }
+    }
+
+    fn failed(&mut self, path: &str, error: &io::Error) -> ControlFlow<()> {
+        match error.kind() {
+            io::ErrorKind::NotFound => ControlFlow::Continue(()),
+            _ => self.skip(path, &error.to_string()),
+        }
+    }
+
+    fn skip(&mut self, path: &str, reason: &str) -> ControlFlow<()> {
+        (self.visit)(Found::Skipped(Skipped {
+            path: path.into(),
+            reason: reason.into(),
+        }))
+    }
+}

@@ -1,0 +1,161 @@
+//! The WIT imports, one module each, and the state of a run that they share.
+
+pub mod client;
+pub mod files;
+mod http;
+mod output;
+mod run;
+mod settings;
+pub mod sqlite;
+
+pub use run::Run;
+
+use crate::{
+    config::Limits,
+    scope::Scope,
+    wit::{self, Error},
+};
+use std::{path::Path, sync::Arc, task::Poll, time::Duration};
+use wasmtime::component::{HasSelf, Linker, ResourceTable};
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+
+const MAX_DENIALS: usize = 100;
+
+/// What outlives calls: open connections and watched folders.
+pub struct Services {
+    pub trees: files::Trees,
+    pub databases: sqlite::Pool,
+    scratch: files::Scratch,
+}
+
+/// Everything that one run of a plugin is given.
+pub struct Call {
+    pub scope: Scope,
+    pub limits: Limits,
+    pub client: client::Link,
+    pub sources: Arc<[wit::settings::Source]>,
+    pub services: Arc<Services>,
+    pub run: Arc<Run>,
+}
+
+/// The host's side of one instance.
+pub struct Imports {
+    pub call: Arc<Call>,
+    /// The bytes in all of the instance's memories and tables.
+    pub memory: u64,
+    table: ResourceTable,
+    wasi: WasiCtx,
+    http: http::Outbound,
+    folders: files::Opened,
+    databases: usize,
+    may_block: bool,
+}
+
+impl Services {
+    /// `watch` is for servers. A command that ends after one call has no use for watchers.
+    pub fn new(cache: &Path, watch: bool) -> Self {
+        Self {
+            trees: files::Trees::new(watch),
+            databases: sqlite::Pool::new(cache.join("data")),
+            scratch: files::Scratch::new(cache),
+        }
+    }
+}
+
+impl Call {
+    /// A run that no client waits on, to describe or list a plugin. It gets little time, since a
+    /// start waits for it.
+    pub fn unprompted(scope: Scope, limits: &Limits, services: &Arc<Services>) -> Self {
+        let time = limits.time.min(Duration::from_secs(10));
+        Self {
+            scope,
+            limits: Limits {
+                time,
+                max_time: time,
+                ..*limits
+            },
+            client: client::Link::default(),
+            sources: Arc::default(),
+            services: services.clone(),
+            run: Arc::default(),
+        }
+    }
+
+    /// Keeps a denial for the audit log.
+    fn note_error(&self, error: &Error) {
+        let Error::Denied(why) = error else { return };
+        let mut facts = self.run.facts();
+        if facts.denials.len() < MAX_DENIALS {
+            let mut why = why.clone();
+            self.scope.holdings().redact(&mut why);
+            facts.denials.push(why);
+        } else {
+            facts.further_denials += 1;
+        }
+    }
+}
+
+impl Imports {
+    pub fn new(call: Call) -> Self {
+        let call = Arc::new(call);
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(call.limits.handles);
+        let output = output::Output(call.run.clone());
+        let wasi = WasiCtx::builder()
+            .stdout(output.clone())
+            .stderr(output)
+            .allow_tcp(false)
+            .allow_udp(false)
+            .allow_ip_name_lookup(false)
+            .max_random_size(1 << 20)
+            .build();
+        let http = http::Outbound::new(call.clone());
+        Self {
+            call,
+            memory: 0,
+            table,
+            wasi,
+            http,
+            folders: Default::default(),
+            databases: 0,
+            may_block: false,
+        }
+    }
+
+    /// Call this before anything that blocks. A run starts on the event loop, where it costs no
+    /// thread hop, and the runtime moves it to a thread of its own when it first yields.
+    async fn leave_event_loop(&mut self) {
+        self.call.run.note_reach();
+        std::future::poll_fn(|context| {
+            if std::mem::replace(&mut self.may_block, true) {
+                return Poll::Ready(());
+            }
+            context.waker().wake_by_ref();
+            Poll::Pending
+        })
+        .await;
+    }
+
+    /// Hands a result to the guest, and a denial to the audit log too.
+    fn answer<T>(&self, result: Result<T, Error>) -> wasmtime::Result<Result<T, Error>> {
+        Ok(result.inspect_err(|error| self.call.note_error(error)))
+    }
+}
+
+impl WasiView for Imports {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView {
+            ctx: &mut self.wasi,
+            table: &mut self.table,
+        }
+    }
+}
+
+impl wit::types::Host for Imports {}
+
+/// Offers every import. What each then allows is up to the call's scope.
+pub fn link(linker: &mut Linker<Imports>) -> wasmtime::Result<()> {
+    wasmtime_wasi::p2::add_to_linker_async(linker)?;
+    wasmtime_wasi_http::p2::add_only_http_to_linker_async(linker)?;
+    wit::Plugin::add_to_linker::<_, HasSelf<_>>(linker, |imports| imports)
+}

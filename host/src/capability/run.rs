@@ -1,0 +1,75 @@
+//! What a run shares with whoever supervises it, and what is left of it after a trap.
+
+use super::client::Question;
+use crate::config::Ask;
+use parking_lot::{Mutex, MutexGuard};
+use std::{
+    sync::atomic::{AtomicBool, Ordering},
+    time::Instant,
+};
+use tokio::sync::Notify;
+
+#[derive(Default)]
+pub struct Run {
+    stopped: AtomicBool,
+    on_stop: Notify,
+    facts: Mutex<Facts>,
+}
+
+#[derive(Default)]
+pub struct Facts {
+    pub last_progress: Option<Instant>,
+    /// The questions that ended this run.
+    pub questions: Vec<Question>,
+    /// A kind of question that the plugin asked and the client had not declared.
+    pub lacked: Option<Ask>,
+    /// A file was changed or a request sent, which a replay would do again.
+    pub has_effects: bool,
+    /// The run used more than its settings, so its answer may differ next time.
+    pub reached_out: bool,
+    /// The cache turned out damaged and was emptied, so another run may succeed.
+    pub cache_replaced: bool,
+    pub bytes_written: u64,
+    pub changed_lists: Vec<super::client::List>,
+    pub denials: Vec<String>,
+    pub further_denials: usize,
+    /// The end of what the guest wrote to stdout and stderr.
+    pub output: Vec<u8>,
+}
+
+impl Run {
+    pub fn facts(&self) -> MutexGuard<'_, Facts> {
+        self.facts.lock()
+    }
+
+    /// Ends the guest's code at its next epoch, and its SQL and waits soon after.
+    pub fn stop(&self) {
+        self.stopped.store(true, Ordering::Relaxed);
+        self.on_stop.notify_one();
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.stopped.load(Ordering::Relaxed)
+    }
+
+    /// For the one task that drives the guest.
+    pub async fn stopped(&self) {
+        self.on_stop.notified().await;
+    }
+
+    pub(super) fn note_reach(&self) {
+        self.facts().reached_out = true;
+    }
+
+    /// Tries to lock a file until `deadline`, or until the run is stopped.
+    pub(super) fn lock(&self, file: &std::fs::File, deadline: Instant) -> std::io::Result<bool> {
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(true),
+                Err(std::fs::TryLockError::Error(error)) => return Err(error),
+                Err(_) if self.is_stopped() || Instant::now() >= deadline => return Ok(false),
+                Err(_) => std::thread::sleep(std::time::Duration::from_millis(1)),
+            }
+        }
+    }
+}

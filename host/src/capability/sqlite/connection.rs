@@ -1,0 +1,318 @@
+//! One guarded connection, and the queries and transactions on it.
+
+use super::{
+    caches::Cache,
+    errors::{self, code, is_damage, refusal},
+    guard::{self, Pass},
+};
+use crate::{
+    capability::Call,
+    text,
+    wit::{
+        Error,
+        sqlite::{Statement, Table, Value},
+    },
+};
+use rusqlite::{
+    Batch, CachedStatement, ErrorCode, OpenFlags, fallible_iterator::FallibleIterator,
+    limits::Limit, params_from_iter,
+};
+use std::{
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+const BUSY: Duration = Duration::from_millis(200);
+/// What a value costs in memory, apart from its text or bytes.
+const VALUE_BYTES: usize = size_of::<Value>();
+
+/// Which file a connection is to. A file that was replaced is another.
+#[derive(PartialEq)]
+pub struct Identity {
+    pub path: PathBuf,
+    inode: Option<u64>,
+    cache_size: Option<u64>,
+}
+
+pub struct Connection {
+    sqlite: rusqlite::Connection,
+    pass: Pass,
+    pub identity: Identity,
+    cache: Option<Cache>,
+    pub reusable: bool,
+}
+
+impl Identity {
+    pub fn of(path: &Path, cache_size: Option<u64>) -> Self {
+        Self {
+            path: path.into(),
+            inode: path.metadata().ok().map(|file| file.ino()),
+            cache_size,
+        }
+    }
+}
+
+impl Connection {
+    pub fn granted(path: &Path, immutable: bool) -> Result<Self, Error> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+        let mut uri = url::Url::from_file_path(path).expect("granted paths are absolute");
+        uri.set_query(immutable.then_some("immutable=1"));
+        let failed = |error| {
+            Error::Other(format!(
+                "cannot open the database {}: {error}",
+                text::path(path)
+            ))
+        };
+        let identity = Identity::of(path, None);
+        let mut connection =
+            Self::open(Path::new(uri.as_str()), flags, identity, None).map_err(failed)?;
+        connection
+            .pass
+            .run(&connection.sqlite, "PRAGMA query_only = ON")
+            .map_err(failed)?;
+        // It would never notice a change to the file.
+        connection.reusable = !immutable;
+        Ok(connection)
+    }
+
+    pub fn cache(cache: Cache, call: &Call) -> Result<Self, Error> {
+        let (path, size) = (cache.database(), call.limits.cache_size);
+        let failed = |error: String| {
+            Error::Other(format!(
+                "cannot open the cache {}: {error}",
+                text::path(&path)
+            ))
+        };
+        let _alone = cache.alone().map_err(|error| failed(error.to_string()))?;
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE;
+        let setup = format!(
+            "PRAGMA page_size = 4096; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+             PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 4194304;
+             PRAGMA max_page_count = {}",
+            (size / 4096).max(1)
+        );
+        let open = || {
+            let mut connection =
+                Self::open(&path, flags, Identity::of(&path, None), Some(cache.clone()))?;
+            connection.sqlite.busy_timeout(Duration::from_secs(10))?;
+            connection.pass.run(&connection.sqlite, &setup)?;
+            connection.sqlite.busy_timeout(BUSY)?;
+            connection.identity = Identity::of(&path, Some(size));
+            Ok(connection)
+        };
+        open()
+            .or_else(|error| {
+                if is_damage(&error) {
+                    cache.clear();
+                    open()
+                } else {
+                    Err(error)
+                }
+            })
+            .map_err(|error| failed(error.to_string()))
+    }
+
+    fn open(
+        path: &Path,
+        flags: OpenFlags,
+        identity: Identity,
+        cache: Option<Cache>,
+    ) -> rusqlite::Result<Self> {
+        let mut sqlite =
+            rusqlite::Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        sqlite.set_prepared_statement_cache_capacity(64);
+        sqlite.busy_timeout(BUSY)?;
+        let pass = guard::install(&mut sqlite, cache.is_some())?;
+        Ok(Self {
+            sqlite,
+            pass,
+            identity,
+            cache,
+            reusable: true,
+        })
+    }
+
+    /// Puts the connection under one call's limits.
+    pub fn lend(mut self, call: &Call) -> Result<Self, Error> {
+        let run = call.run.clone();
+        let longest = call
+            .limits
+            .result_size
+            .max(call.limits.file_size)
+            .clamp(1 << 20, 1 << 30);
+        (self
+            .sqlite
+            .progress_handler(2000, Some(move || run.is_stopped())))
+        .and_then(|()| {
+            self.sqlite
+                .set_limit(Limit::SQLITE_LIMIT_LENGTH, longest as i32)
+        })
+        .map_err(|error| Error::Other(error.to_string()))?;
+        Ok(self)
+    }
+
+    pub fn query(
+        &mut self,
+        sql: &str,
+        parameters: &[Value],
+        max_rows: u32,
+        call: &Call,
+    ) -> Result<Table, Error> {
+        let table = patiently(call, || {
+            if self.cache.is_some() && self.sqlite.is_autocommit() {
+                self.pass.run(&self.sqlite, "BEGIN")?;
+            }
+            let mut statement = self.prepare(sql)?;
+            if !statement.readonly() {
+                return Err(refusal(rusqlite::ffi::SQLITE_AUTH));
+            }
+            let columns: Vec<_> = statement
+                .column_names()
+                .into_iter()
+                .map(String::from)
+                .collect();
+            let mut table = Table {
+                columns,
+                rows: vec![],
+                truncated: false,
+            };
+            let (mut rows, mut bytes) = (statement.query(params_from_iter(parameters))?, 0);
+            while let Some(row) = rows.next()? {
+                let cells =
+                    (0..row.as_ref().column_count()).map(|column| row.get_ref_unwrap(column));
+                bytes += cells
+                    .clone()
+                    .map(|cell| VALUE_BYTES + cell.as_bytes().map_or(0, <[u8]>::len))
+                    .sum::<usize>();
+                table.truncated =
+                    table.rows.len() == max_rows as usize || bytes as u64 > call.limits.result_size;
+                if table.truncated {
+                    break;
+                }
+                table.rows.push(cells.map(Value::from).collect());
+            }
+            Ok(table)
+        });
+        table.map_err(|error| self.explain(error, call))
+    }
+
+    pub fn execute(&mut self, batch: &[Statement], call: &Call) -> Result<(), Error> {
+        self.leave_snapshot()?;
+        // The page limit does not bound the log, which a reader can keep from being emptied.
+        if self.log_size() > call.limits.cache_size {
+            return Err(self.explain(refusal(rusqlite::ffi::SQLITE_FULL), call));
+        }
+        let outcome =
+            patiently(call, || self.pass.run(&self.sqlite, "BEGIN IMMEDIATE")).and_then(|()| {
+                for Statement { sql, runs } in batch {
+                    let mut statement = self.prepare(sql)?;
+                    for parameters in runs {
+                        if call.run.is_stopped() {
+                            return Err(refusal(rusqlite::ffi::SQLITE_INTERRUPT));
+                        }
+                        let mut rows = statement.query(params_from_iter(parameters))?;
+                        while rows.next()?.is_some() {}
+                    }
+                }
+                self.pass.run(&self.sqlite, "COMMIT")
+            });
+        outcome.map_err(|error| {
+            self.end_transaction();
+            self.explain(error, call)
+        })
+    }
+
+    /// Ends the snapshot that queries were reading, and gives the cache's folder.
+    pub fn leave_snapshot(&mut self) -> Result<PathBuf, Error> {
+        self.end_transaction();
+        let cache = self
+            .cache
+            .as_ref()
+            .ok_or_else(|| Error::Denied("a granted database is read-only".into()))?;
+        Ok(cache.folder.clone())
+    }
+
+    pub fn end_transaction(&mut self) {
+        if !self.sqlite.is_autocommit() && self.pass.run(&self.sqlite, "ROLLBACK").is_err() {
+            self.reusable = false;
+        }
+    }
+
+    /// Empties a long log, which the next process to open the cache would otherwise read whole.
+    pub fn tidy(&mut self) {
+        self.end_transaction();
+        if self.log_size() > 4 << 20 {
+            self.pass
+                .run(&self.sqlite, "PRAGMA wal_checkpoint(TRUNCATE)")
+                .ok();
+        }
+    }
+
+    fn log_size(&self) -> u64 {
+        self.identity
+            .path
+            .with_extension("sqlite-wal")
+            .metadata()
+            .map_or(0, |log| log.len())
+    }
+
+    fn prepare(&self, sql: &str) -> rusqlite::Result<CachedStatement<'_>> {
+        if sql.len() > guard::MAX_SQL {
+            return Err(refusal(rusqlite::ffi::SQLITE_TOOBIG));
+        }
+        if sql.contains('\0') || sql.trim().is_empty() {
+            return Err(rusqlite::Error::InvalidQuery);
+        }
+        // rusqlite looks for further statements by recursion, so it must not meet thousands.
+        if sql.trim_end().trim_end_matches(';').contains(';') {
+            let mut statements = Batch::new(&self.sqlite, sql);
+            statements.next()?.ok_or(rusqlite::Error::InvalidQuery)?;
+            if !matches!(statements.next(), Ok(None)) {
+                return Err(rusqlite::Error::MultipleStatement);
+            }
+        }
+        let statement = self.sqlite.prepare_cached(sql)?;
+        // Only comments leave no statement behind.
+        if statement.column_count() == 0 && statement.expanded_sql().is_none() {
+            return Err(rusqlite::Error::InvalidQuery);
+        }
+        Ok(statement)
+    }
+
+    fn explain(&mut self, error: rusqlite::Error, call: &Call) -> Error {
+        if let (Some(cache), true) = (&self.cache, is_damage(&error)) {
+            self.reusable = false;
+            if let Ok(_alone) = cache.alone()
+                && self.identity == Identity::of(&self.identity.path, self.identity.cache_size)
+            {
+                cache.clear();
+            }
+            call.run.facts().cache_replaced = true;
+            return Error::Other("the cache was damaged, and has been emptied. Try again.".into());
+        }
+        errors::explain(
+            &error,
+            &self.identity.path,
+            self.cache.is_some(),
+            &call.limits,
+        )
+    }
+}
+
+/// Tries again while another connection holds the database, until the run is stopped.
+fn patiently<T>(
+    call: &Call,
+    mut attempt: impl FnMut() -> rusqlite::Result<T>,
+) -> rusqlite::Result<T> {
+    loop {
+        match attempt() {
+            Err(error)
+                if code(&error) == Some(ErrorCode::DatabaseBusy) && !call.run.is_stopped() =>
+            {
+                std::thread::sleep(Duration::from_millis(2));
+            }
+            outcome => return outcome,
+        }
+    }
+}

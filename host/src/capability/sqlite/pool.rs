@@ -1,0 +1,76 @@
+//! Keeps connections, with their statements and pages, from one call to the next.
+
+use super::{
+    caches::Cache,
+    connection::{Connection, Identity},
+};
+use crate::{capability::Call, config::DatabaseGrant, text, wit::Error};
+use parking_lot::Mutex;
+use std::path::PathBuf;
+
+const IDLE: usize = 12;
+
+pub struct Pool {
+    caches: PathBuf,
+    /// The most recently used last.
+    idle: Mutex<Vec<Connection>>,
+}
+
+impl Pool {
+    pub fn new(caches: PathBuf) -> Self {
+        Self {
+            caches,
+            idle: Mutex::default(),
+        }
+    }
+
+    pub(super) fn granted(&self, grant: &DatabaseGrant, call: &Call) -> Result<Connection, Error> {
+        let idle = (!grant.immutable)
+            .then(|| self.take(&Identity::of(&grant.path, None)))
+            .flatten();
+        idle.map_or_else(|| Connection::granted(&grant.path, grant.immutable), Ok)?
+            .lend(call)
+    }
+
+    pub(super) fn cache(&self, call: &Call) -> Result<Connection, Error> {
+        let folder = self
+            .caches
+            .join(&call.scope.holdings().name)
+            .join(call.scope.key());
+        let identity = Identity::of(&Cache::database_in(&folder), Some(call.limits.cache_size));
+        if let Some(idle) = self.take(&identity) {
+            return idle.lend(call);
+        }
+        let cache = Cache::claim(&folder).map_err(|error| {
+            Error::Other(format!(
+                "cannot make the cache {}: {error}",
+                text::path(&folder)
+            ))
+        })?;
+        Connection::cache(cache, call)?.lend(call)
+    }
+
+    fn take(&self, identity: &Identity) -> Option<Connection> {
+        let mut idle = self.idle.lock();
+        let index = idle
+            .iter()
+            .rposition(|connection| connection.identity == *identity)?;
+        Some(idle.remove(index))
+    }
+
+    pub(super) fn give_back(&self, mut connection: Connection) {
+        connection.end_transaction();
+        if connection.reusable {
+            let mut idle = self.idle.lock();
+            idle.push(connection);
+            // Closing may write out a log, so it happens after the lock is gone.
+            let oldest = (idle.len() > IDLE).then(|| idle.remove(0));
+            drop((idle, oldest));
+        }
+    }
+
+    /// Closes the idle connections, which leaves each cache as one file that opens quickly.
+    pub fn close(&self) {
+        self.idle.lock().clear();
+    }
+}

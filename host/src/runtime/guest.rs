@@ -1,0 +1,264 @@
+//! A component's exports: which it has, and typed calls to them.
+
+use super::engine;
+use crate::{
+    capability::{Call, Imports},
+    wit::{
+        self, Error, completions, files, manifest, note_source, prompts, resources, tools, types,
+        watcher,
+    },
+};
+use anyhow::{anyhow, bail, ensure};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+use wasmtime::{
+    Result, Store,
+    component::{Component, Instance, InstancePre, Linker},
+};
+
+const PACKAGE: &str = "notedock:plugin/";
+
+/// Declares the optional exports, each by its module and its name in the WIT.
+macro_rules! optional_exports {
+    ($($module:ident = $name:literal),*) => {
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+        pub struct Exports {
+            $(pub $module: bool,)*
+        }
+
+        pub struct Linked {
+            pre: InstancePre<Imports>,
+            /// How many of the engine's slots an instance takes.
+            pub weight: u32,
+            manifest: manifest::GuestIndices,
+            $($module: Option<$module::GuestIndices>,)*
+        }
+
+        impl Linked {
+            fn probe(pre: InstancePre<Imports>, weight: u32, exported: &[String]) -> anyhow::Result<Self> {
+                let has = |name: &str| exported.iter().any(|export| export == name);
+                ensure!(has("manifest"), "it is not a notedock plugin: it does not export {PACKAGE}manifest");
+                Ok(Self {
+                    manifest: manifest::GuestIndices::new(&pre).map_err(mismatch)?,
+                    $($module: has($name).then(|| $module::GuestIndices::new(&pre)).transpose().map_err(mismatch)?,)*
+                    pre,
+                    weight,
+                })
+            }
+
+            pub fn exports(&self) -> Exports {
+                Exports { $($module: self.$module.is_some(),)* }
+            }
+        }
+
+        impl Guest {
+            $(fn $module(&mut self) -> Result<$module::Guest> {
+                let indices = self.linked.$module.as_ref();
+                let indices = indices.ok_or_else(|| wasmtime::format_err!("it does not export {}", $name))?;
+                indices.load(&mut self.store, &self.instance)
+            })*
+
+            /// Types are compared only on an instance.
+            fn check_types(&mut self) -> Result<()> {
+                $(if self.linked.$module.is_some() {
+                    self.$module().map_err(|error| error.context(concat!("its export `", $name, "` does not match the WIT")))?;
+                })*
+                Ok(())
+            }
+        }
+    };
+}
+
+optional_exports!(
+    tools = "tools",
+    resources = "resources",
+    prompts = "prompts",
+    completions = "completions",
+    watcher = "watcher",
+    note_source = "note-source"
+);
+
+fn mismatch(error: wasmtime::Error) -> anyhow::Error {
+    anyhow!("its exports do not match the WIT: {error:#}")
+}
+
+/// The interface's name, if it is one of ours and of a version that this host implements.
+fn ours(name: &str) -> anyhow::Result<Option<String>> {
+    let Some(rest) = name.strip_prefix(PACKAGE) else {
+        return Ok(None);
+    };
+    let (interface, version) = rest.split_once('@').unwrap_or((rest, "no version"));
+    let numbers: Option<Vec<u64>> = version
+        .split('.')
+        .map(|number| number.parse().ok())
+        .collect();
+    let [major, minor, patch] = wit::VERSION;
+    match numbers.as_deref() {
+        Some(&[its_major, its_minor, _]) if its_major == major && its_minor <= minor => {
+            Ok(Some(interface.into()))
+        }
+        _ => bail!(
+            "it was built for notedock:plugin {version}, and this notedock has {major}.{minor}.{patch}. \
+             Upgrade notedock, or build the plugin against its WIT"
+        ),
+    }
+}
+
+impl Linked {
+    pub fn new(linker: &Linker<Imports>, component: &Component) -> anyhow::Result<Self> {
+        let (kind, engine) = (component.component_type(), component.engine());
+        let mut exported = vec![];
+        for (name, _) in kind.exports(engine) {
+            exported.extend(ours(name)?);
+        }
+        kind.imports(engine)
+            .try_for_each(|(name, _)| ours(name).map(drop))?;
+        let pre = (linker.instantiate_pre(component)).map_err(|error| {
+            anyhow!("it imports something that notedock does not offer: {error:#}")
+        })?;
+        let needed = component
+            .resources_required()
+            .ok_or_else(|| anyhow!("it imports a module"))?;
+        let weight = needed
+            .num_memories
+            .max(needed.num_tables.div_ceil(engine::TABLES_PER_SLOT))
+            .max(1);
+        ensure!(
+            weight <= engine::MAX_MEMORIES,
+            "it has more than {} memories, or too many tables",
+            engine::MAX_MEMORIES
+        );
+        Self::probe(pre, weight, &exported)
+    }
+}
+
+/// A fresh instance. Each call to an export uses it up.
+pub struct Guest {
+    store: Store<Imports>,
+    instance: Instance,
+    linked: Arc<Linked>,
+}
+
+/// A plugin's tools, prompts and resource templates.
+#[derive(Default)]
+pub struct Offered {
+    pub tools: Vec<tools::Tool>,
+    pub prompts: Vec<prompts::Prompt>,
+    pub templates: Vec<types::Link>,
+}
+
+/// The outer error is a trap, the inner one the plugin's own.
+type Answer<T> = Result<Result<T, Error>>;
+
+impl Guest {
+    pub(super) async fn new(linked: Arc<Linked>, call: Call) -> Result<Self> {
+        // What a guest hands over in one go is copied out of its memory. Twice the largest allowed
+        // thing leaves room for the exact checks to give their clearer errors.
+        let fuel = call
+            .limits
+            .result_size
+            .max(call.limits.file_size)
+            .max(16 << 20)
+            * 2;
+        let mut store = Store::new(linked.pre.engine(), Imports::new(call));
+        store.limiter(|imports| imports);
+        store.set_hostcall_fuel(fuel as usize);
+        // Two ticks, since the first may come at once.
+        store.set_epoch_deadline(2);
+        store.epoch_deadline_async_yield_and_update(1);
+        let instance = linked.pre.instantiate_async(&mut store).await?;
+        Ok(Self {
+            store,
+            instance,
+            linked,
+        })
+    }
+
+    pub(super) async fn describe(mut self) -> Answer<manifest::Info> {
+        let manifest = self.linked.manifest.load(&mut self.store, &self.instance);
+        let manifest =
+            manifest.map_err(|error| error.context("its export `manifest` does not match the WIT"));
+        match self.check_types().and(manifest) {
+            Ok(manifest) => manifest.call_describe(&mut self.store).await.map(Ok),
+            Err(error) => Ok(Err(Error::Other(format!("{error:#}")))),
+        }
+    }
+
+    pub async fn offered(mut self) -> Answer<Offered> {
+        let (mut offered, exports) = (Offered::default(), self.linked.exports());
+        if exports.tools {
+            offered.tools = self.tools()?.call_list_tools(&mut self.store).await?;
+        }
+        if exports.prompts {
+            offered.prompts = self.prompts()?.call_list_prompts(&mut self.store).await?;
+        }
+        if exports.resources {
+            offered.templates = self
+                .resources()?
+                .call_list_templates(&mut self.store)
+                .await?;
+        }
+        Ok(Ok(offered))
+    }
+
+    pub async fn call_tool(mut self, name: String, arguments: String) -> Answer<tools::Output> {
+        self.tools()?
+            .call_call_tool(&mut self.store, &name, &arguments)
+            .await
+    }
+
+    pub async fn list_resources(mut self, cursor: Option<String>) -> Answer<resources::Page> {
+        self.resources()?
+            .call_list_resources(&mut self.store, cursor.as_deref())
+            .await
+    }
+
+    pub async fn read_resource(mut self, uri: String) -> Answer<Vec<types::Document>> {
+        self.resources()?
+            .call_read_resource(&mut self.store, &uri)
+            .await
+    }
+
+    pub async fn get_prompt(
+        mut self,
+        name: String,
+        arguments: Vec<(String, String)>,
+    ) -> Answer<Vec<prompts::Message>> {
+        self.prompts()?
+            .call_get_prompt(&mut self.store, &name, &arguments)
+            .await
+    }
+
+    pub async fn complete(
+        mut self,
+        target: completions::Target,
+        (argument, typed): (String, String),
+        known: Vec<(String, String)>,
+    ) -> Answer<Vec<String>> {
+        self.completions()?
+            .call_complete(&mut self.store, &target, &argument, &typed, &known)
+            .await
+    }
+
+    pub async fn changed(
+        mut self,
+        need: String,
+        first: bool,
+        changes: Vec<files::Change>,
+    ) -> Answer<watcher::Effects> {
+        self.watcher()?
+            .call_changed(&mut self.store, &need, first, &changes)
+            .await
+    }
+
+    pub async fn search(
+        mut self,
+        query: String,
+        limit: u32,
+        after_ms: Option<i64>,
+    ) -> Answer<Vec<note_source::Hit>> {
+        self.note_source()?
+            .call_search(&mut self.store, &query, limit, after_ms)
+            .await
+    }
+}

@@ -1,0 +1,114 @@
+//! What a plugin says of itself.
+
+use crate::{config::Ask, text, wit};
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+const NAMED_KINDS: [&str; 5] = ["folder", "database", "http", "setting", "secret"];
+
+/// All of its text is the plugin's: pass it through `text::one_line` on the way to a terminal.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    pub name: String,
+    pub version: String,
+    pub description: String,
+    pub uri_prefixes: Vec<String>,
+    pub needs: Vec<Need>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Need {
+    pub kind: String,
+    pub name: String,
+    pub reason: String,
+    pub required: bool,
+    pub writes: bool,
+    pub suggestion: Option<String>,
+}
+
+impl Manifest {
+    pub(super) fn new(info: wit::manifest::Info) -> Result<Self> {
+        let short = |text: &str| text::clip(text, 2000).into_owned();
+        ensure!(
+            text::is_name(&info.name),
+            "its manifest's name is not {}",
+            text::NAME_RULE
+        );
+        ensure!(
+            info.needs.len() <= 100 && info.uri_prefixes.len() <= 100,
+            "its manifest has more than 100 needs or URI prefixes"
+        );
+        for prefix in &info.uri_prefixes {
+            let scheme = prefix.split_once(':').map_or("", |(scheme, _)| scheme);
+            ensure!(
+                prefix.len() <= 200
+                    && url::Url::parse(&format!("{scheme}://x"))
+                        .is_ok_and(|url| url.scheme() == scheme),
+                "its URI prefix `{}` does not start with a scheme in lower case, such as `note://`",
+                short(prefix)
+            );
+        }
+        let mut needs: Vec<Need> = vec![];
+        for need in info.needs {
+            let wit::manifest::Need {
+                kind,
+                name,
+                reason,
+                required,
+                writes,
+                suggestion,
+            } = need;
+            let name = Ask::named(&kind).map_or(name, |ask| ask.name().into());
+            ensure!(
+                text::is_name(&name),
+                "a need's name is not {}",
+                text::NAME_RULE
+            );
+            ensure!(
+                needs.iter().all(|other| other.name != name),
+                "two of its needs are named `{name}`"
+            );
+            // An optional need of a later kind is one that this host never grants.
+            if NAMED_KINDS.contains(&kind.as_str()) || Ask::named(&kind).is_some() {
+                let suggestion = suggestion.as_deref().map(short);
+                needs.push(Need {
+                    kind,
+                    name,
+                    reason: short(&reason),
+                    required,
+                    writes,
+                    suggestion,
+                });
+            } else {
+                ensure!(
+                    !required,
+                    "it needs a `{}`, which this notedock does not know",
+                    short(&kind)
+                );
+            }
+        }
+        let (version, description) = (short(&info.version), short(&info.description));
+        Ok(Self {
+            name: info.name,
+            version,
+            description,
+            uri_prefixes: info.uri_prefixes,
+            needs,
+        })
+    }
+}
+
+impl Need {
+    /// The line of a config entry that grants it.
+    pub fn grant_line(&self) -> String {
+        let name = &self.name;
+        match self.kind.as_str() {
+            "folder" => format!("folders.{name} = {{ path = \"FOLDER\" }}"),
+            "database" => format!("databases.{name} = {{ path = \"FILE\" }}"),
+            "http" => format!("http.{name} = [\"https://HOST\"]"),
+            "setting" => format!("settings.{name} = \"VALUE\""),
+            "secret" => format!("secrets.{name} = {{ env = \"VARIABLE\" }}"),
+            ask => format!("allow = [\"{ask}\"]"),
+        }
+    }
+}

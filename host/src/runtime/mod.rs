@@ -1,0 +1,82 @@
+//! Compiles, caches and runs components: a fresh instance for each call, under limits.
+
+mod code;
+mod compiler;
+mod engine;
+mod guest;
+mod limiter;
+mod manifest;
+mod shelf;
+mod supervise;
+mod ticker;
+
+pub use code::Code;
+pub use compiler::compile_child;
+pub use guest::{Exports, Guest, Offered};
+pub use manifest::{Manifest, Need};
+pub use shelf::Shelf;
+pub use supervise::Turns;
+
+use crate::{
+    capability::{self, Imports, Services},
+    disk,
+};
+use anyhow::Result;
+use parking_lot::Mutex;
+use std::{
+    collections::HashMap,
+    path::Path,
+    sync::{Arc, OnceLock, Weak},
+};
+use tokio::sync::Semaphore;
+use wasmtime::component::Linker;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Runs for long, and so watches files.
+    Server,
+    /// Ends soon, and has a person to show backtraces to.
+    Command,
+}
+
+pub struct Runtime {
+    pub purpose: Purpose,
+    pub services: Arc<Services>,
+    pub shelf: Shelf,
+    engine: engine::Engine,
+    linker: OnceLock<Linker<Imports>>,
+    ticker: ticker::Ticker,
+    /// One for each memory that instances may hold at once.
+    slots: Arc<Semaphore>,
+    compilers: Semaphore,
+    /// By SHA-256.
+    loaded: Mutex<HashMap<String, Weak<Code>>>,
+}
+
+impl Runtime {
+    pub fn new(state_dir: &Path, purpose: Purpose) -> Result<Self> {
+        // Compiled code is run as it is found, so nobody else may write here.
+        let cache = state_dir.join("cache");
+        disk::private_folder(&cache)?;
+        let engine = engine::Engine::new()?;
+        Ok(Self {
+            purpose,
+            services: Arc::new(Services::new(&cache, purpose == Purpose::Server)),
+            shelf: Shelf::new(&cache.join("code"), &engine.wasmtime)?,
+            linker: OnceLock::new(),
+            ticker: ticker::Ticker::start(&engine.wasmtime)?,
+            slots: Arc::new(Semaphore::new(engine.slots as usize)),
+            compilers: Semaphore::new(3),
+            loaded: Mutex::default(),
+            engine,
+        })
+    }
+
+    fn linker(&self) -> &Linker<Imports> {
+        self.linker.get_or_init(|| {
+            let mut linker = Linker::new(&self.engine.wasmtime);
+            capability::link(&mut linker).expect("no two imports share a name");
+            linker
+        })
+    }
+}

@@ -1,0 +1,175 @@
+//! Runs one call: waits for its turn, keeps its deadline, and says why it died.
+
+use super::{Code, Guest, Purpose, Runtime, limiter::OverMemory};
+use crate::{
+    capability::{Call, Run},
+    config::Limits,
+    text,
+    wit::Error,
+};
+use futures::FutureExt;
+use std::{panic::AssertUnwindSafe, sync::Arc, task::Poll, time::Instant};
+use tokio::sync::Semaphore;
+use wasmtime::{Trap, WasmBacktrace, component::ResourceTableError};
+
+/// Bounds the calls that one plugin runs at once. The rest wait.
+pub struct Turns {
+    free: Arc<Semaphore>,
+    total: u32,
+}
+
+impl Turns {
+    pub fn new(total: usize) -> Self {
+        Self {
+            free: Arc::new(Semaphore::new(total)),
+            total: total as u32,
+        }
+    }
+}
+
+/// Dropping a call's future, as a cancelled request does, stops its guest.
+struct StopOnDrop(Arc<Run>);
+
+impl Drop for StopOnDrop {
+    fn drop(&mut self) {
+        self.0.stop();
+    }
+}
+
+impl Runtime {
+    /// Calls one export in a fresh instance.
+    pub async fn run<T, Answer>(
+        &self,
+        code: &Code,
+        turns: &Turns,
+        call: Call,
+        export: impl FnOnce(Guest) -> Answer + Send + 'static,
+    ) -> Result<T, Error>
+    where
+        T: Send + 'static,
+        Answer: Future<Output = wasmtime::Result<Result<T, Error>>> + Send,
+    {
+        let (limits, run) = (call.limits, StopOnDrop(call.run.clone()));
+        let linked = self
+            .linked(code, &limits)
+            .await
+            .map_err(|error| Error::Other(format!("{error:#}")))?
+            .clone();
+        let queue = async {
+            let turn = turns
+                .free
+                .clone()
+                .acquire_many_owned(linked.weight.min(turns.total))
+                .await;
+            (
+                turn,
+                self.slots.clone().acquire_many_owned(linked.weight).await,
+            )
+        };
+        let turn = tokio::time::timeout(limits.max_time, queue)
+            .await
+            .map_err(|_| {
+                Error::Other("the plugin is busy with other calls (limits.concurrent_calls)".into())
+            })?;
+        // A guest stuck in one SQL function outlives its answer, and keeps its turn until it ends.
+        let held = (turn, self.ticker.keep_ticking());
+        let work = async move {
+            let _held = held;
+            export(Guest::new(linked, call).await?).await
+        };
+        let (mut work, start) = (
+            Box::pin(AssertUnwindSafe(work).catch_unwind()),
+            Instant::now(),
+        );
+
+        // Most small calls end within this poll, with no thread hop. One that is about to block, or
+        // has run for a tick or two, yields, and goes on in a thread of its own.
+        let outcome = match futures::poll!(&mut work) {
+            Poll::Ready(outcome) => Some(outcome),
+            Poll::Pending => {
+                let (reactor, shared) = (tokio::runtime::Handle::current(), run.0.clone());
+                let thread = tokio::task::spawn_blocking(move || {
+                    reactor.block_on(async {
+                        tokio::select! {
+                            biased;
+                            () = shared.stopped() => None,
+                            outcome = work => Some(outcome),
+                        }
+                    })
+                });
+                tokio::select! {
+                    biased;
+                    outcome = thread => outcome.ok().flatten(),
+                    late = deadline(&run.0, start, &limits) => return Err(late),
+                }
+            }
+        };
+        match outcome {
+            Some(Ok(Ok(answer))) => answer,
+            Some(Ok(Err(trap))) => Err(self.explain(&trap, &run.0, &limits)),
+            _ => Err(Error::Other(
+                "the host failed while it ran the plugin. Its log has more.".into(),
+            )),
+        }
+    }
+
+    fn explain(&self, trap: &wasmtime::Error, run: &Run, limits: &Limits) -> Error {
+        let cause = trap.root_cause().to_string();
+        if let Some(over) = trap.downcast_ref::<OverMemory>() {
+            return Error::TooLarge(over.to_string());
+        }
+        if let Some(ResourceTableError::Full) = trap.downcast_ref() {
+            return Error::TooLarge(format!(
+                "the plugin was stopped at {} open handles (limits.handles)",
+                limits.handles
+            ));
+        }
+        if cause.contains("fuel allocated for hostcalls") {
+            return Error::TooLarge(format!(
+                "the plugin handed over too much at once. A result may be {} (limits.result_size), and a file {} \
+                 (limits.file_size)",
+                text::size(limits.result_size),
+                text::size(limits.file_size),
+            ));
+        }
+        let mut message = match trap.downcast_ref() {
+            Some(Trap::StackOverflow) => {
+                "the plugin crashed: its calls nested too deep, and overflowed the stack".into()
+            }
+            Some(Trap::UnreachableCodeReached) => "the plugin crashed".into(),
+            _ => format!("the plugin crashed: {}", text::clip(&cause, 500)),
+        };
+        let output = std::mem::take(&mut run.facts().output);
+        if !output.is_empty() {
+            message += &format!(
+                ". Its last output:\n{}",
+                String::from_utf8_lossy(&output).trim()
+            );
+        }
+        if let Some(backtrace) = trap
+            .downcast_ref::<WasmBacktrace>()
+            .filter(|_| self.purpose == Purpose::Command)
+        {
+            message += &format!("\n{}", text::clip(&backtrace.to_string(), 8000));
+        }
+        Error::Other(message)
+    }
+}
+
+/// Ends when the run is out of time, with the error that says so.
+async fn deadline(run: &Run, start: Instant, limits: &Limits) -> Error {
+    let hard = start + limits.max_time;
+    loop {
+        let soft = run.facts().last_progress.unwrap_or(start) + limits.time;
+        let (at, time, key) = match soft <= hard {
+            true => (soft, limits.time, "time"),
+            false => (hard, limits.max_time, "max_time"),
+        };
+        if at <= Instant::now() {
+            return Error::Other(format!(
+                "the plugin was stopped at its time limit of {time:?} (limits.{key})"
+            ));
+        }
+        tokio::time::sleep_until(at.into()).await;
+    }
+}

@@ -1,0 +1,44 @@
+//! The bindings generated from `wit/`.
+
+wasmtime::component::bindgen!({
+    path: "wit",
+    world: "plugin",
+    imports: {
+        "notedock:plugin/files": async | trappable,
+        "notedock:plugin/sqlite": async | trappable,
+        default: trappable,
+    },
+    exports: { default: async },
+    with: {
+        "notedock:plugin/files.folder": crate::capability::files::Folder,
+        "notedock:plugin/sqlite.database": crate::capability::sqlite::Database,
+    },
+});
+
+pub use self::exports::notedock::plugin::{
+    completions, manifest, note_source, prompts, resources, tools, watcher,
+};
+pub use self::notedock::plugin::types::Error;
+pub use self::notedock::plugin::{client, files, settings, sqlite, types};
+
+/// The version of `notedock:plugin` that this host implements.
+pub const VERSION: [u64; 3] = [1, 0, 0];
+
+impl Error {
+    /// The case's name in the WIT, and its text.
+    pub fn parts(&mut self) -> (&'static str, &mut String) {
+        match self {
+            Self::InvalidArgument(text) => ("invalid-argument", text),
+            Self::NotFound(text) => ("not-found", text),
+            Self::Denied(text) => ("denied", text),
+            Self::Conflict(text) => ("conflict", text),
+            Self::Unsupported(text) => ("unsupported", text),
+            Self::TooLarge(text) => ("too-large", text),
+            Self::Other(text) => ("other", text),
+        }
+    }
+
+    pub fn into_text(mut self) -> String {
+        std::mem::take(self.parts().1)
+    }
+}
