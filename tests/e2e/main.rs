@@ -1,1 +1,8 @@
-fn main(){}
+//! End-to-end tests: the real binary, with real components, files and databases.
+
+mod host;
+mod notes;
+mod operator;
+mod protocol;
+mod sandbox;
+mod support;

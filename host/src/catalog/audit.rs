@@ -1,0 +1,119 @@
+//! The optional audit log, in JSON Lines. It holds no arguments and no results.
+
+use super::Caller;
+use crate::{capability::Run, text};
+use anyhow::{Context, Result};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use std::{
+    fs::File,
+    io::Write,
+    os::unix::fs::OpenOptionsExt,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Instant,
+};
+
+pub struct Audit {
+    path: Mutex<Option<PathBuf>>,
+}
+
+/// One call. It is written when dropped, so a cancelled call is logged too.
+pub(super) struct Record<'a> {
+    audit: &'a Audit,
+    line: Value,
+    run: Arc<Run>,
+    start: Instant,
+    pub outcome: &'static str,
+}
+
+/// Opened for each line, so that the log can be rotated by moving it.
+fn append_to(path: &Path) -> std::io::Result<File> {
+    File::options()
+        .append(true)
+        .create(true)
+        .mode(0o600)
+        .open(path)
+}
+
+impl Audit {
+    pub(super) fn open(path: Option<&Path>) -> Result<Self> {
+        if let Some(path) = path {
+            append_to(path)
+                .with_context(|| format!("cannot open the audit log {}", path.display()))?;
+        }
+        Ok(Self {
+            path: Mutex::new(path.map(PathBuf::from)),
+        })
+    }
+
+    pub(super) fn move_to(&self, path: Option<&Path>) {
+        *self.path.lock() = path.map(PathBuf::from);
+    }
+
+    pub(super) fn begin(
+        &self,
+        caller: &Caller,
+        plugin: &str,
+        call: (&str, &str),
+        run: &Arc<Run>,
+    ) -> Option<Record<'_>> {
+        self.path.lock().is_some().then(|| Record {
+            audit: self,
+            line: json!({"who": who(caller), "plugin": plugin, "call": call.0, "name": text::clip(call.1, 300)}),
+            run: run.clone(),
+            start: Instant::now(),
+            outcome: "cancelled",
+        })
+    }
+
+    /// A request that was refused before it reached a plugin.
+    pub fn denied(&self, caller: Option<&Caller>, why: &str) {
+        self.write(
+            "denied",
+            &json!({"who": caller.map(who)}),
+            json!({"reason": text::clip(why, 500)}),
+        );
+    }
+
+    fn write(&self, event: &str, about: &Value, details: Value) {
+        let Some(path) = self.path.lock().clone() else {
+            return;
+        };
+        let mut line = json!({"time": format!("{:.3}", jiff::Timestamp::now()), "event": event});
+        for (key, value) in [about, &details]
+            .into_iter()
+            .filter_map(Value::as_object)
+            .flatten()
+        {
+            line[key] = value.clone();
+        }
+        // One write for each line, so that replicas can share the file.
+        if let Err(error) =
+            append_to(&path).and_then(|mut log| log.write_all(format!("{line}\n").as_bytes()))
+        {
+            tracing::error!("cannot write to the audit log {}: {error}", path.display());
+        }
+    }
+}
+
+fn who(caller: &Caller) -> &str {
+    // No token can have this name.
+    caller.token.as_ref().map_or("(local)", |token| &token.name)
+}
+
+impl Drop for Record<'_> {
+    fn drop(&mut self) {
+        let (denials, further) = {
+            let mut facts = self.run.facts();
+            (std::mem::take(&mut facts.denials), facts.further_denials)
+        };
+        for reason in &denials {
+            self.audit
+                .write("denied", &self.line, json!({"reason": reason}));
+        }
+        let ms = self.start.elapsed().as_micros() as f64 / 1000.0;
+        let details = json!({"ms": ms, "outcome": self.outcome, "denied": denials.len() + further});
+        self.audit.write("call", &self.line, details);
+    }
+}

@@ -1,0 +1,117 @@
+//! Who is asking, and the ways in which a request can end.
+
+use crate::{
+    capability::client::{Answers, Notice, Question},
+    config::{Ask, Config, Token},
+    scope::Roots,
+    wit::Error,
+};
+use serde_json::Value;
+use std::sync::Arc;
+use tokio::sync::mpsc;
+
+#[derive(Clone)]
+pub struct Caller {
+    /// None for the local user, who may use every plugin.
+    pub token: Option<Arc<Token>>,
+    pub roots: Roots,
+    /// The kinds of question that can be answered.
+    pub declared: Vec<Ask>,
+    /// Those given so far in this request.
+    pub answers: Arc<Answers>,
+    pub notices: Option<mpsc::Sender<Notice>>,
+}
+
+pub type Reply = Result<Value, Failure>;
+
+#[derive(Debug)]
+pub enum Failure {
+    /// From the plugin, or about its run or its arguments.
+    Error(Error),
+    /// No plugin has this tool or prompt, or the request is malformed.
+    Unknown(String),
+    /// Set the caller's roots, and ask again.
+    NeedsRoots,
+    /// Add the answers to the caller's, and ask again.
+    Questions(Vec<Question>),
+    /// The plugin insists on a kind of question that the client did not declare.
+    Lacks(Ask, String),
+}
+
+impl Caller {
+    /// The local user, who can be asked nothing.
+    pub fn local(roots: Roots) -> Self {
+        Self {
+            token: None,
+            roots,
+            declared: vec![],
+            answers: Arc::default(),
+            notices: None,
+        }
+    }
+
+    pub(super) fn rights(&self, config: &Config) -> Rights {
+        let Some(token) = &self.token else {
+            return Rights::All;
+        };
+        let current = config
+            .tokens
+            .iter()
+            .find(|current| current.sha256 == token.sha256);
+        current.cloned().map_or(Rights::Revoked, Rights::Token)
+    }
+}
+
+/// A caller's rights under the current config, which may be newer than the request.
+pub(super) enum Rights {
+    All,
+    /// The host's own background runs, which only read.
+    Watcher,
+    Token(Arc<Token>),
+    Revoked,
+}
+
+impl Rights {
+    pub fn may_use(&self, plugin: &str) -> bool {
+        match self {
+            Self::All | Self::Watcher => true,
+            Self::Token(token) => token.may_use(plugin),
+            Self::Revoked => false,
+        }
+    }
+
+    pub fn read_only(&self) -> bool {
+        match self {
+            Self::All => false,
+            Self::Token(token) => !token.write,
+            Self::Watcher | Self::Revoked => true,
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl Failure {
+    /// For a caller that will not try again.
+    pub fn into_text(self) -> String {
+        match self {
+            Self::Error(error) => error.into_text(),
+            Self::Unknown(text) | Self::Lacks(_, text) => text,
+            Self::NeedsRoots => "the client's roots are not known".into(),
+            Self::Questions(questions) => {
+                let keys: Vec<_> = questions
+                    .iter()
+                    .map(|question| question.key.as_str())
+                    .collect();
+                format!(
+                    "the plugin kept asking questions, last `{}`",
+                    keys.join("`, `")
+                )
+            }
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! `completion/complete`.
+
+use super::{
+    Caller, Catalog, Failure, Plugin, Reply,
+    invoke::Invocation,
+    lineup::View,
+    offer::name_of,
+    prompts::{declared, pairs},
+};
+use crate::wit::{Error, completions::Target};
+use serde_json::{Value, json};
+use std::{collections::HashSet, sync::Arc};
+
+const MAX_VALUES: usize = 100;
+
+pub enum Reference {
+    Prompt(String),
+    Template(String),
+}
+
+impl Catalog {
+    /// `argument` is its name and what has been typed. `known` is an object of the other arguments.
+    pub async fn complete(
+        self: &Arc<Self>,
+        caller: &Caller,
+        reference: &Reference,
+        argument: (String, String),
+        known: &Value,
+    ) -> Reply {
+        let lineup = self.to_list().await;
+        let view = &lineup.view(caller);
+        let (plugin, target, wants_tags) = match reference {
+            Reference::Template(uri) => {
+                let plugin = self
+                    .owner_of(view, caller, uri)
+                    .map_err(|error| Failure::Unknown(error.into_text()))?;
+                (plugin, Target::Template(plugin.inward(uri)), false)
+            }
+            Reference::Prompt(name) => {
+                let unknown = || {
+                    Failure::Unknown(view.unknown(
+                        "prompt",
+                        name,
+                        view.prompts().into_iter().map(name_of),
+                    ))
+                };
+                let plugin = self
+                    .permitted(view, caller, lineup.prompt_owner(name))
+                    .ok_or_else(unknown)?;
+                let mut arguments = declared(plugin.offer.prompt(name).ok_or_else(unknown)?);
+                let wants_tags = arguments.any(|one| {
+                    name_of(one) == argument.0 && one["_meta"]["notedock/complete"] == "tags"
+                });
+                (
+                    plugin,
+                    Target::Prompt(name[plugin.entry.prefix.len()..].into()),
+                    wants_tags,
+                )
+            }
+        };
+        let sources: Vec<_> = view
+            .plugins()
+            .filter(|source| wants_tags && source.code.exports.note_source)
+            .collect();
+        if sources.iter().any(|source| source.awaits_roots(caller)) {
+            return Err(Failure::NeedsRoots);
+        }
+        let mut values = self
+            .values(view, caller, plugin, target, &argument, pairs(known))
+            .await?;
+        let mut tags = vec![];
+        for source in sources {
+            // The other arguments were typed for another plugin, so a source does not see them.
+            let asked = self.values(view, caller, source, Target::Tags, &argument, vec![]);
+            tags.push(tokio::time::timeout(source.entry.limits.source_time, asked));
+        }
+        values.extend(
+            futures::future::join_all(tags)
+                .await
+                .into_iter()
+                .flatten()
+                .flatten()
+                .flatten(),
+        );
+        let mut seen = HashSet::new();
+        values.retain(|value| seen.insert(value.clone()));
+        let has_more = values.len() > MAX_VALUES;
+        values.truncate(MAX_VALUES);
+        Ok(json!({"completion": {"values": values, "hasMore": has_more}}))
+    }
+
+    async fn values(
+        &self,
+        view: &View<'_>,
+        caller: &Caller,
+        plugin: &Plugin,
+        target: Target,
+        argument: &(String, String),
+        known: Vec<(String, String)>,
+    ) -> Result<Vec<String>, Failure> {
+        if !plugin.code.exports.completions {
+            return Ok(vec![]);
+        }
+        let invocation = Invocation {
+            catalog: self,
+            view,
+            caller,
+            plugin,
+            call: ("completion/complete", &argument.0),
+        };
+        let argument = argument.clone();
+        let first = |values: Vec<String>| {
+            Ok(values
+                .into_iter()
+                .take(MAX_VALUES + 1)
+                .map(|value| plugin.redacted(value))
+                .collect())
+        };
+        match invocation
+            .run(|guest| guest.complete(target, argument, known), first)
+            .await
+        {
+            // With its files out of reach there is nothing to suggest, and the call itself will say why.
+            Err(Failure::Error(Error::Denied(_))) => Ok(vec![]),
+            values => values,
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! `prompts/list` and `prompts/get`.
+
+use super::{
+    Caller, Catalog, Failure, Reply,
+    invoke::{Invocation, page},
+    offer::name_of,
+    shapes::{Shapes, wrap},
+};
+use crate::{text, wit::Error};
+use serde_json::Value;
+use std::sync::Arc;
+
+impl Catalog {
+    pub async fn list_prompts(self: &Arc<Self>, caller: &Caller, cursor: Option<&str>) -> Reply {
+        page(
+            "prompts",
+            self.to_list().await.view(caller).prompts(),
+            cursor,
+        )
+    }
+
+    pub async fn get_prompt(
+        self: &Arc<Self>,
+        caller: &Caller,
+        name: &str,
+        arguments: &Value,
+    ) -> Reply {
+        let lineup = self
+            .with(|lineup| lineup.prompt_owner(name).is_some())
+            .await;
+        // A prompt may name the note sources, so all of them should be there.
+        let lineup = if lineup.pending.is_empty() {
+            lineup
+        } else {
+            self.to_list().await
+        };
+        let view = &lineup.view(caller);
+        let unknown = || {
+            Failure::Unknown(view.unknown("prompt", name, view.prompts().into_iter().map(name_of)))
+        };
+        let plugin = self
+            .permitted(view, caller, lineup.prompt_owner(name))
+            .ok_or_else(unknown)?;
+        let prompt = plugin
+            .offer_for(view.rights.read_only())
+            .prompt(name)
+            .ok_or_else(unknown)?;
+        let arguments =
+            checked(prompt, arguments).map_err(|why| plugin.blame(Error::InvalidArgument(why)))?;
+        let own_name = name[plugin.entry.prefix.len()..].to_string();
+        let convert = |shapes: &Shapes<'_>, messages: Vec<_>| {
+            let messages = messages.into_iter().map(|message| shapes.message(message));
+            let mut result = wrap("messages", messages.collect::<Result<Value, _>>()?);
+            if let Some(description) = prompt.get("description") {
+                result["description"] = description.clone();
+            }
+            Ok(result)
+        };
+        Invocation {
+            catalog: self,
+            view,
+            caller,
+            plugin,
+            call: ("prompts/get", name),
+        }
+        .reply(|guest| guest.get_prompt(own_name, arguments), convert)
+        .await
+    }
+}
+
+/// An object's fields as text. MCP wants strings, but some clients send numbers, and null for none.
+pub(super) fn pairs(arguments: &Value) -> Vec<(String, String)> {
+    let given = arguments
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, value)| !value.is_null());
+    given
+        .map(|(name, value)| {
+            (
+                name.clone(),
+                value
+                    .as_str()
+                    .map_or_else(|| value.to_string(), String::from),
+            )
+        })
+        .collect()
+}
+
+pub(super) fn declared(prompt: &Value) -> impl Iterator<Item = &Value> + Clone {
+    prompt["arguments"].as_array().into_iter().flatten()
+}
+
+fn checked(prompt: &Value, arguments: &Value) -> Result<Vec<(String, String)>, String> {
+    let (given, names) = (pairs(arguments), declared(prompt).map(name_of));
+    if let Some((name, _)) = given
+        .iter()
+        .find(|(name, _)| !names.clone().any(|known| known == name))
+    {
+        return Err(format!(
+            "There is no argument `{}`.{}",
+            text::clip(name, 100),
+            text::suggest(name, names)
+        ));
+    }
+    let mut required = declared(prompt)
+        .filter(|argument| argument["required"] == true)
+        .map(name_of);
+    match required.find(|required| given.iter().all(|(name, _)| name != required)) {
+        Some(missing) => Err(format!("The argument `{missing}` is missing.")),
+        None => Ok(given),
+    }
+}

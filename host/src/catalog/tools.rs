@@ -1,0 +1,87 @@
+//! `tools/list` and `tools/call`.
+
+use super::{
+    Caller, Catalog, Failure, Plugin, Reply,
+    invoke::{Invocation, page},
+    offer::name_of,
+    search,
+};
+use crate::{json, text, wit::Error};
+use serde_json::Value;
+use std::sync::Arc;
+
+impl Catalog {
+    pub async fn list_tools(self: &Arc<Self>, caller: &Caller, cursor: Option<&str>) -> Reply {
+        page("tools", self.to_list().await.view(caller).tools(), cursor)
+    }
+
+    /// A tool as `tools/list` has it.
+    pub fn tool(self: &Arc<Self>, name: &str) -> Option<Value> {
+        Some(self.now().tool_owner(name)?.offer.tool(name)?.shape.clone())
+    }
+
+    pub async fn call_tool(
+        self: &Arc<Self>,
+        caller: &Caller,
+        name: &str,
+        mut arguments: Value,
+    ) -> Reply {
+        let lineup = match search::NAMES.contains(&name) {
+            true => self.to_list().await,
+            false => self.with(|lineup| lineup.tool_owner(name).is_some()).await,
+        };
+        let view = &lineup.view(caller);
+        if let Some(tool) = view.host_tools().iter().find(|tool| tool.name() == name) {
+            tool.admit(&mut arguments).map_err(Error::InvalidArgument)?;
+            return Box::pin(self.call_host_tool(view, caller, name, &arguments)).await;
+        }
+        let unknown =
+            || Failure::Unknown(view.unknown("tool", name, view.tools().into_iter().map(name_of)));
+        let plugin = self
+            .permitted(view, caller, lineup.tool_owner(name))
+            .ok_or_else(unknown)?;
+        let Some(tool) = plugin.offer_for(view.rights.read_only()).tool(name) else {
+            let why = format!("`{name}` is not offered to a token that may only read");
+            self.audit.denied(Some(caller), &why);
+            return Err(if view.rights.read_only() {
+                Failure::Unknown(why)
+            } else {
+                unknown()
+            });
+        };
+        tool.admit(&mut arguments)
+            .map_err(|why| plugin.blame(Error::InvalidArgument(why)))?;
+        let arguments = bounded(plugin, &arguments).map_err(|error| plugin.blame(error))?;
+        let own_name = name[plugin.entry.prefix.len()..].to_string();
+        Invocation {
+            catalog: self,
+            view,
+            caller,
+            plugin,
+            call: ("tools/call", name),
+        }
+        .reply(
+            |guest| guest.call_tool(own_name, arguments),
+            |shapes, output| shapes.output(output),
+        )
+        .await
+    }
+}
+
+/// The arguments as text, within the plugin's own limits, which may be lower than the server's.
+fn bounded(plugin: &Plugin, arguments: &Value) -> Result<String, Error> {
+    let (arguments, limits) = (arguments.to_string(), &plugin.entry.limits);
+    if arguments.len() as u64 > limits.message_size {
+        let limit = text::size(limits.message_size);
+        return Err(Error::TooLarge(format!(
+            "the arguments are over {limit} (limits.message_size)"
+        )));
+    }
+    if json::too_deep(arguments.as_bytes(), limits.json_depth) {
+        let limit = limits.json_depth;
+        return Err(Error::TooLarge(format!(
+            "the arguments nest deeper than {limit} levels (limits.json_depth)"
+        )));
+    }
+    Ok(arguments)
+}

@@ -1,0 +1,126 @@
+//! The command line: one file a command.
+
+mod bundled;
+mod list;
+mod options;
+mod output;
+mod request;
+mod samples;
+mod serve;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use options::Options;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use std::process::ExitCode;
+use tokio::signal::unix::{SignalKind, signal};
+use tracing_subscriber::{filter::Targets, prelude::*};
+
+const EXAMPLES: &str = "\
+Examples:
+  notedock call search_notes query=토큰      try the built-in samples
+  notedock serve --notes ~/notes             serve your own notes, read-only
+  notedock connect claude-desktop --notes ~/notes
+
+Logs go to standard error. NOTEDOCK_LOG=debug shows more.";
+
+/// An MCP server that reaches your notes and data through sandboxed WebAssembly plugins.
+#[derive(Parser)]
+#[command(name = "notedock", version, after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve MCP over stdio, or over HTTP. With no source named, it serves built-in samples
+    Serve(serve::Serve),
+    /// Show the plugins with their tools, resources and prompts, and why any is not offered
+    List(list::List),
+    /// Call a tool. Exits with 1 on a tool error
+    Call(request::Call),
+    /// Read a resource
+    Read(request::Read),
+    /// Render a prompt
+    Prompt(request::Prompt),
+    /// The child process that compiles a plugin
+    #[command(hide = true)]
+    Compile {
+        memory: u64,
+        #[arg(long)]
+        cramped: bool,
+    },
+}
+
+pub fn main() -> ExitCode {
+    run(Cli::parse()).unwrap_or_else(|error| {
+        output::error(&format!("{error:#}"));
+        ExitCode::FAILURE
+    })
+}
+
+fn run(Cli { command, options }: Cli) -> Result<ExitCode> {
+    if let Command::Compile { memory, cramped } = command {
+        let compiled = crate::runtime::compile_child(memory, cramped);
+        return Ok(compiled
+            .inspect_err(|error| eprintln!("{error:#}"))
+            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS));
+    }
+    start_logging();
+    let files = getrlimit(Resource::Nofile);
+    let wanted = files.maximum.unwrap_or(u64::MAX).min(10_240);
+    setrlimit(
+        Resource::Nofile,
+        Rlimit {
+            current: files.current.map(|now| now.max(wanted)),
+            ..files
+        },
+    )
+    .ok();
+    // One client is served fastest by one thread. Guests that take long get threads of their own.
+    let mut builder = match &command {
+        Command::Serve(serve) if serve.http.is_some() => {
+            tokio::runtime::Builder::new_multi_thread()
+        }
+        _ => tokio::runtime::Builder::new_current_thread(),
+    };
+    let runtime = builder.enable_all().build()?;
+    let outcome = runtime.block_on(async {
+        // Past `ulimit -f` a write should fail, as on a full disk, and not end the process.
+        let _ignored = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?;
+        match command {
+            Command::Serve(serve) => serve.run(options).await,
+            Command::List(list) => list.run(options).await,
+            Command::Call(call) => call.run(options).await,
+            Command::Read(read) => read.run(options).await,
+            Command::Prompt(prompt) => prompt.run(options).await,
+            Command::Compile { .. } => unreachable!("it ran above, with no runtime"),
+        }
+    });
+    // A guest that is stuck, or a read of a terminal, must not hold up the exit.
+    std::mem::forget(runtime);
+    outcome
+}
+
+fn start_logging() {
+    let default = Targets::new().with_target("notedock", tracing::Level::WARN);
+    let filter = std::env::var("NOTEDOCK_LOG").ok().and_then(|level| {
+        let directives = if level.contains('=') {
+            level
+        } else {
+            format!("notedock={level}")
+        };
+        directives.parse().ok()
+    });
+    let format = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .without_time();
+    tracing_subscriber::registry()
+        .with(format)
+        .with(filter.unwrap_or(default))
+        .init();
+}

@@ -1,0 +1,337 @@
+//! rmcp's handler: turns its types into the catalog's JSON and back.
+
+use super::{
+    exchange::{Exchange, Outcome, severity},
+    notifier::{self, MAX_SUBSCRIPTIONS, Notifier},
+    rounds::Round,
+    session::Session,
+};
+use crate::{
+    catalog::{self, Failure, Reply},
+    scope::Roots,
+    wit::Error,
+};
+use rmcp::{
+    ErrorData, Peer, RoleServer, ServerHandler,
+    model::*,
+    service::{NotificationContext, RequestContext, SubscriptionContext},
+};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use std::sync::{Arc, atomic::Ordering};
+
+type Context = RequestContext<RoleServer>;
+type Result<T> = std::result::Result<T, ErrorData>;
+
+pub struct Handler(pub Arc<Session>);
+
+fn protocol_error(failure: Failure) -> ErrorData {
+    match failure {
+        Failure::Unknown(why) | Failure::Error(Error::InvalidArgument(why)) => {
+            ErrorData::invalid_params(why, None)
+        }
+        Failure::Error(Error::NotFound(why)) => ErrorData::resource_not_found(why, None),
+        Failure::Lacks(kind, why) => {
+            let required = serde_json::from_value(json!({kind.name(): {}})).unwrap_or_default();
+            ErrorData {
+                message: why.into(),
+                ..ErrorData::missing_required_client_capability(required)
+            }
+        }
+        other => ErrorData::internal_error(other.into_text(), None),
+    }
+}
+
+fn typed<T: DeserializeOwned>(result: Value) -> Result<T> {
+    serde_json::from_value(result).map_err(|error| {
+        ErrorData::internal_error(
+            format!("the plugin's answer is not one that MCP allows: {error}"),
+            None,
+        )
+    })
+}
+
+/// What a client sees depends on its token and roots, and files change at any time.
+fn uncacheable(reply: Reply) -> Result<Value> {
+    let mut result = reply.map_err(protocol_error)?;
+    result["cacheScope"] = "private".into();
+    result["ttlMs"] = 0.into();
+    Ok(result)
+}
+
+/// A list without the items that rmcp cannot send, so that one plugin's cannot spoil the others'.
+fn list<T: DeserializeOwned, Item: DeserializeOwned>(reply: Reply, key: &str) -> Result<T> {
+    let mut result = uncacheable(reply)?;
+    T::deserialize(&result).or_else(|error| {
+        tracing::warn!(
+            "some {key} are left out, as MCP does not allow them: {}",
+            crate::text::one_line(&error.to_string())
+        );
+        if let Some(items) = result[key].as_array_mut() {
+            items.retain(|item| Item::deserialize(item).is_ok());
+        }
+        typed(result)
+    })
+}
+
+fn cursor(request: &Option<PaginatedRequestParams>) -> Option<&str> {
+    request.as_ref()?.cursor.as_deref()
+}
+
+impl Handler {
+    fn notifier(&self, peer: &Peer<RoleServer>) -> &Notifier {
+        self.0
+            .notifier
+            .get_or_init(|| Notifier::start(&self.0, peer.clone()))
+    }
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        let capabilities = ServerCapabilities::builder()
+            .enable_logging()
+            .enable_completions()
+            .enable_prompts()
+            .enable_prompts_list_changed()
+            .enable_resources()
+            .enable_resources_subscribe()
+            .enable_resources_list_changed()
+            .enable_tools()
+            .enable_tool_list_changed();
+        ServerConfig::new(capabilities.build())
+            .with_server_info(Implementation::new("notedock", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: Context,
+    ) -> Result<InitializeResult> {
+        let result = self.negotiate_initialize(&request)?;
+        context.peer.set_peer_info(request);
+        self.notifier(&context.peer);
+        Ok(result)
+    }
+
+    async fn list_tools(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListToolsResult> {
+        let (catalog, cursor) = (&self.0.catalog, cursor(&request));
+        let reply = Exchange::new(&self.0, &context)
+            .list(|caller| async move { catalog.list_tools(&caller, cursor).await });
+        list::<_, Tool>(reply.await, "tools")
+    }
+
+    async fn list_prompts(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListPromptsResult> {
+        let (catalog, cursor) = (&self.0.catalog, cursor(&request));
+        let reply = Exchange::new(&self.0, &context)
+            .list(|caller| async move { catalog.list_prompts(&caller, cursor).await });
+        list::<_, Prompt>(reply.await, "prompts")
+    }
+
+    async fn list_resources(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListResourcesResult> {
+        let (catalog, cursor) = (&self.0.catalog, cursor(&request));
+        let reply = Exchange::new(&self.0, &context)
+            .list(|caller| async move { catalog.list_resources(&caller, cursor).await });
+        list::<_, Resource>(Box::pin(reply).await, "resources")
+    }
+
+    async fn list_resource_templates(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListResourceTemplatesResult> {
+        let (catalog, cursor) = (&self.0.catalog, cursor(&request));
+        let reply = Exchange::new(&self.0, &context)
+            .list(|caller| async move { catalog.list_templates(&caller, cursor).await });
+        list::<_, ResourceTemplate>(reply.await, "resourceTemplates")
+    }
+
+    /// For rmcp's check of the `Mcp-Param-*` headers.
+    fn get_tool(&self, name: &str) -> Option<Tool> {
+        typed(self.0.catalog.tool(name)?).ok()
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: Context,
+    ) -> Result<CallToolResponse> {
+        let (catalog, name, arguments) = (
+            &self.0.catalog,
+            &*request.name,
+            &Value::from(request.arguments.unwrap_or_default()),
+        );
+        let round = Round {
+            request: ("tools/call", name, arguments),
+            state: request.request_state,
+            responses: request.input_responses,
+        };
+        let call = |caller| {
+            Box::pin(async move { catalog.call_tool(&caller, name, arguments.clone()).await })
+        };
+        let failed = |why: String| CallToolResult::error(vec![ContentBlock::text(why)]);
+        Ok(
+            match Exchange::new(&self.0, &context).rounds(round, call).await? {
+                Outcome::Ask(questions) => questions.into(),
+                Outcome::Done(Ok(result)) => typed(result)
+                    .unwrap_or_else(|error| failed(error.message.into()))
+                    .into(),
+                Outcome::Done(Err(failure @ (Failure::Unknown(_) | Failure::Lacks(..)))) => {
+                    return Err(protocol_error(failure));
+                }
+                Outcome::Done(Err(failure)) => failed(failure.into_text()).into(),
+            },
+        )
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: Context,
+    ) -> Result<ReadResourceResponse> {
+        let (catalog, uri) = (&self.0.catalog, &*request.uri);
+        let round = Round {
+            request: ("resources/read", uri, &Value::Null),
+            state: request.request_state,
+            responses: request.input_responses,
+        };
+        let read = |caller| Box::pin(async move { catalog.read_resource(&caller, uri).await });
+        match Exchange::new(&self.0, &context).rounds(round, read).await? {
+            Outcome::Ask(questions) => Ok(questions.into()),
+            Outcome::Done(Err(Failure::Error(Error::NotFound(why)))) => Err(
+                ErrorData::resource_not_found(why, Some(json!({"uri": uri}))),
+            ),
+            Outcome::Done(reply) => typed(uncacheable(reply)?).map(ReadResourceResponse::Complete),
+        }
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        context: Context,
+    ) -> Result<GetPromptResponse> {
+        let (catalog, name, arguments) = (
+            &self.0.catalog,
+            &*request.name,
+            &Value::from(request.arguments.unwrap_or_default()),
+        );
+        let round = Round {
+            request: ("prompts/get", name, arguments),
+            state: request.request_state,
+            responses: request.input_responses,
+        };
+        let get =
+            |caller| Box::pin(async move { catalog.get_prompt(&caller, name, arguments).await });
+        match Exchange::new(&self.0, &context).rounds(round, get).await? {
+            Outcome::Ask(questions) => Ok(questions.into()),
+            Outcome::Done(reply) => {
+                typed(reply.map_err(protocol_error)?).map(GetPromptResponse::Complete)
+            }
+        }
+    }
+
+    async fn complete(
+        &self,
+        request: CompleteRequestParams,
+        context: Context,
+    ) -> Result<CompleteResult> {
+        let reference = &match request.r#ref {
+            Reference::Prompt(prompt) => catalog::Reference::Prompt(prompt.name),
+            Reference::Resource(template) => catalog::Reference::Template(template.uri),
+            _ => {
+                return Err(ErrorData::invalid_params(
+                    "only prompts and resource templates are completed",
+                    None,
+                ));
+            }
+        };
+        let (catalog, argument) = (
+            &self.0.catalog,
+            &(request.argument.name, request.argument.value),
+        );
+        let known = &json!(request.context.and_then(|context| context.arguments));
+        let complete = |caller| {
+            Box::pin(async move {
+                catalog
+                    .complete(&caller, reference, argument.clone(), known)
+                    .await
+            })
+        };
+        typed(
+            Exchange::new(&self.0, &context)
+                .single(complete)
+                .await
+                .map_err(protocol_error)?,
+        )
+    }
+
+    async fn set_level(&self, request: SetLevelRequestParams, _: Context) -> Result<()> {
+        self.0.log_level.store(
+            severity(&json!(request.level)).unwrap_or_default(),
+            Ordering::Relaxed,
+        );
+        Ok(())
+    }
+
+    async fn subscribe(&self, request: SubscribeRequestParams, context: Context) -> Result<()> {
+        let (catalog, uri) = (&self.0.catalog, &*request.uri);
+        let check = |caller| async move {
+            catalog
+                .may_subscribe(&caller, uri)
+                .await
+                .map(|()| Value::Null)
+        };
+        Exchange::new(&self.0, &context)
+            .single(check)
+            .await
+            .map_err(protocol_error)?;
+        self.0.follower().armed().await;
+        let mut subscriptions = self.notifier(&context.peer).subscriptions.lock();
+        if subscriptions.len() >= MAX_SUBSCRIPTIONS || uri.len() > 16 << 10 {
+            let why =
+                format!("a session may subscribe to {MAX_SUBSCRIPTIONS} URIs of 16 KiB at most");
+            return Err(ErrorData::invalid_params(why, None));
+        }
+        subscriptions.insert(request.uri);
+        Ok(())
+    }
+
+    async fn unsubscribe(&self, request: UnsubscribeRequestParams, context: Context) -> Result<()> {
+        self.notifier(&context.peer)
+            .subscriptions
+            .lock()
+            .remove(&request.uri);
+        Ok(())
+    }
+
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
+        Some(notifier::accepted(requested))
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<()> {
+        notifier::listen(&self.0, context).await;
+        Ok(())
+    }
+
+    /// The old roots are already forgotten. Asking now keeps notifications coming for the new ones.
+    async fn on_roots_list_changed(&self, context: NotificationContext<RoleServer>) {
+        let forgotten = *self.0.roots.borrow() == Roots::Unknown;
+        if forgotten && self.0.has_asked_for_roots() {
+            self.0.fetch_roots(&context.peer).await.ok();
+        }
+    }
+}

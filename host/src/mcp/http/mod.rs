@@ -1,0 +1,108 @@
+//! Streamable HTTP: the listener, its health endpoint, and draining.
+
+mod endpoint;
+mod sessions;
+
+use crate::catalog::Catalog;
+use anyhow::{Context, Result, ensure};
+use axum::{Router, extract::State, routing, serve::ListenerExt};
+use http::StatusCode;
+use std::{
+    net::SocketAddr,
+    sync::{Arc, atomic::AtomicBool},
+    time::Duration,
+};
+use tokio::{
+    net::TcpListener,
+    signal::unix::{SignalKind, signal},
+    time::timeout,
+};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+/// Under the 30 s after which service managers commonly kill.
+const DRAIN: Duration = Duration::from_secs(25);
+
+struct Server {
+    catalog: Arc<Catalog>,
+    address: SocketAddr,
+    /// Once set it stays set, so that removing the last token locks everyone out and lets nobody in.
+    needs_token: AtomicBool,
+    sessions: sessions::Sessions,
+    /// Requests whose answers are not yet sent. Closed when draining.
+    requests: TaskTracker,
+    /// Ends subscriptions, and then every stream.
+    closing: CancellationToken,
+    stopped: CancellationToken,
+}
+
+pub async fn bind(catalog: &Arc<Catalog>, address: &str) -> Result<TcpListener> {
+    let resolved = tokio::net::lookup_host(address).await;
+    let resolved: Vec<_> = resolved
+        .with_context(|| format!("--http {address} is not HOST:PORT, such as 127.0.0.1:8787"))?
+        .collect();
+    ensure!(
+        !catalog.now().config.tokens.is_empty()
+            || resolved.iter().all(|address| address.ip().is_loopback()),
+        "{address} is not a loopback address, and the config has no token, so anyone could use the plugins. \
+         Make one with `notedock token add NAME`, or listen on 127.0.0.1."
+    );
+    TcpListener::bind(resolved.as_slice())
+        .await
+        .with_context(|| format!("cannot listen on {address}"))
+}
+
+/// Serves until SIGTERM or SIGINT, and then until the requests under way are answered.
+pub async fn serve(
+    catalog: Arc<Catalog>,
+    listener: TcpListener,
+    ready: impl FnOnce(),
+) -> Result<()> {
+    let (mut terminate, mut interrupt) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+    );
+    let address = listener.local_addr()?;
+    let server = Arc::new(Server {
+        needs_token: (!address.ip().is_loopback() || !catalog.now().config.tokens.is_empty())
+            .into(),
+        catalog,
+        address,
+        sessions: sessions::Sessions::default(),
+        requests: TaskTracker::new(),
+        closing: CancellationToken::new(),
+        stopped: CancellationToken::new(),
+    });
+    let routes = Router::new()
+        .route("/mcp", routing::any(endpoint::handle))
+        .route("/health", routing::get(health));
+    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    let serving = axum::serve(listener, routes.with_state(server.clone()));
+    let serving = tokio::spawn(
+        serving
+            .with_graceful_shutdown(server.stopped.clone().cancelled_owned())
+            .into_future(),
+    );
+    ready();
+    tokio::select! {
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+    }
+    // The listener stays open: a request under way may still be waiting for the client's answer.
+    server.requests.close();
+    tokio::select! {
+        _ = timeout(DRAIN, server.requests.wait()) => {}
+        _ = interrupt.recv() => {}
+    }
+    server.closing.cancel();
+    tokio::time::sleep(Duration::from_millis(50)).await;
+    server.stopped.cancel();
+    timeout(Duration::from_secs(1), serving).await.ok();
+    Ok(())
+}
+
+async fn health(State(server): State<Arc<Server>>) -> (StatusCode, &'static str) {
+    match server.requests.is_closed() {
+        true => (StatusCode::SERVICE_UNAVAILABLE, "draining\n"),
+        false => (StatusCode::OK, "ok\n"),
+    }
+}

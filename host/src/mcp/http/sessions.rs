@@ -1,0 +1,69 @@
+//! The sessions and subscription streams that are open, each with the token that owns it.
+
+use crate::{config::Token, mcp::session::Session, text};
+use parking_lot::Mutex;
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use std::{
+    collections::HashMap,
+    sync::{Arc, Weak},
+    time::Duration,
+};
+
+/// A session with no open stream and no request ends after this long.
+const IDLE: Duration = Duration::from_secs(30 * 60);
+
+pub struct Sessions {
+    pub manager: Arc<LocalSessionManager>,
+    /// By id. rmcp's handler holds each for as long as it lives.
+    open: Mutex<HashMap<String, Weak<Session>>>,
+}
+
+impl Default for Sessions {
+    fn default() -> Self {
+        let mut manager = LocalSessionManager::default();
+        manager.session_config.keep_alive = Some(IDLE);
+        Self {
+            manager: Arc::new(manager),
+            open: Mutex::default(),
+        }
+    }
+}
+
+fn owned_by(session: &Session, token: Option<&Arc<Token>>) -> bool {
+    session.token.as_ref().map(|own| &own.sha256) == token.map(|token| &token.sha256)
+}
+
+impl Sessions {
+    /// Another token's session is as absent as one that never was.
+    pub fn find(&self, id: &str, token: Option<&Arc<Token>>) -> Option<Arc<Session>> {
+        self.open
+            .lock()
+            .get(id)?
+            .upgrade()
+            .filter(|session| owned_by(session, token))
+    }
+
+    /// Counts a new session under a provisional id, unless its token has `limit` already.
+    pub fn reserve(&self, session: &Arc<Session>, limit: usize) -> Option<String> {
+        let mut open = self.open.lock();
+        open.retain(|_, other| other.strong_count() > 0);
+        let held = open
+            .values()
+            .filter_map(Weak::upgrade)
+            .filter(|other| owned_by(other, session.token.as_ref()));
+        let id = (held.count() < limit).then(|| text::random(16))?;
+        open.insert(id.clone(), Arc::downgrade(session));
+        Some(id)
+    }
+
+    pub fn rename(&self, provisional: &str, id: &str) {
+        let mut open = self.open.lock();
+        if let Some(session) = open.remove(provisional) {
+            open.insert(id.into(), session);
+        }
+    }
+
+    pub fn forget(&self, id: &str) {
+        self.open.lock().remove(id);
+    }
+}

@@ -1,0 +1,205 @@
+//! What is remembered of one client: a stdio connection, an HTTP session, or one stateless request.
+
+use super::notifier::Notifier;
+use crate::{
+    capability::client::Question,
+    catalog::{Catalog, Follower},
+    config::{Secret, Token},
+    scope::Roots,
+    text,
+};
+use rmcp::{
+    Peer, RoleServer, ServiceError,
+    model::{CustomRequest, RequestId, RequestStateCodec, ServerRequest},
+    service::PeerRequestOptions,
+};
+use serde_json::{Value, json};
+use std::{
+    sync::{
+        Arc, LazyLock, OnceLock,
+        atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering},
+    },
+    time::Instant,
+};
+use tokio::sync::{Mutex, watch};
+use tokio_util::sync::CancellationToken;
+
+const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
+const INFO: usize = 1;
+
+pub struct Session {
+    pub catalog: Arc<Catalog>,
+    pub token: Option<Arc<Token>>,
+    /// The roots last seen.
+    pub roots: watch::Sender<Roots>,
+    /// Counts the client's `roots/list_changed`.
+    roots_version: AtomicU64,
+    asked_for_roots: AtomicBool,
+    /// Held while the client is asked for roots. It keeps a failure for those who waited meanwhile.
+    asking: Mutex<Option<(Instant, u64, Roots)>>,
+    /// The least severe level that is sent, as an index into `LEVELS`.
+    pub log_level: AtomicUsize,
+    pub notifier: OnceLock<Notifier>,
+    follower: OnceLock<Follower>,
+    /// No more answers will come from the client, and its subscriptions should end.
+    pub closing: CancellationToken,
+}
+
+impl Session {
+    pub fn new(
+        catalog: Arc<Catalog>,
+        token: Option<Arc<Token>>,
+        closing: CancellationToken,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            catalog,
+            token,
+            roots: watch::Sender::new(Roots::Unknown),
+            roots_version: AtomicU64::new(0),
+            asked_for_roots: AtomicBool::new(false),
+            asking: Mutex::default(),
+            log_level: AtomicUsize::new(INFO),
+            notifier: OnceLock::new(),
+            follower: OnceLock::new(),
+            closing,
+        })
+    }
+
+    /// Notes what a message says about roots. Transports call this in the order of arrival, which
+    /// rmcp's tasks do not keep, so that the request after `roots/list_changed` has the new scope.
+    pub fn observe(&self, message: &Value) {
+        let params = &message["params"];
+        let capabilities = match message["method"].as_str() {
+            Some("initialize") => &params["capabilities"],
+            Some("notifications/roots/list_changed") if *self.roots.borrow() != Roots::Any => {
+                return self.roots.send_modify(|roots| {
+                    self.roots_version.fetch_add(1, Ordering::Relaxed);
+                    *roots = Roots::Unknown;
+                });
+            }
+            _ => &params["_meta"][CAPABILITIES],
+        };
+        let (declared, seen) = (
+            capabilities["roots"].is_object(),
+            *self.roots.borrow() != Roots::Any,
+        );
+        if capabilities.is_object() && declared != seen {
+            self.roots
+                .send_replace(if declared { Roots::Unknown } else { Roots::Any });
+        }
+    }
+
+    pub fn see_roots(&self, roots: &Roots) {
+        self.roots
+            .send_if_modified(|seen| std::mem::replace(seen, roots.clone()) != *roots);
+    }
+
+    /// The first use starts the watchers, and with them the indexing, for this client's scope.
+    pub fn follower(&self) -> &Follower {
+        self.follower.get_or_init(|| {
+            self.catalog
+                .follow(self.token.clone(), self.roots.subscribe())
+        })
+    }
+
+    pub fn codec(&self) -> RequestStateCodec {
+        static OWN_KEY: LazyLock<Secret> = LazyLock::new(|| Secret(text::random(32)));
+        let lineup = self.catalog.now();
+        RequestStateCodec::new_unchecked(
+            lineup
+                .config
+                .http
+                .state_key
+                .as_ref()
+                .unwrap_or(&OWN_KEY)
+                .0
+                .as_bytes(),
+        )
+    }
+
+    /// The roots of a client with a session. Requests that need them at once share one question.
+    pub async fn ask_roots(&self, peer: &Peer<RoleServer>) -> Roots {
+        let arrived = Instant::now();
+        self.asked_for_roots.store(true, Ordering::Relaxed);
+        let mut failure = self.asking.lock().await;
+        let version = self.roots_version.load(Ordering::Relaxed);
+        match (self.roots.borrow().clone(), &*failure) {
+            (Roots::Unknown, Some((at, asked, roots))) if *at > arrived && *asked == version => {
+                return roots.clone();
+            }
+            (Roots::Unknown, _) => {}
+            (known, _) => return known,
+        }
+        self.fetch_roots(peer).await.unwrap_or_else(|why| {
+            let roots = Roots::Missing(why.into());
+            *failure = Some((Instant::now(), version, roots.clone()));
+            roots
+        })
+    }
+
+    pub fn has_asked_for_roots(&self) -> bool {
+        self.asked_for_roots.load(Ordering::Relaxed)
+    }
+
+    /// Asks for the roots, and keeps the answer unless they changed again meanwhile. A failure is
+    /// not kept, so the next request tries again.
+    pub async fn fetch_roots(&self, peer: &Peer<RoleServer>) -> Result<Roots, String> {
+        let version = self.roots_version.load(Ordering::Relaxed);
+        let roots = Roots::from_answer(&self.ask(peer, &Question::roots()).await?);
+        self.roots.send_if_modified(|seen| {
+            let current = version == self.roots_version.load(Ordering::Relaxed);
+            if current {
+                *seen = roots.clone();
+            }
+            current
+        });
+        Ok(roots)
+    }
+
+    pub async fn ask(&self, peer: &Peer<RoleServer>, question: &Question) -> Result<Value, String> {
+        let method = question.method();
+        let request =
+            ServerRequest::CustomRequest(CustomRequest::new(method, Some(question.params.clone())));
+        let exchange = async {
+            let handle = peer
+                .send_cancellable_request(request, PeerRequestOptions::no_options())
+                .await?;
+            let mut open = OpenQuestion(Some((peer.clone(), handle.id.clone())));
+            let answer = handle.await_response().await;
+            open.0 = None;
+            answer
+        };
+        let answer = self
+            .closing
+            .run_until_cancelled(tokio::time::timeout(question.time, exchange))
+            .await;
+        match answer {
+            Some(Ok(Ok(answer))) => serde_json::to_value(answer).map_err(|error| error.to_string()),
+            Some(Ok(Err(ServiceError::McpError(error)))) => Err(format!(
+                "the client refused {method}: {}",
+                text::clip(&error.message, 300)
+            )),
+            Some(Ok(Err(error))) => Err(format!("the client could not be asked {method}: {error}")),
+            Some(Err(_)) => Err(format!(
+                "the client did not answer {method} within {:?}",
+                question.time
+            )),
+            None => Err(format!(
+                "the connection closed before the client answered {method}"
+            )),
+        }
+    }
+}
+
+/// Withdraws a question that nobody waits for any more, so that its form closes.
+struct OpenQuestion(Option<(Peer<RoleServer>, RequestId)>);
+
+impl Drop for OpenQuestion {
+    fn drop(&mut self) {
+        if let Some((peer, id)) = self.0.take()
+            && let Ok(params) = serde_json::from_value(json!({"requestId": id}))
+        {
+            tokio::spawn(async move { peer.notify_cancelled(params).await });
+        }
+    }
+}

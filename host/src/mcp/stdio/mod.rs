@@ -1,0 +1,197 @@
+//! MCP over standard input and output. Nothing else is ever written to standard output.
+
+mod lines;
+
+use super::{handler::Handler, session::Session, wire};
+use crate::catalog::Catalog;
+use lines::{Line, Lines, Output};
+use rmcp::{
+    RoleServer, ServiceExt,
+    model::{ClientJsonRpcMessage, JsonRpcMessage, ServerJsonRpcMessage},
+    transport::Transport,
+};
+use serde_json::Value;
+use std::{collections::HashSet, io, sync::Arc, time::Duration};
+use tokio::{io::AsyncWriteExt, sync::mpsc, sync::watch};
+use tokio_util::sync::CancellationToken;
+
+const MAX_OPEN_REQUESTS: usize = 10_000;
+/// How long requests that are under way at the end of input get, once the plugins have loaded.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// The ids of the requests that have yet to be answered, as JSON.
+type Open = watch::Sender<HashSet<String>>;
+
+pub async fn serve(catalog: Arc<Catalog>) {
+    let (input, output) = lines::standard_streams();
+    let session = Session::new(catalog.clone(), None, CancellationToken::new());
+    let (open, (outbox, outgoing), (inbox, incoming)) =
+        (Open::default(), mpsc::channel(64), mpsc::channel(64));
+    let mut writer = tokio::spawn(write(outgoing, output));
+    let stdio = Stdio {
+        incoming,
+        outbox: outbox.clone(),
+        open: open.clone(),
+    };
+    let handler = Handler(session.clone());
+    let server = tokio::spawn(async move {
+        match handler.serve(stdio).await {
+            Ok(service) => drop(service.waiting().await),
+            Err(error) => tracing::error!("the connection failed: {error}"),
+        }
+    });
+    // `inbox` outlives the reader, so that rmcp does not begin its own, longer wait at the end of input.
+    let reader = Reader {
+        session: session.clone(),
+        inbox: inbox.clone(),
+        outbox: outbox.clone(),
+        open: open.clone(),
+    };
+    let finish = async {
+        tokio::spawn(reader.read(Lines::new(input))).await.ok();
+        session.closing.cancel();
+        let late = async {
+            catalog.to_list().await;
+            tokio::time::sleep(GRACE).await;
+        };
+        let mut open = open.subscribe();
+        tokio::select! {
+            _ = open.wait_for(HashSet::is_empty) => {}
+            () = late => {}
+        }
+    };
+    tokio::select! {
+        () = finish => {}
+        _ = &mut writer => return,
+        _ = server => {}
+    }
+    let flushed = async {
+        outbox.send(vec![]).await.ok();
+        writer.await
+    };
+    tokio::time::timeout(GRACE, flushed).await.ok();
+}
+
+/// Writes whole messages, until an empty one or an error.
+async fn write(mut outgoing: mpsc::Receiver<Vec<u8>>, mut output: Output) -> io::Result<()> {
+    while let Some(message) = outgoing.recv().await.filter(|message| !message.is_empty()) {
+        output.write_all(&message).await?;
+        output.flush().await?;
+    }
+    Ok(())
+}
+
+fn line(message: &impl serde::Serialize) -> io::Result<Vec<u8>> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    Ok(line)
+}
+
+struct Reader {
+    session: Arc<Session>,
+    inbox: mpsc::Sender<ClientJsonRpcMessage>,
+    outbox: mpsc::Sender<Vec<u8>>,
+    open: Open,
+}
+
+impl Reader {
+    async fn read(self, mut lines: Lines) {
+        let mut started = false;
+        loop {
+            let limits = self.session.catalog.limits();
+            let parsed = match lines.next(limits.message_size as usize).await {
+                None => return,
+                Some(Line::Whole(bytes)) if bytes.trim_ascii().is_empty() => continue,
+                Some(Line::Whole(bytes)) => wire::parse(&bytes, &limits),
+                Some(Line::TooLong { head, tail }) => Err(wire::too_large(&head, &tail, &limits)),
+            };
+            // rmcp gives up on a connection that opens with an answer.
+            started |= parsed
+                .as_ref()
+                .is_ok_and(|message| message["method"].is_string());
+            let refusal = match parsed {
+                Ok(message)
+                    if started || message.get("result").or(message.get("error")).is_none() =>
+                {
+                    self.pass_on(message).await.err()
+                }
+                Ok(_) => None,
+                Err(refusal) => Some(refusal),
+            };
+            if let Some(Ok(refusal)) = refusal.as_ref().map(line) {
+                self.outbox.send(refusal).await.ok();
+            }
+        }
+    }
+
+    async fn pass_on(&self, message: Value) -> Result<(), Value> {
+        let id = message["id"].clone();
+        let refuse = |why: &str| wire::error(id.clone(), wire::INVALID_REQUEST, why);
+        self.session.observe(&message);
+        let listens = message["method"] == "subscriptions/listen";
+        if message["method"] == "notifications/cancelled" {
+            self.open
+                .send_if_modified(|open| open.remove(&message["params"]["requestId"].to_string()));
+        }
+        let message = serde_json::from_value(message).map_err(|_| {
+            refuse("the message is not a JSON-RPC 2.0 request, notification or answer")
+        })?;
+        if let JsonRpcMessage::Request(_) = message {
+            if self.open.borrow().len() >= MAX_OPEN_REQUESTS {
+                return Err(refuse(&format!(
+                    "{MAX_OPEN_REQUESTS} requests are already waiting for an answer"
+                )));
+            }
+            self.open
+                .send_if_modified(|open| open.insert(id.to_string()));
+            // This starts the indexing, for clients that never initialize too.
+            let follower = self.session.follower();
+            // rmcp acknowledges a subscription before the handler hears of it.
+            if listens {
+                follower.armed().await;
+            }
+        }
+        self.inbox.send(message).await.ok();
+        Ok(())
+    }
+}
+
+struct Stdio {
+    incoming: mpsc::Receiver<ClientJsonRpcMessage>,
+    outbox: mpsc::Sender<Vec<u8>>,
+    open: Open,
+}
+
+impl Transport<RoleServer> for Stdio {
+    type Error = io::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let (outbox, open) = (self.outbox.clone(), self.open.clone());
+        async move {
+            outbox
+                .send(line(&message)?)
+                .await
+                .map_err(|_| io::ErrorKind::BrokenPipe)?;
+            let answered = match &message {
+                JsonRpcMessage::Response(response) => Some(&response.id),
+                JsonRpcMessage::Error(error) => error.id.as_ref(),
+                _ => None,
+            };
+            if let Some(id) = answered.map(serde_json::to_string).transpose()? {
+                open.send_if_modified(|open| open.remove(&id));
+            }
+            Ok(())
+        }
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        self.incoming.recv().await
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,110 @@
+//! A client's message, before rmcp sees it: bounded, and with clients' known slips mended.
+
+use crate::{config::Limits, json, text};
+use regex::bytes::Regex;
+use serde_json::{Value, json};
+
+pub const PARSE_ERROR: i32 = -32700;
+pub const INVALID_REQUEST: i32 = -32600;
+
+pub fn error(id: Value, code: i32, message: &str) -> Value {
+    json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
+}
+
+/// The message, or the error to send back.
+pub fn parse(bytes: &[u8], limits: &Limits) -> Result<Value, Value> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    if json::too_deep(bytes, limits.json_depth) {
+        #[derive(serde::Deserialize)]
+        struct Head {
+            id: Value,
+        }
+        let id = serde_json::from_slice(bytes).map_or(Value::Null, |head: Head| head.id);
+        let why = format!(
+            "the message nests deeper than {} levels (limits.json_depth)",
+            limits.json_depth
+        );
+        return Err(error(id, INVALID_REQUEST, &why));
+    }
+    let mut message: Value = serde_json::from_slice(bytes).map_err(|why| {
+        error(
+            Value::Null,
+            PARSE_ERROR,
+            &format!("the message is not JSON: {why}"),
+        )
+    })?;
+    if !message.is_object() {
+        return Err(error(
+            Value::Null,
+            INVALID_REQUEST,
+            "a message is one JSON object. Batches are not supported.",
+        ));
+    }
+    if let Some(params) = message.get_mut("params").and_then(Value::as_object_mut) {
+        params.retain(|_, value| !value.is_null());
+        if let Some(Value::String(arguments)) = params.get("arguments") {
+            let arguments = if arguments.trim().is_empty() {
+                "{}"
+            } else {
+                arguments
+            };
+            if let Ok(parsed @ Value::Object(_)) = json::parse(arguments, limits.json_depth) {
+                params["arguments"] = parsed;
+            }
+        }
+    }
+    Ok(message)
+}
+
+/// The error for a message of which only the first and last bytes were kept.
+pub fn too_large(head: &[u8], tail: &[u8], limits: &Limits) -> Value {
+    // Clients put the id before the params or after them. Either way it is at the top level.
+    let (id, other) = (
+        r#""id"\s*:\s*(-?\d+|"[^"\\]*")\s*"#,
+        r#""\w+"\s*:\s*"[^"\\]*"\s*"#,
+    );
+    let find = |pattern: String, bytes| {
+        let found = Regex::new(&pattern).ok()?.captures(bytes)?;
+        serde_json::from_slice(&found[1]).ok()
+    };
+    let id = find(format!(r"^\s*\{{\s*(?:{other},\s*)*{id},"), head)
+        .or_else(|| find(format!(r",\s*{id}(?:,\s*{other})*\}}\s*$"), tail));
+    let why = format!(
+        "the message is over {} (limits.message_size)",
+        text::size(limits.message_size)
+    );
+    error(id.unwrap_or_default(), INVALID_REQUEST, &why)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_oversized_request_is_refused_under_its_own_id() {
+        let id = |head: &str, tail: &str| {
+            too_large(head.as_bytes(), tail.as_bytes(), &Limits::default())["id"].clone()
+        };
+        assert_eq!(
+            id(
+                r#"{"jsonrpc":"2.0","id":7,"method":"x","params":{"a":"aa"#,
+                r#"aa","id":9}}"#
+            ),
+            7
+        );
+        assert_eq!(
+            id(
+                r#"{"method":"x","params":{"id":9,"a":"aa"#,
+                r#"aa"},"jsonrpc":"2.0","id":"b"}"#
+            ),
+            "b"
+        );
+        assert_eq!(
+            id(
+                r#"{"method":"x","params":{"id":9,"a":"aa"#,
+                r#"aa","id":9}}"#
+            ),
+            Value::Null
+        );
+    }
+}

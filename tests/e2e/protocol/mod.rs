@@ -1,0 +1,1 @@
+//! The protocol, in both directions and both eras, over stdio and HTTP.

@@ -1,0 +1,1 @@
+//! Grants, roots, limits and plugins that misbehave.
