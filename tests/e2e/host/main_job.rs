@@ -30,3 +30,75 @@ fn a_client_of_any_era_gets_the_prompt_then_lists_searches_and_reads() {
         );
     }
 }
+
+#[test]
+fn naming_a_source_turns_the_samples_off_and_list_says_what_is_missing() {
+    let world = World::new();
+    world.write("vault/mine.md", "# Mine\n");
+    let listed = world.ok(&["list", "--notes", "vault"]);
+    assert_has(&listed, "note://mine");
+    assert_lacks(&listed, "mcp-overview");
+    assert_has(
+        &listed,
+        "sales (bundled) is not offered: it needs the database `sales`",
+    );
+    assert_has(
+        &world.fails(&["list", "--notes", "valut"]),
+        "valut does not exist",
+    );
+}
+
+#[test]
+fn call_exits_with_an_error_on_a_tool_error() {
+    let world = World::new();
+    assert_has(
+        &world.fails(&["call", "read_note", "id=mcp-overveiw"]),
+        "mcp-overview",
+    );
+    let result: Value =
+        serde_json::from_str(&world.fails(&["call", "read_note", "id=nothing", "--json"])).unwrap();
+    assert_eq!(result["isError"], true);
+    assert_has(
+        &world.fails(&["call", "serach_notes"]),
+        "Did you mean `search_notes`?",
+    );
+}
+
+#[test]
+fn a_config_in_the_working_directory_is_never_read() {
+    let world = World::new();
+    for name in [
+        "config.toml",
+        "notedock.toml",
+        ".notedock.toml",
+        "notedock/config.toml",
+    ] {
+        world.write(name, "this is not TOML");
+    }
+    let list = || {
+        world
+            .program(env!("CARGO_BIN_EXE_notedock"))
+            .args(["list", "--state-dir", "state"])
+            .output()
+            .unwrap()
+    };
+    assert!(list().status.success());
+    if cfg!(target_os = "linux") {
+        world.write("home/.config/notedock/config.toml", "this is not TOML");
+        assert!(!list().status.success());
+    }
+}
+
+#[test]
+fn all_bundled_tools_fit_in_twelve_kilobytes() {
+    let tools = World::new()
+        .serve(&["--write"])
+        .request("tools/list", json!({}))
+        .unwrap();
+    assert!(column(&tools["tools"], "name").contains(&"edit_note".into()));
+    assert!(
+        tools.to_string().len() < 12_000,
+        "{}",
+        tools.to_string().len()
+    );
+}

@@ -1,3 +1,16 @@
-//! The merged server: routing, arguments, the bundled plugins, reloading and search across sources.
+//! The merged server: routing, arguments, the small bundled plugins, reloading and search across sources.
 
+mod arguments;
 mod main_job;
+mod reloading;
+mod routing;
+mod sales;
+mod sources;
+mod summaries;
+
+use crate::support::{World, fixture};
+
+/// Copies a fixture into the world.
+fn install(world: &World, name: &str, to: &str) {
+    world.write(to, std::fs::read(fixture(name)).unwrap());
+}
