@@ -1,0 +1,35 @@
+# Shortcuts. Building, running and testing need only cargo.
+
+binary := "target/release/notedock"
+
+# List the recipes
+default:
+    @just --list
+
+# Build the release binary
+build:
+    cargo build --release
+
+# Rebuild the bundled and fixture plugins, or only those named
+plugins *names:
+    cargo plugins {{ names }}
+
+# Run the tests
+test:
+    cargo test --workspace
+
+# Run the linters and type checkers
+lint:
+    bash .ci/lint
+
+# Run the official MCP conformance suite, in both protocol eras
+conformance: build
+    bash .ci/conformance {{ binary }}
+
+# Drive the binary with MCP Inspector, the PyPI client, and replicas behind nginx
+clients: build
+    bash .ci/clients {{ binary }}
+
+# Build and test the Python and JavaScript examples
+examples: build
+    bash .ci/examples {{ binary }}
