@@ -1,10 +1,15 @@
 """Finds headings and plain text in the Markdown and HTML that notebooks hold."""
 
+import re
 from html.parser import HTMLParser
 
 from markdown_it import MarkdownIt
 
+HTML_CHARS = 200_000
+
 _MARKDOWN = MarkdownIt()
+# Parsing is slow in a component, and a cell with none of these cannot hold a heading.
+_HEADING_SIGN = re.compile(r"#|<[hH]\d|[=-]\s*$", re.MULTILINE)
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _BREAKS = {"br", "div", "li", "p", "tr", *_HEADINGS}
 _UNSEEN = {"script", "style"}
@@ -41,9 +46,12 @@ class _Reader(HTMLParser):
 
 def first_heading(markdown: str) -> str:
     """The first heading without its marks, whether it is written in Markdown or HTML, or ""."""
-    return _Reader(_MARKDOWN.render(markdown)).heading
+    return _Reader(_MARKDOWN.render(markdown)).heading if _HEADING_SIGN.search(markdown) else ""
 
 
 def html_text(html: str) -> str:
-    lines = (" ".join(line.split()) for line in "".join(_Reader(html).text).split("\n"))
+    text = "".join(_Reader(html[:HTML_CHARS]).text)
+    if len(html) > HTML_CHARS:
+        text += "\n[the rest of the HTML is left out]"
+    lines = (" ".join(line.split()) for line in text.split("\n"))
     return "\n".join(line for line in lines if line)

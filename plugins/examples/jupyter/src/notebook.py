@@ -4,12 +4,14 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, Literal
 
 from markup import first_heading, html_text
 
 OUTPUT_CHARS = 4000
 TITLE_CHARS = 200
+MAX_DEPTH = 200
 # A title stands near the top, often below a badge or a licence.
 _TITLE_CELLS = 5
 _TITLE_CELL_CHARS = 3000
@@ -25,6 +27,8 @@ _VERSION_3_TYPES = {
     "jpeg": "image/jpeg",
     "svg": "image/svg+xml",
 }
+_NESTING = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
+_NOT_STRUCTURE = bytes(byte for byte in range(256) if byte not in b'"[]{}')
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x1b]")
 _INLINE_DATA = re.compile(r"(data:[\w/+.-]+;base64,)[\w+/=]+")
 # What Python prints for an object that has only a rich form.
@@ -75,9 +79,12 @@ def parse(path: str, data: bytes) -> Notebook:
 
 
 def _load(data: bytes) -> _Object:
+    # In a component, deep recursion in the JSON parser is a trap, which nothing can catch.
+    if _depth(data) > MAX_DEPTH:
+        raise UnreadableError(f"its JSON is over {MAX_DEPTH} levels deep. Clear its outputs.")
     try:
         document = _object(json.loads(data.decode("utf-8-sig", "replace"), strict=False))
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise UnreadableError(
             f"it is not valid JSON ({error}). Repair it, or restore an earlier copy."
         ) from error
@@ -92,6 +99,13 @@ def _load(data: bytes) -> _Object:
     if version == 4 and not isinstance(document.get("cells"), list):
         raise UnreadableError("it has no list of cells. Repair it, or restore an earlier copy.")
     return document
+
+
+def _depth(data: bytes) -> int:
+    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    structure = unescaped.translate(None, _NOT_STRUCTURE).replace(b'""', b"")
+    brackets = b"".join(structure.split(b'"')[::2])
+    return max(accumulate(map(_NESTING.__getitem__, brackets)), default=0)
 
 
 def _title(path: str, metadata: _Object, blocks: list[_Block]) -> str:

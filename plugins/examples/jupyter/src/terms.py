@@ -1,5 +1,6 @@
 """Prepares text and queries for FTS5, which then splits words, stems English and ranks."""
 
+import operator
 import re
 import unicodedata
 
@@ -65,7 +66,7 @@ def match_expression(terms: list[str]) -> str:
 
 
 def _pairs(run: str) -> list[str]:
-    return [run[start : start + 2] for start in range(len(run) - 1)] or [run]
+    return list(map(operator.add, run, run[1:])) or [run]
 
 
 def _index_run(run: str) -> str:

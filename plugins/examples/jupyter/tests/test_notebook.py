@@ -72,13 +72,17 @@ class Damage(unittest.TestCase):
     def test_the_error_names_the_cause(self) -> None:
         for data, cause in [
             (b"", "not valid JSON"),
-            (b"[" * 100_000, "not valid JSON"),
+            (b"[" * 100_000, "levels deep"),
             (b"[]", "no nbformat version"),
             (b'{"nbformat": 2}', "nbformat 2"),
             (b'{"nbformat": 4}', "no list of cells"),
         ]:
             with self.assertRaisesRegex(UnreadableError, cause):
                 parse("a.ipynb", data)
+
+    def test_brackets_in_text_are_not_depth(self) -> None:
+        source = ["\\", '"' + "[" * 1000]
+        self.assertEqual(read(prose(source)).text, "".join(source))
 
     def test_a_wrong_type_anywhere_gives_text_or_a_clear_error(self) -> None:
         rng = random.Random(1)

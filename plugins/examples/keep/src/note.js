@@ -6,6 +6,8 @@ import { oneLine } from "./snippets.js";
 const TITLE_CHARS = 200;
 const FIRST_LINE_CHARS = 60;
 const LAST_DATE_MS = Date.UTC(9999, 11, 31);
+// No field is in every note: one with only a drawing has no text, and some have no times.
+const MARKS = ["isTrashed", "textContent", "listContent", "userEditedTimestampUsec"];
 
 /**
  * @typedef {object} Note
@@ -84,20 +86,23 @@ export function isoTime(ms) {
  * @param {Uint8Array} bytes
  */
 function load(path, bytes) {
+  const json = new TextDecoder().decode(bytes);
   let value;
   try {
-    value = JSON.parse(new TextDecoder().decode(bytes));
+    // Other products' files are left unparsed: they can fill the engine's small heap.
+    value = MARKS.some((mark) => json.includes(`"${mark}"`)) && JSON.parse(json);
   } catch (error) {
     throw new Failure(
       "other",
       `cannot read ${path}: it is not valid JSON (${error}). Unpack the export again.`,
     );
   }
-  // No field is in every note: one with only a drawing has no text, and early ones have no times.
-  const marks = ["isTrashed", "textContent", "listContent", "userEditedTimestampUsec"];
   const [note] = objects([value]);
-  if (note && marks.some((mark) => mark in note)) return note;
-  throw new Failure("other", `${path} is not a Keep note. Grant only the export's Keep folder.`);
+  if (note && MARKS.some((mark) => mark in note)) return note;
+  throw new Failure(
+    "other",
+    `${path} is not a Keep note. Move it out, or grant only the export's Keep folder.`,
+  );
 }
 
 /**

@@ -43,9 +43,9 @@ test("a link's text cannot break out of the link", () => {
 
 test("a file that is no note says why", () => {
   for (const [json, cause] of [
-    ["", /not valid JSON/],
+    ['{"isTrashed": ', /not valid JSON/],
     ["null", /not a Keep note/],
-    ["[{}]", /not a Keep note/],
+    ['[{"isTrashed": false}]', /not a Keep note/],
   ]) {
     assert.throws(() => parse("a.json", new TextEncoder().encode(String(json))), cause);
   }
