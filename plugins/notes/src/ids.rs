@@ -58,7 +58,7 @@ pub fn path_key(path: &str) -> String {
 /// The path without `.md`. Other extensions stay, so that no two notes share an id.
 pub fn id(path: &str) -> &str {
     path.strip_suffix(".md")
-        .filter(|id| stem(id).is_none())
+        .filter(|id| stem(id).is_none() && check(id).is_ok())
         .unwrap_or(path)
 }
 

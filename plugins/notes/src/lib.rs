@@ -8,14 +8,10 @@ pub mod ids;
 pub mod index;
 pub mod links;
 pub mod markdown;
-#[cfg_attr(
-    not(target_family = "wasm"),
-    allow(dead_code, reason = "only the component exports it")
-)]
 mod plugin;
 pub mod query;
 pub mod search;
 pub mod terms;
 pub mod text;
-mod tune;
-pub mod vault;
+
+mod vault;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use serde_json::Value;
+use unicode_normalization::char::is_combining_mark;
 
 use crate::markdown::front_matter::{FrontMatter, Property, Shape, parse};
 use crate::text::{Splice, composed, spliced};
@@ -233,16 +234,21 @@ fn scalar(text: &str) -> String {
     if is_plain || is_date {
         return text.to_owned();
     }
-    let escaped = |c: char| match c {
-        '"' | '\\' => format!("\\{c}"),
-        '\n' => "\\n".into(),
-        '\t' => "\\t".into(),
-        _ if c.is_control() || "\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}".contains(c) => {
-            format!("\\u{:04x}", c as u32)
+    let mut quoted = String::from('"');
+    let mut is_escaped = false;
+    for c in text.chars() {
+        let is_unprintable =
+            c.is_control() || "\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}".contains(c);
+        // An accent would join the last letter of the escape before it.
+        is_escaped = is_unprintable || (is_escaped && c <= '\u{ffff}' && is_combining_mark(c));
+        match c {
+            '"' | '\\' => quoted.extend(['\\', c]),
+            '\n' => quoted += "\\n",
+            _ if is_escaped => quoted += &format!("\\u{:04x}", c as u32),
+            _ => quoted.push(c),
         }
-        _ => c.into(),
-    };
-    format!("\"{}\"", text.chars().map(escaped).collect::<String>())
+    }
+    quoted + "\""
 }
 
 const UNUSUAL: &str =

@@ -49,38 +49,36 @@ fn read(cache: &Database, journal: &str) -> Result<Option<Stored>> {
 /// Afterwards, queries on `cache` see the index that the result describes.
 pub fn catch_up(cache: &Database, folder: &Folder) -> Result<Stored> {
     let journal = folder.journal();
-    let mut waits = 0.0;
+    let (mut waits, mut has_updated) = (0.0, false);
     loop {
         let stored = read(cache, &journal)?.unwrap_or_default();
-        if stored.position.is_some()
-            && folder
+        // After one update the index is new enough, even if the vault goes on changing.
+        let is_current = || {
+            folder
                 .changes(stored.position)
                 .changes
                 .is_some_and(|changes| changes.is_empty())
-        {
+        };
+        if stored.position.is_some() && (has_updated || is_current()) {
             return Ok(stored);
         }
         if waits > 0.0 {
-            client::progress(
-                stored.state.notes as f64 + waits,
-                None,
-                Some("Waiting for the vault to be indexed"),
-            );
+            let done = stored.state.notes as f64 + waits;
+            client::progress(done, None, Some("Waiting for the vault to be indexed"));
         }
         if cache.lock(WAIT)? {
-            break;
+            update(cache, folder, &journal)
+                .map_err(|error| error.context("cannot update the index"))?;
+            cache.unlock()?;
+            has_updated = true;
+        } else {
+            waits += 0.001;
         }
-        waits += 0.001;
     }
-    update(cache, folder, &journal).map_err(|error| error.context("cannot update the index"))?;
-    // Read while the lock is held, so that no other indexer is halfway through starting anew.
-    let stored = read(cache, &journal)?.unwrap_or_default();
-    cache.unlock()?;
-    Ok(stored)
 }
 
 fn update(cache: &Database, folder: &Folder, journal: &str) -> Result<()> {
-    let mut stored = match read(cache, journal)? {
+    let stored = match read(cache, journal)? {
         Some(stored)
             if stored.state.next_doc as usize <= 2 * stored.state.notes + MOST_UNUSED_NUMBERS =>
         {
@@ -90,7 +88,7 @@ fn update(cache: &Database, folder: &Folder, journal: &str) -> Result<()> {
     };
     let set = folder.changes(stored.position);
     let mut writer = Writer::new(cache, folder, stored.state);
-    match set.changes.filter(|_| stored.position.take().is_some()) {
+    match set.changes.filter(|_| stored.position.is_some()) {
         Some(changes) if changes.is_empty() => return Ok(()),
         Some(changes) => follow(&mut writer, cache, folder, &changes, stored.has_skipped)?,
         None => compare(&mut writer, cache, folder, stored.state)?,

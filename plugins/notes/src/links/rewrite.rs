@@ -39,31 +39,41 @@ impl<'a> Move<'a> {
     pub fn relink(&self, source: &str, bytes: &[u8]) -> Result<Option<Relinked>, String> {
         let view = View::new(bytes);
         let note = Structure::parse(&view.text);
-        let mut splices = Vec::new();
+        let (mut splices, mut paths) = (Vec::new(), Vec::new());
         for link in &note.links {
-            if let Some(path) = self.new_path(source, link) {
-                let text = written(
-                    &view.text,
-                    link,
-                    &composed(&path),
-                    link.whole.start < note.body,
-                )?;
-                if text != view.text[link.target.clone()] {
-                    splices.push(Splice {
-                        range: link.target.clone(),
-                        text,
-                    });
-                }
+            let Some(path) = self
+                .new_path(source, link)
+                .map(|path| composed(&path).into_owned())
+            else {
+                paths.push(link.path.clone());
+                continue;
+            };
+            let text = written(&view.text, link, &path, link.whole.start < note.body)?;
+            if text != view.text[link.target.clone()] {
+                splices.push(Splice {
+                    range: link.target.clone(),
+                    text,
+                });
             }
+            paths.push(path);
         }
         if splices.is_empty() {
             return Ok(None);
         }
+        let after = spliced(&view.text, &splices);
         let is_valid = |text: &str| {
             FrontMatter::find(text).is_none_or(|front| parse(&text[front.yaml]).is_ok())
         };
-        if is_valid(&view.text) && !is_valid(&spliced(&view.text, &splices)) {
+        if is_valid(&view.text) && !is_valid(&after) {
             return Err("the new name would break the YAML of a property that links to it".into());
+        }
+        if !Structure::parse(&after)
+            .links
+            .iter()
+            .map(|link| &link.path)
+            .eq(&paths)
+        {
+            return Err("a link with the new name would not read as that link".into());
         }
         Ok(Some(Relinked {
             bytes: view.splice(&splices)?,

@@ -7,9 +7,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::events::newest;
-use super::read::text_of;
 use super::{given, with_notices};
-use crate::text::{pages, version};
+use crate::text::{pages, readable, version};
 use crate::vault::Vault;
 
 const CANDIDATES: usize = 20;
@@ -61,7 +60,7 @@ pub fn analyze_note(
     };
     let path = vault.find(&id)?;
     let bytes = vault.folder.read(&path)?;
-    let (text, uri) = (text_of(&bytes), vault.uri(&path));
+    let (text, uri) = (readable(&bytes), vault.uri(&path));
     let instruction = given(&question).unwrap_or_else(|| {
         localized(
             "Summarise this note, then list its key points, open questions and next actions.",

@@ -3,14 +3,13 @@
 use notedock_sdk::{Result, json, tool};
 use serde_json::Value;
 
-use super::read::text_of;
 use super::{LIST_BYTES, fitting, with_notices};
 use crate::ids::{is_note, key};
 use crate::index::document::Fact;
 use crate::links::{Files, name_key};
 use crate::markdown::{Link, LinkKind, Structure};
 use crate::search::passage::snippet;
-use crate::text::{line_at, shortened};
+use crate::text::{line_at, readable, shortened};
 use crate::vault::Vault;
 
 /// List the notes that link to a note, the files that it links to, and its broken links.
@@ -24,7 +23,7 @@ pub fn note_links(
     let vault = Vault::open()?;
     let path = vault.find(&id)?;
     let (index, files) = (vault.index()?, vault.files()?);
-    let text = text_of(&vault.folder.read(&path)?);
+    let text = readable(&vault.folder.read(&path)?);
     let note = Structure::parse(&text);
 
     let (mut outgoing, mut broken, mut seen) =
@@ -63,7 +62,7 @@ pub fn note_links(
         let Ok(bytes) = vault.folder.read(source) else {
             continue;
         };
-        let text = text_of(&bytes);
+        let text = readable(&bytes);
         for link in Structure::parse(&text)
             .links
             .iter()

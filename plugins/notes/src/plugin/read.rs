@@ -5,17 +5,12 @@ use serde_json::Value;
 
 use super::{fitting, given};
 use crate::markdown::{Heading, Structure, sections};
-use crate::text::{Decoded, composed, line_at, pages, shortened, version};
+use crate::text::{line_at, pages, readable, shortened, version};
 use crate::vault::Vault;
 
 /// Ends the version that comes with a section, which a rewrite must not take for the whole note.
 pub const PART: &str = "-part";
 const OUTLINE_BYTES: usize = 2600;
-
-/// A note as callers get it: composed, with its own line ends.
-pub fn text_of(bytes: &[u8]) -> String {
-    composed(&Decoded::new(bytes).into_lines()).into_owned()
-}
 
 /// Read a note, or one section of it. A long note comes in pages, with its outline.
 #[tool(read_only)]
@@ -29,7 +24,7 @@ pub fn read_note(
     let vault = Vault::open()?;
     let path = vault.find(&id)?;
     let bytes = vault.folder.read(&path)?;
-    let note = text_of(&bytes);
+    let note = readable(&bytes);
     let mut version = version(&bytes);
     let mut range = 0..note.len();
     if let Some(name) = given(&section) {

@@ -8,12 +8,11 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::change::retrying;
-use super::read::text_of;
 use super::{LIST_BYTES, fitting, with_notices};
 use crate::ids::file_name;
 use crate::index::document::Fact;
 use crate::links::{Move, name_key};
-use crate::text::{digest, first_chars, one_line, shortened, version};
+use crate::text::{digest, first_chars, one_line, readable, shortened, version};
 use crate::vault::{NEED, Vault};
 
 /// Move or rename a note, and fix the links to it and from it. Never overwrites.
@@ -162,7 +161,7 @@ fn is_confirmed(vault: &Vault, path: &str, id: &str, bytes: Option<&[u8]>) -> Re
         None => vault.folder.stat(path)?.revision.to_string(),
     };
     let opening = shortened(
-        &one_line(first_chars(&text_of(bytes.unwrap_or_default()), 400)),
+        &one_line(first_chars(&readable(bytes.unwrap_or_default()), 400)),
         160,
     );
     let message = localized(

@@ -2,10 +2,10 @@
 
 use notedock_sdk::{Document, Error, ErrorKind, Link, Page, Resources, Result, json, uri};
 
-use super::read::text_of;
 use super::{LIST_BYTES, MARKDOWN, days_ago, list, timestamp};
 use crate::ids::{FIXED, after_scheme};
 use crate::index::{Cursor, Note, Selection};
+use crate::text::readable;
 use crate::vault::Vault;
 
 pub const TEMPLATE: &str = "note://{id}";
@@ -74,7 +74,7 @@ impl Resources for Notes {
         let rest = after_scheme(uri, &vault.scheme).unwrap_or(uri);
         let name = rest.split('?').next().unwrap_or(rest).trim_end_matches('/');
         if !FIXED.contains(&name) {
-            let text = text_of(&vault.folder.read(&vault.find(uri)?)?);
+            let text = readable(&vault.folder.read(&vault.find(uri)?)?);
             return Ok(vec![Document::text(uri, MARKDOWN, text)]);
         }
         let known: &[&str] = if name == "tags" {

@@ -2,7 +2,6 @@
 
 use crate::terms::inflection::{self, Forms};
 use crate::terms::{Class, Kind, Run, is_kana, korean, run_terms, runs};
-use crate::tune::t;
 
 /// What a term says about whether a note has the word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,7 +128,7 @@ impl Plan {
                         .contains(|c: char| c.is_ascii_digit() || "+#".contains(c))
                         || text.contains('_');
                     let (role, weight) = if is_identifier {
-                        (Role::Core, t(0, 1.5))
+                        (Role::Core, 1.5)
                     } else {
                         (Role::Part, 0.5)
                     };
@@ -141,8 +140,8 @@ impl Plan {
                         if is_possessive { 0.1 } else { weight },
                     );
                 }
-                (Kind::Compound, _) => drop(self.push(&term, kind, Role::Hint, t(1, 0.7))),
-                (Kind::Bridge, _) => drop(self.push(&term, kind, Role::Hint, t(2, 0.4))),
+                (Kind::Compound, _) => drop(self.push(&term, kind, Role::Hint, 0.7)),
+                (Kind::Bridge, _) => drop(self.push(&term, kind, Role::Hint, 0.4)),
                 (_, Class::Hangul) => self.add_korean(&run.text, is_attached, &term, kind, at),
                 (_, Class::Cjk) => self.add_cjk(&run.text, &term, kind, at),
                 (Kind::Gram, _) => drop(self.push(&term, kind, Role::Core, 0.5)),
@@ -166,7 +165,7 @@ impl Plan {
                 word,
                 Kind::Word,
                 Role::Hint,
-                if is_question { t(3, 0.1) } else { t(4, 0.2) },
+                if is_question { 0.1 } else { 0.2 },
             );
         } else {
             let lookups = self.push(word, Kind::Word, Role::Core, 1.0);
@@ -188,7 +187,7 @@ impl Plan {
         let marked = |mark: &str| format!("{first}{mark}");
         match kind {
             Kind::Short if stem == first => {
-                let lookups = self.push(term, kind, Role::Core, t(5, 0.7));
+                let lookups = self.push(term, kind, Role::Core, 0.7);
                 lookups.push(Lookup::Exact(marked(korean::UNSURE), 0.9));
                 lookups.push(if word == first {
                     Lookup::Exact(first.into(), 0.3)
@@ -199,7 +198,7 @@ impl Plan {
             Kind::Gram if at + term.len() <= stem.len() => {
                 let lookups = self.push(term, kind, Role::Core, 1.0);
                 if term == word && korean::short_word_mark(word).is_some() {
-                    lookups.push(Lookup::Exact(marked(korean::SURE), t(6, 0.4)));
+                    lookups.push(Lookup::Exact(marked(korean::SURE), 0.4));
                     lookups.push(Lookup::Fallback(marked(korean::UNSURE), 0.3));
                 }
             }
@@ -207,13 +206,9 @@ impl Plan {
                 term,
                 kind,
                 Role::Hint,
-                if at < stem.len() {
-                    t(7, 0.4)
-                } else {
-                    t(8, 0.2)
-                },
+                if at < stem.len() { 0.4 } else { 0.2 },
             )),
-            Kind::Single => drop(self.push(term, kind, Role::Hint, t(9, 0.4))),
+            Kind::Single => drop(self.push(term, kind, Role::Hint, 0.4)),
             _ => {}
         }
     }
@@ -242,13 +237,13 @@ impl Plan {
                 term,
                 kind,
                 if is_alone { Role::Core } else { Role::Hint },
-                if is_alone { 1.0 } else { t(10, 0.7) },
+                if is_alone { 1.0 } else { 0.7 },
             );
         } else {
             // Hiragana beside other scripts spells particles and endings.
             let is_katakana = term.chars().all(|c| is_kana(c) && !is_hiragana(c));
             let (role, weight) = match term.chars().filter(|&c| is_hiragana(c)).count() {
-                _ if is_han(term) => (Role::Core, t(11, 1.0)),
+                _ if is_han(term) => (Role::Core, 1.0),
                 _ if is_katakana || run.chars().all(is_hiragana) => (Role::Core, 0.7),
                 2 => (Role::Hint, 0.3),
                 _ => (Role::Hint, 0.5),

@@ -4,14 +4,15 @@ use notedock_sdk::files::Folder;
 use notedock_sdk::{Result, client};
 use rustc_hash::FxHashMap;
 
+use super::filter;
 use super::score::{Matches, Scorer};
-use crate::ids::{file_name, key};
+use crate::ids::file_name;
 use crate::index::document::Fact;
 use crate::index::postings::Doc;
 use crate::index::{Docs, Index};
 use crate::markdown::Structure;
 use crate::query::plan::Plan;
-use crate::query::{Filter, Node, Pattern, Place};
+use crate::query::{Node, Pattern, Place};
 use crate::text::Decoded;
 
 /// A query of more words than this is a question, which need not be matched in full.
@@ -94,8 +95,8 @@ impl<'a> Matcher<'a> {
     fn prepare<'q>(&mut self, node: &'q Node, is_wanted: bool, insists: bool) -> Result<Test<'q>> {
         Ok(match node {
             Node::Word(word) => self.word(word, is_wanted, insists)?,
-            Node::Filter(filter) => Test::Among(self.filter(filter)?),
-            Node::FilterOrWord(filter, word) => match self.filter(filter)? {
+            Node::Filter(filter) => Test::Among(filter::docs(self.index, filter)?),
+            Node::FilterOrWord(filter, word) => match filter::docs(self.index, filter)? {
                 docs if docs.is_empty() => self.word(word, is_wanted, true)?,
                 docs => Test::Among(docs),
             },
@@ -174,38 +175,6 @@ impl<'a> Matcher<'a> {
             }
         }
         self.index.all_docs()
-    }
-
-    fn filter(&self, filter: &Filter) -> Result<Docs> {
-        match filter {
-            Filter::Tag(tag) => self.index.tagged(tag),
-            Filter::Path(pattern) | Filter::File(pattern) => {
-                let mut docs = self.index.no_docs();
-                self.index.scan(|doc, path, _| {
-                    if pattern.matches(if matches!(filter, Filter::File(_)) {
-                        file_name(path)
-                    } else {
-                        path
-                    }) {
-                        docs.insert(doc);
-                    }
-                })?;
-                Ok(docs)
-            }
-            Filter::Property(name, values) => {
-                let start = Fact::Property.term(&format!("{}\0", key(name)));
-                let fits = |value: &str| {
-                    values.is_empty() || values.iter().any(|pattern| pattern.matches(value))
-                };
-                let found = self.index.terms_from(&start)?;
-                self.index.docs(
-                    found
-                        .iter()
-                        .filter(|(term, _)| fits(&term[start.len()..]))
-                        .map(|(_, postings)| postings),
-                )
-            }
-        }
     }
 
     /// The notes in `scope` that pass.

@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 use crate::markdown::front_matter::FrontMatter;
 use crate::terms::{Kind, terms};
 use crate::text::{first_chars, line_end, line_start, one_line};
-use crate::tune::t;
 
+/// What two words gain by following each other as they do in the query.
+const ORDER_BONUS: f32 = 0.3;
 const LONGEST_SENTENCE: usize = 600;
 const SNIPPET_BYTES: usize = 360;
 const SNIPPET_CHARS: usize = 240;
@@ -37,7 +38,6 @@ pub fn best(text: &str, region: Range<usize>, wanted: &Wanted, named: &[f32]) ->
     let end = text.ceil_char_boundary(region.end.saturating_add(LONGEST_SENTENCE / 4));
     let mut found: Vec<(usize, usize, f32, f32)> = Vec::new();
     let mut before: Option<(usize, f32)> = None;
-    let order = t(30, 0.3);
     terms(&text[start..end], |term, kind, at| {
         let here = wanted.get(term).copied();
         if let Some((place, worth)) = here {
@@ -46,7 +46,7 @@ pub fn best(text: &str, region: Range<usize>, wanted: &Wanted, named: &[f32]) ->
                 start + at,
                 place,
                 worth,
-                follows.map_or(0.0, |(_, earlier)| order * (worth + earlier) / 2.0),
+                follows.map_or(0.0, |(_, earlier)| ORDER_BONUS * (worth + earlier) / 2.0),
             ));
         }
         if kind == Kind::Word {
@@ -99,17 +99,22 @@ pub fn best(text: &str, region: Range<usize>, wanted: &Wanted, named: &[f32]) ->
 fn is_boundary(text: &str, at: usize) -> bool {
     let (before, after) = text.split_at(at);
     match before.as_bytes() {
-        // A line that goes on in lower case was only wrapped.
-        [.., b'\n'] => {
-            !after.starts_with(char::is_lowercase)
-                || before.ends_with("\n\n")
-                || before.ends_with("\n\r\n")
-        }
+        [.., b'\n'] => !after.starts_with(char::is_lowercase) || !is_wrapped(&before[..at - 1]),
         [.., b' ', initial, b'.', b' '] if initial.is_ascii_uppercase() => false,
         [.., b'.' | b'!' | b'?', b' '] => !after.starts_with(char::is_lowercase),
         [.., last] if *last >= 0x80 => before.ends_with(['。', '！', '？', '।']),
         _ => false,
     }
+}
+
+/// Whether the last line of `text` looks like prose that an editor wrapped.
+fn is_wrapped(text: &str) -> bool {
+    let line = &text[line_start(text, text.len())..];
+    let is_property = line
+        .split(' ')
+        .next()
+        .is_some_and(|word| word.ends_with(':'));
+    (50..160).contains(&line.len()) && !line.starts_with('#') && !is_property
 }
 
 /// Where the sentence at `at` starts, or else a word about `reach` bytes before it.
@@ -134,10 +139,11 @@ fn sentence_end(text: &str, at: usize) -> usize {
 
 /// Where a note's own words start.
 pub fn opening(text: &str) -> usize {
-    let body = FrontMatter::find(text).map_or(0, |front| front.end);
+    let (yaml, body) =
+        FrontMatter::find(text).map_or((0, 0), |front| (front.yaml.start, front.end));
     text[body..]
         .find(|c: char| !c.is_whitespace())
-        .map_or(0, |at| body + at)
+        .map_or(yaml, |at| body + at)
 }
 
 /// The text around `spot`, on one line.

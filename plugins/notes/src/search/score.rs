@@ -6,8 +6,19 @@ use crate::index::postings::{Doc, Packed, Posting, Profile};
 use crate::index::{Docs, Found, Index};
 use crate::query::plan::{Lookup, Plan, Role, Term};
 use crate::terms::inflection::Relation;
-use crate::tune::t;
 
+/// BM25's b: how much a long note's counts are discounted.
+const LENGTH_WEIGHT: f32 = 0.6;
+/// BM25's k1: how soon further mentions stop adding.
+const SATURATION: f32 = 0.9;
+/// What a heading, and a name, add to a term's score. A name beats any number of mentions.
+const HEADING_BONUS: f32 = 0.3;
+const NAME_BONUS: f32 = 0.8;
+/// What an occurrence across a space counts for.
+const BRIDGE_COUNT: f32 = 0.6;
+/// The share of a word's worth that its other forms get, and that longer words get.
+const OTHER_FORM: f32 = 0.9;
+const LONGER_WORD: f32 = 0.3;
 /// A variant worth at least this is the term itself; below, it only resembles it.
 const STRONG: f32 = 0.8;
 
@@ -61,7 +72,7 @@ pub struct Scorer<'a> {
 impl<'a> Scorer<'a> {
     pub fn new(index: &'a Index) -> Result<Self> {
         let profiles = index.profiles()?;
-        let (b, mean) = (t(20, 0.6), index.mean_length());
+        let (b, mean) = (LENGTH_WEIGHT, index.mean_length());
         let norms =
             std::array::from_fn(|step| 1.0 / (1.0 - b + b * Profile(step as u8).length() / mean));
         let scores = vec![0.0; profiles.len()];
@@ -162,13 +173,13 @@ impl<'a> Scorer<'a> {
                         Lookup::Prefix(_) => variant(1.0, false),
                         Lookup::Forms(forms) => match forms.relation(text) {
                             Some(Relation::Same) => variant(1.0, false),
-                            Some(Relation::English) => variant(t(21, 0.9), false),
+                            Some(Relation::English) => variant(OTHER_FORM, false),
                             Some(Relation::Foreign) => variant(STRONG, true),
                             Some(Relation::Longer) if term.text.chars().count() < 4 => {
-                                unfinished.push(variant(0.3, false));
+                                unfinished.push(variant(LONGER_WORD, false));
                                 continue;
                             }
-                            Some(Relation::Longer) => variant(t(22, 0.3), false),
+                            Some(Relation::Longer) => variant(LONGER_WORD, false),
                             None => continue,
                         },
                     };
@@ -209,7 +220,7 @@ impl<'a> Scorer<'a> {
                     Some(&profile) if !variant.is_foreign || !Profile(profile).is_english() => {
                         share
                     }
-                    Some(_) if is_longer => 0.3,
+                    Some(_) if is_longer => LONGER_WORD,
                     Some(_) => continue,
                 };
                 if may_repeat {
@@ -251,26 +262,24 @@ impl<'a> Scorer<'a> {
     }
 
     fn accumulate(&mut self, worth: f32) {
-        let saturation = t(23, 0.9);
-        // What a place adds to the count, and to the score. A name beats any number of mentions.
+        // What a place adds to the count, and to the score.
         let places = [
             (0.0, 0.0),
-            (1.0, t(24, 0.3)),
-            (2.0, t(25, 0.8)),
-            (2.0, t(25, 0.8)),
+            (1.0, HEADING_BONUS),
+            (2.0, NAME_BONUS),
+            (2.0, NAME_BONUS),
         ];
-        let bridge = t(26, 0.6);
         for &(doc, count, share) in &self.occurrences {
             let norm = self.norms[usize::from(self.profiles[doc as usize] & 0x7f)];
             let (extra, bonus) = places[usize::from(count >> 6)];
             let mentions = if count == 0 {
-                bridge
+                BRIDGE_COUNT
             } else {
                 f32::from(count & Posting::COUNT)
             };
             let frequency = mentions * norm + extra;
             self.scores[doc as usize] +=
-                worth * share * (frequency * (saturation + 1.0) / (frequency + saturation) + bonus);
+                worth * share * (frequency * (SATURATION + 1.0) / (frequency + SATURATION) + bonus);
         }
     }
 }

@@ -56,12 +56,16 @@ impl Forms {
     /// What the terms to look through start with. Two letters would cover too many of them.
     pub fn starts(&self) -> Vec<String> {
         let start = &self.word[..self.english.min(self.foreign)];
-        match &self.stem {
-            Some(_) if start.len() < 3 => ["e", "i", "y", "s"]
-                .map(|next| format!("{start}{next}"))
-                .into(),
-            _ => vec![start.to_owned()],
+        if self.stem.is_none() || start.len() >= 3 {
+            return vec![start.to_owned()];
         }
+        let mut starts: Vec<String> = ["e", "i", "y", "s"]
+            .map(|next| format!("{start}{next}"))
+            .into();
+        if !starts.iter().any(|start| self.word.starts_with(start)) {
+            starts.push(self.word.clone());
+        }
+        starts
     }
 
     pub fn relation(&self, term: &str) -> Option<Relation> {

@@ -65,6 +65,11 @@ pub fn composed(text: &str) -> Cow<'_, str> {
     Cow::Owned(result)
 }
 
+/// A note as callers get it: composed, with its own line ends.
+pub fn readable(bytes: &[u8]) -> String {
+    composed(&Decoded::new(bytes).into_lines()).into_owned()
+}
+
 /// The SHA-256 of a file, which the host checks before a write.
 pub fn digest(bytes: &[u8]) -> Vec<u8> {
     Sha256::digest(bytes).to_vec()

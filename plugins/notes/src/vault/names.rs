@@ -24,8 +24,8 @@ impl Vault {
         {
             match self.folder.stat(&path) {
                 Ok(_) => return Ok(path),
-                Err(error) if error.kind() == ErrorKind::Denied => {
-                    drop(refusal.get_or_insert(error))
+                Err(error) if matches!(error.kind(), ErrorKind::Denied | ErrorKind::Other) => {
+                    refusal = refusal.or(Some(error));
                 }
                 Err(_) => {}
             }

@@ -1,0 +1,8 @@
+//! Fuzzes front matter edits.
+
+#![no_main]
+
+#[path = "../../tests/logic/invariants.rs"]
+mod invariants;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| invariants::fuzz("front_matter", input));

@@ -1,0 +1,10 @@
+//! Tests of the logic that needs no host.
+
+mod edits;
+mod encodings;
+mod invariants;
+mod links;
+mod markdown;
+mod properties;
+mod search;
+mod seeded;

@@ -1,0 +1,62 @@
+//! Titles, tags, aliases and tasks.
+
+use notedock_notes::markdown::Structure;
+
+#[test]
+fn the_title_is_the_property_else_the_first_text_else_the_file_name() {
+    let long = "가".repeat(70);
+    for (note, title) in [
+        ("---\ntitle: 007\n---\n# H", "007"),
+        (
+            "---\ntitle:\n---\n# **Bold** `code` [[a|link]] ##",
+            "Bold code link",
+        ),
+        ("---\ntitle: x: [y\n---\n\nTwo\nlines\n===", "Two lines"),
+        ("~~~\n# no\n~~~\n\n    # no\n\n## Yes", "Yes"),
+        (
+            "<!-- hidden -->\n![logo](a.png)\n\n![[b.png]]\n\nWords",
+            "Words",
+        ),
+        ("#todo buy milk\n# Later", "#todo buy milk"),
+        (&long, &long[..180]),
+        ("---\na: 1\n---\n", "file"),
+    ] {
+        assert_eq!(Structure::parse(note).title(note, "file").text, title);
+    }
+}
+
+#[test]
+fn tags_come_from_properties_and_prose_but_not_code_links_or_numbers() {
+    let note = "---\ntags: [a, '#b']\nbad: [\n# comment\n---\n# H #c\n#d/e, #한글 #12 x#no `#no` [[n #no]] [t](#no)\n```\n#no\n```\n<p style=\"color: #fff\">\n";
+    assert_eq!(Structure::parse(note).tags, ["a", "b", "c", "d/e", "한글"]);
+    assert_eq!(
+        Structure::parse("---\ntags: a, b c\n---\n").tags,
+        ["a", "b", "c"]
+    );
+}
+
+#[test]
+fn a_comma_splits_aliases_only_outside_a_list() {
+    assert_eq!(
+        Structure::parse("---\naliases: a, b\n---\n").aliases(),
+        ["a", "b"]
+    );
+    assert_eq!(
+        Structure::parse("---\naliases:\n - Doe, J\n---\n").aliases(),
+        ["Doe, J"]
+    );
+}
+
+#[test]
+fn tasks_are_list_items_with_a_box() {
+    let note = "- [ ] a\n  * [x] b\n1. [/] c\n- [l](u)\n\n> - [ ] d\n\n```\n- [ ] no\n```\n";
+    let tasks: Vec<_> = Structure::parse(note)
+        .tasks
+        .into_iter()
+        .map(|task| (task.done, note[task.text].trim()))
+        .collect();
+    assert_eq!(
+        tasks,
+        [(false, "a"), (true, "b"), (true, "c"), (false, "d")]
+    );
+}

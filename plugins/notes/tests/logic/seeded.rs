@@ -1,0 +1,169 @@
+//! Property tests with a fixed seed, and the inputs that fuzzing found.
+
+use std::fs;
+use std::path::Path;
+
+use notedock_notes::edit::{Edit, apply};
+use notedock_notes::text::pages;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::encodings::{STORAGES, stored};
+use crate::invariants;
+
+/// Text made of up to `most` of `pieces`.
+fn made_of(pieces: &'static [&'static str], most: usize) -> impl Strategy<Value = String> {
+    prop::collection::vec(select(pieces), 0..most).prop_map(|pieces| pieces.concat())
+}
+
+const QUERY: &[&str] = &[
+    "\"",
+    "(",
+    ")",
+    "[",
+    "]",
+    "/",
+    "-",
+    "*",
+    ":",
+    " ",
+    " ",
+    " OR ",
+    "tag:",
+    "task-todo:",
+    "#",
+    "C++",
+    "it's",
+    "환불은",
+    "책",
+    "ファイルを",
+    "復元",
+    "น้ำตก",
+    "Café",
+    "\u{301}",
+    "\u{1112}\u{1161}",
+    "ﬁ",
+    "㈜",
+    "1.2",
+    "книги",
+    "🔥",
+    "\\",
+    "\n",
+];
+const ID: &[&str] = &[
+    "note://", "work://", "..", ".", "/", "\\", "%2F", "%2e", "%", "#", "?", " ", "a", "한",
+    "index", ".md", ".MD", "[[", "]]", "|",
+];
+const YAML: &[&str] = &[
+    "a: 1\n",
+    "b: 'x # y' # z\n",
+    "c:\n  - p\n  - q\n",
+    "d: [p, q]\n",
+    "e: |\n  t\n  # u\n",
+    "# note\n",
+    "\n",
+    "f:\n",
+    "\"g h\": 01\n",
+    "i:\n- r\n",
+    "j: &x 1\n",
+    "k: *x\n",
+    "l:\n  m: 2\n",
+];
+const LINKS: &[&str] = &[
+    "[[a]]",
+    "[[b|t]]",
+    "![[x/b#h]]",
+    "[[c d]]",
+    "[[../a]]",
+    "[t](a.md)",
+    "[t](../x/b.md#h \"t\")",
+    "![](i.png)",
+    "[t](<y/c d.md>)",
+    "[t](y/c%20d.md)",
+    "[t](/z/b.md)",
+    "[[한글]]",
+    "[[gone]]",
+    "\n\n[r]: b.md\n\n",
+    " `[[a]]` ",
+    " ",
+    "\r\n",
+    "text",
+];
+const LINES: &[&str] = &[
+    "회의를 한다\n",
+    "# 제목\n",
+    "plain\n",
+    "\n",
+    "  끝  \n",
+    "- 할 일\n",
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 500, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_query_finds_its_own_text(query in made_of(QUERY, 12)) {
+        invariants::query(&query);
+    }
+
+    #[test]
+    fn no_id_leaves_the_vault_and_every_uri_leads_back(id in made_of(ID, 7)) {
+        invariants::id(&id);
+    }
+
+    #[test]
+    fn a_property_changes_alone(yaml in made_of(YAML, 6), key in "[a-l]|g h|: #", value in "\\PC{0,8}|[-:#\"' \n]{0,4}", crlf: bool) {
+        let note = format!("---\n{yaml}---\nbody").replace('\n', if crlf { "\r\n" } else { "\n" });
+        invariants::property(note.as_bytes(), &key, &value);
+    }
+
+    #[test]
+    fn links_lead_to_the_same_files_after_a_move(
+        text in made_of(LINKS, 8), source in 0..6_usize, from in 0..6_usize, to in "(x/|z/|n \\(1\\)/)?(a|b|c d|new|50% é)",
+    ) {
+        invariants::relinking(&text, source, from, &to);
+    }
+
+    #[test]
+    fn any_bytes_survive_being_read_and_written_back(bytes in prop::collection::vec(prop_oneof![any::<u8>(), select(&b"\r\n\0a\xcc\x81\xff\xfe"[..])], 0..40)) {
+        invariants::round_trip(&bytes);
+    }
+
+    #[test]
+    fn an_edit_keeps_every_byte_outside_it(
+        before in made_of(LINES, 6), after in made_of(LINES, 6), new in made_of(LINES, 3), storage in select(&STORAGES[..]),
+    ) {
+        let note = |middle: &str| stored(&format!("배포 일정\n{before}{middle}{after}"), storage);
+        let edited = apply(&note("옛 문장\n"), &Edit::Replace { old: "옛 문장\n", text: &new }).unwrap();
+        prop_assert_eq!(&edited.bytes, &note(&new));
+        let whole = format!("배포 일정\n{before}{new}{after}");
+        prop_assert_eq!(apply(&note("옛 문장\n"), &Edit::Rewrite { text: &whole.nfd().collect::<String>() }).unwrap().bytes, edited.bytes);
+    }
+
+    #[test]
+    fn pages_add_up_to_the_text_and_fit_a_reply(piece in "[a한\"\n\u{1}]{1,30}", times in 0..3000_usize) {
+        let text = piece.repeat(times);
+        let pages: Vec<&str> = pages(&text).into_iter().map(|page| &text[page]).collect();
+        prop_assert_eq!(&pages.concat(), &text);
+        prop_assert!(pages.iter().all(|page| serde_json::to_string(page).unwrap().len() <= 16_002));
+    }
+}
+
+#[test]
+fn inputs_that_fuzzing_found_stay_fixed() {
+    let found = Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/found");
+    let mut count = 0;
+    for target in fs::read_dir(found).unwrap().map(Result::unwrap) {
+        for input in fs::read_dir(target.path()).unwrap().map(Result::unwrap) {
+            println!("{}", input.path().display());
+            invariants::fuzz(
+                target.file_name().to_str().unwrap(),
+                &fs::read(input.path()).unwrap(),
+            );
+            count += 1;
+        }
+    }
+    assert!(count > 0);
+}
