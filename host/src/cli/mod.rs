@@ -4,6 +4,7 @@ mod bundled;
 mod list;
 mod options;
 mod output;
+mod plugin;
 mod request;
 mod samples;
 mod serve;
@@ -46,6 +47,9 @@ enum Command {
     Read(request::Read),
     /// Render a prompt
     Prompt(request::Prompt),
+    /// Make, inspect, test, add and remove plugins
+    #[command(subcommand)]
+    Plugin(plugin::Command),
     /// The child process that compiles a plugin
     #[command(hide = true)]
     Compile {
@@ -97,6 +101,7 @@ fn run(Cli { command, options }: Cli) -> Result<ExitCode> {
             Command::Call(call) => call.run(options).await,
             Command::Read(read) => read.run(options).await,
             Command::Prompt(prompt) => prompt.run(options).await,
+            Command::Plugin(plugin) => plugin.run(options).await,
             Command::Compile { .. } => unreachable!("it ran above, with no runtime"),
         }
     });

@@ -31,8 +31,25 @@ pub fn contents(bytes: &[u8]) {
         .ok();
 }
 
+/// JSON on standard output. What could steer a terminal is escaped in JSON's own way.
 pub fn json(value: &serde_json::Value) {
-    contents(format!("{value:#}\n").as_bytes());
+    let (mut safe, mut buffer) = (String::new(), [0; 4]);
+    for c in format!("{value:#}").chars() {
+        let alone = &*c.encode_utf8(&mut buffer);
+        if text::printable(alone) == alone {
+            safe.push(c);
+        } else {
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                safe += &format!("\\u{unit:04x}");
+            }
+        }
+    }
+    say(&safe);
+}
+
+/// A word as a POSIX shell must be given it.
+pub fn shell_word(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.into(), String::from)
 }
 
 /// A line on standard error, with control codes escaped.

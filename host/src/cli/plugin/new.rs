@@ -1,0 +1,131 @@
+//! `plugin new`: writes a small working plugin.
+
+use crate::{cli::output, text};
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Args, ValueEnum};
+use include_dir::{Dir, File, include_dir};
+use std::{
+    collections::BTreeMap,
+    fs,
+    io::ErrorKind,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+static SCAFFOLDS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/host/scaffolds");
+static WIT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/wit");
+const SDK: &str = include_str!("../../../../plugins/dist/sdk.json");
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  notedock plugin new hello --language python")]
+pub struct New {
+    /// The plugin's name, and the folder to make: a letter, then letters, digits, _ and -
+    name: PathBuf,
+    /// The language to write it in
+    #[arg(long, value_enum, default_value = "rust")]
+    language: Language,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Language {
+    Rust,
+    Python,
+    #[value(alias = "javascript")]
+    Js,
+}
+
+type Files = BTreeMap<PathBuf, String>;
+
+impl New {
+    pub fn run(self) -> Result<ExitCode> {
+        let folder = &self.name;
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        // Cargo and npm are stricter than notedock.
+        ensure!(
+            text::is_name(&name) && name.starts_with(|c: char| c.is_ascii_alphabetic()),
+            "`{}` cannot name a plugin. Use {}, starting with a letter.",
+            folder.display(),
+            text::NAME_RULE
+        );
+        ensure!(
+            is_free(folder),
+            "{} already exists, and nothing in it was changed. Pick another name.",
+            folder.display()
+        );
+        let files = self.language.files(&name)?;
+        write(folder, &files).with_context(|| format!("cannot write {}", folder.display()))?;
+
+        let readme = &files[Path::new("README.md")];
+        let Some(build) = first_shell_block(readme) else {
+            bail!("the scaffold's README has no build command");
+        };
+        let shown = folder.to_string_lossy();
+        output::say(&format!("Made {shown}. Build it with:\n"));
+        output::say(&format!("  cd {}", output::shell_word(&shown)));
+        for line in build.lines() {
+            output::say(&format!("  {line}"));
+        }
+        output::say(&format!(
+            "\nThen test it:\n\n  notedock plugin test {name}.wasm cases.toml\n\n\
+             README.md says what the build needs, and how to go on."
+        ));
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl Language {
+    fn files(self, name: &str) -> Result<Files> {
+        let (folder, mut files) = match self {
+            Self::Rust => ("rust", serde_json::from_str(SDK)?),
+            Self::Python => ("python", contract()),
+            Self::Js => ("js", contract()),
+        };
+        let scaffold = SCAFFOLDS.get_dir(folder).expect("each language has one");
+        for file in descendants(scaffold) {
+            let path = file.path().strip_prefix(folder)?.to_string_lossy();
+            let parts = contents(file).split("plugin-name");
+            let parts: Vec<_> = parts
+                .map(|part| part.replace("plugin_name", &name.replace('-', "_").to_lowercase()))
+                .collect();
+            files.insert(path.trim_end_matches(".tmpl").into(), parts.join(name));
+        }
+        Ok(files)
+    }
+}
+
+fn contract() -> Files {
+    let place = Path::new("wit/deps/notedock");
+    WIT.files()
+        .map(|file| (place.join(file.path()), contents(file).into()))
+        .collect()
+}
+
+fn contents<'a>(file: &'a File<'_>) -> &'a str {
+    file.contents_utf8().expect("scaffolds are text")
+}
+
+fn descendants<'a>(dir: &'a Dir<'a>) -> Vec<&'a File<'a>> {
+    dir.files()
+        .chain(dir.dirs().flat_map(descendants))
+        .collect()
+}
+
+fn first_shell_block(markdown: &str) -> Option<&str> {
+    Some(markdown.split_once("```sh\n")?.1.split_once("```")?.0)
+}
+
+fn is_free(folder: &Path) -> bool {
+    match folder.symlink_metadata() {
+        Ok(_) => fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none()),
+        Err(error) => error.kind() == ErrorKind::NotFound,
+    }
+}
+
+fn write(folder: &Path, files: &Files) -> std::io::Result<()> {
+    for (path, contents) in files {
+        let path = folder.join(path);
+        fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        std::io::Write::write_all(&mut fs::File::create_new(path)?, contents.as_bytes())?;
+    }
+    Ok(())
+}
