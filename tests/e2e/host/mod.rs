@@ -1,6 +1,7 @@
 //! The merged server: routing, arguments, the small bundled plugins, reloading and search across sources.
 
 mod arguments;
+mod frozen;
 mod main_job;
 mod reloading;
 mod routing;
