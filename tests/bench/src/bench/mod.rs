@@ -1,0 +1,119 @@
+//! `bench`: runs the chosen measures. Each prints its rows as it ends; details go to standard error.
+
+mod calls;
+mod client;
+mod search;
+mod servers;
+mod size;
+mod start;
+mod table;
+mod vault;
+
+use crate::inputs::{existing, queries};
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+use servers::Notedock;
+use std::{path::PathBuf, time::Instant};
+use vault::Vault;
+
+pub use table::hardware;
+
+#[derive(Args)]
+pub struct Options {
+    /// The notedock binary, built in release
+    notedock: PathBuf,
+    /// A folder of notes. It is only read
+    #[arg(long, value_name = "DIR")]
+    vault: PathBuf,
+    /// A folder with ten times as many notes, for `index`, `scale` and `edit`
+    #[arg(long, value_name = "DIR")]
+    large_vault: Option<PathBuf>,
+    /// The measures to run [default: all]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    only: Vec<Measure>,
+    /// Give mcpvault, which is slow, only every tenth query
+    #[arg(long)]
+    quick: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+enum Measure {
+    /// Search time against mcpvault and ripgrep, and peak memory after the searches
+    Search,
+    /// A start with warm caches
+    Start,
+    /// A start with nothing compiled and nothing indexed
+    FirstStart,
+    /// A call to a Rust plugin against native and TypeScript servers
+    Echo,
+    /// SQL over a million orders against the sqlite3 shell
+    Aggregate,
+    /// From an edit in another program until search shows it
+    Edit,
+    /// Indexing the large vault against the small one
+    Index,
+    /// Search time and peak memory in the large vault against the small one
+    Scale,
+    /// 50 plugins against 3
+    Plugins,
+    /// The CPU that an idle server uses
+    Idle,
+}
+
+struct Bench {
+    binary: PathBuf,
+    vault: Vault,
+    large: Option<Vault>,
+    quick: bool,
+}
+
+impl Bench {
+    fn warm(&self, vault: &Vault) -> Result<Notedock> {
+        Notedock::on(&self.binary, vault)?.warmed()
+    }
+
+    fn measure(&self, measure: Measure) -> Result<()> {
+        match (measure, &self.large) {
+            (Measure::Search, _) => search::against_peers(self),
+            (Measure::Start, _) => start::warm(self),
+            (Measure::FirstStart, _) => start::first(self),
+            (Measure::Echo, _) => calls::echo(self),
+            (Measure::Aggregate, _) => calls::aggregate(self),
+            (Measure::Plugins, _) => calls::many_plugins(self),
+            (Measure::Idle, _) => calls::idle(self),
+            (Measure::Edit, _) => size::edit(self),
+            (Measure::Index, Some(large)) => size::index(self, large),
+            (Measure::Scale, Some(large)) => size::search(self, large),
+            (Measure::Index | Measure::Scale, None) => {
+                eprintln!("{measure:?} is left out, as it needs --large-vault");
+                Ok(())
+            }
+        }
+    }
+}
+
+pub fn run(options: Options) -> Result<()> {
+    let bench = Bench {
+        binary: existing(&options.notedock)?,
+        vault: Vault::open(&options.vault)?,
+        large: (options.large_vault.as_deref().map(Vault::open)).transpose()?,
+        quick: options.quick,
+    };
+    let measures = match options.only.as_slice() {
+        [] => Measure::value_variants(),
+        chosen => chosen,
+    };
+    let load = table::load();
+    println!("{}", table::HEAD);
+    for &measure in measures {
+        let started = Instant::now();
+        (bench.measure(measure)).with_context(|| format!("cannot measure {measure:?}"))?;
+        eprintln!("{measure:?} took {:.1?}", started.elapsed());
+    }
+    println!("\n- Hardware: {}; load {load} at the start.", hardware());
+    println!("- Peers: {}.", table::peers());
+    let large = (bench.large.iter()).map(|large| format!(" and {large}"));
+    let (large, count) = (large.collect::<String>(), queries().len());
+    println!("- Input: {}{large}; {count} queries.", bench.vault);
+    Ok(())
+}

@@ -1,0 +1,87 @@
+//! The time from starting a server to its first answers, against mcpvault.
+
+use super::{
+    Bench,
+    client::Client,
+    servers::{MCPVAULT, Notedock},
+    table::{self, Target},
+};
+use crate::stats::{median, time};
+use anyhow::{Result, ensure};
+
+/// Seconds from the start to each answer, over several starts.
+#[derive(Default)]
+pub struct Starts {
+    pub initialized: Vec<f64>,
+    pub listed: Vec<f64>,
+    pub searched: Vec<f64>,
+}
+
+impl Starts {
+    /// Takes a server that has just started through to its first search result.
+    pub fn add(&mut self, mut client: Client) -> Result<Client> {
+        self.initialized.push(client.age());
+        let tools = client.tools()?;
+        self.listed.push(client.age());
+        ensure!(
+            tools.iter().any(|tool| tool == "search_notes"),
+            "the first list lacks search_notes: {}",
+            client.process.log()
+        );
+        let (hits, _) = client.search("license")?;
+        self.searched.push(client.age());
+        ensure!(hits > 0, "the first search found no note with `license`");
+        Ok(client)
+    }
+}
+
+pub fn warm(bench: &Bench) -> Result<()> {
+    let notedock = bench.warm(&bench.vault)?;
+    let (mut ours, mut theirs) = (Starts::default(), Starts::default());
+    for _ in 0..if bench.quick { 1 } else { 5 } {
+        theirs.add(MCPVAULT.start(&bench.vault.path)?)?;
+        for _ in 0..3 {
+            ours.add(notedock.start()?)?;
+        }
+    }
+    for (measure, ours, theirs) in [
+        ("Warm start, to `tools/list`", ours.listed, theirs.listed),
+        (
+            "Warm start, to the first search result",
+            ours.searched,
+            theirs.searched,
+        ),
+    ] {
+        let peer = ("mcpvault", median(&theirs));
+        table::times(measure, median(&ours), peer, Target::OneIn(10.0));
+    }
+    Ok(())
+}
+
+pub fn first(bench: &Bench) -> Result<()> {
+    let notedock = Notedock::on(&bench.binary, &bench.vault)?;
+    let (mut ours, mut theirs) = (Starts::default(), Starts::default());
+    for _ in 0..if bench.quick { 1 } else { 3 } {
+        theirs.add(MCPVAULT.start(&bench.vault.path)?)?;
+        notedock.reset()?;
+        ours.add(notedock.start()?)?;
+    }
+    table::times(
+        "First start ever, to the first search result",
+        median(&ours.searched),
+        ("mcpvault", median(&theirs.searched)),
+        Target::AtMost(4.0),
+    );
+    // `tools/list` waits for compiling, so an `initialize` that did would take about as long.
+    let (initialized, listed) = (median(&ours.initialized), median(&ours.listed));
+    table::row(
+        [
+            "First start ever, to `initialize`",
+            &time(initialized),
+            &format!("to `tools/list` {}", time(listed)),
+            &format!("1/{:.1}", listed / initialized),
+        ],
+        Some(("no wait for compiling".into(), initialized * 4.0 < listed)),
+    );
+    Ok(())
+}
