@@ -1,7 +1,7 @@
 //! The optional audit log, in JSON Lines. It holds no arguments and no results.
 
 use super::Caller;
-use crate::{capability::Run, text};
+use crate::{capability::Run, config::Token, text};
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -13,6 +13,10 @@ use std::{
     sync::Arc,
     time::Instant,
 };
+
+// No token can have these names.
+const LOCAL: &str = "(local)";
+const HOST: &str = "(host)";
 
 pub struct Audit {
     path: Mutex<Option<PathBuf>>,
@@ -58,22 +62,33 @@ impl Audit {
         call: (&str, &str),
         run: &Arc<Run>,
     ) -> Option<Record<'_>> {
+        let (method, name) = call;
+        let who = match method {
+            "watcher" => HOST,
+            _ => who(caller.token.as_ref()),
+        };
         self.path.lock().is_some().then(|| Record {
             audit: self,
-            line: json!({"who": who(caller), "plugin": plugin, "call": call.0, "name": text::clip(call.1, 300)}),
+            line: json!({"who": who, "plugin": plugin, "call": method, "name": text::clip(name, 300)}),
             run: run.clone(),
             start: Instant::now(),
             outcome: "cancelled",
         })
     }
 
-    /// A request that was refused before it reached a plugin.
+    /// A request that was refused before it reached a plugin. It has no caller until it is admitted.
     pub fn denied(&self, caller: Option<&Caller>, why: &str) {
-        self.write(
-            "denied",
-            &json!({"who": caller.map(who)}),
-            json!({"reason": text::clip(why, 500)}),
-        );
+        self.refusal(caller.map(|caller| who(caller.token.as_ref())), why);
+    }
+
+    /// The same, for an admitted client.
+    pub fn denied_to(&self, token: Option<&Arc<Token>>, why: &str) {
+        self.refusal(Some(who(token)), why);
+    }
+
+    fn refusal(&self, who: Option<&str>, why: &str) {
+        let reason = json!({"reason": text::clip(why, 500)});
+        self.write("denied", &json!({"who": who}), reason);
     }
 
     fn write(&self, event: &str, about: &Value, details: Value) {
@@ -97,9 +112,8 @@ impl Audit {
     }
 }
 
-fn who(caller: &Caller) -> &str {
-    // No token can have this name.
-    caller.token.as_ref().map_or("(local)", |token| &token.name)
+fn who(token: Option<&Arc<Token>>) -> &str {
+    token.map_or(LOCAL, |token| &token.name)
 }
 
 impl Drop for Record<'_> {

@@ -3,11 +3,12 @@
 use super::{
     exchange::{Exchange, Outcome, severity},
     notifier::{self, MAX_SUBSCRIPTIONS, Notifier},
+    results::{Result, list, protocol_error, typed, uncacheable, unplaced},
     rounds::Round,
     session::Session,
 };
 use crate::{
-    catalog::{self, Failure, Reply},
+    catalog::{self, Failure},
     scope::Roots,
     wit::Error,
 };
@@ -16,63 +17,12 @@ use rmcp::{
     model::*,
     service::{NotificationContext, RequestContext, SubscriptionContext},
 };
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use std::sync::{Arc, atomic::Ordering};
 
 type Context = RequestContext<RoleServer>;
-type Result<T> = std::result::Result<T, ErrorData>;
 
 pub struct Handler(pub Arc<Session>);
-
-fn protocol_error(failure: Failure) -> ErrorData {
-    match failure {
-        Failure::Unknown(why) | Failure::Error(Error::InvalidArgument(why)) => {
-            ErrorData::invalid_params(why, None)
-        }
-        Failure::Error(Error::NotFound(why)) => ErrorData::resource_not_found(why, None),
-        Failure::Lacks(kind, why) => {
-            let required = serde_json::from_value(json!({kind.name(): {}})).unwrap_or_default();
-            ErrorData {
-                message: why.into(),
-                ..ErrorData::missing_required_client_capability(required)
-            }
-        }
-        other => ErrorData::internal_error(other.into_text(), None),
-    }
-}
-
-fn typed<T: DeserializeOwned>(result: Value) -> Result<T> {
-    serde_json::from_value(result).map_err(|error| {
-        ErrorData::internal_error(
-            format!("the plugin's answer is not one that MCP allows: {error}"),
-            None,
-        )
-    })
-}
-
-/// What a client sees depends on its token and roots, and files change at any time.
-fn uncacheable(reply: Reply) -> Result<Value> {
-    let mut result = reply.map_err(protocol_error)?;
-    result["cacheScope"] = "private".into();
-    result["ttlMs"] = 0.into();
-    Ok(result)
-}
-
-/// A list without the items that rmcp cannot send, so that one plugin's cannot spoil the others'.
-fn list<T: DeserializeOwned, Item: DeserializeOwned>(reply: Reply, key: &str) -> Result<T> {
-    let mut result = uncacheable(reply)?;
-    T::deserialize(&result).or_else(|error| {
-        tracing::warn!(
-            "some {key} are left out, as MCP does not allow them: {}",
-            crate::text::one_line(&error.to_string())
-        );
-        if let Some(items) = result[key].as_array_mut() {
-            items.retain(|item| Item::deserialize(item).is_ok());
-        }
-        typed(result)
-    })
-}
 
 fn cursor(request: &Option<PaginatedRequestParams>) -> Option<&str> {
     request.as_ref()?.cursor.as_deref()
@@ -325,6 +275,10 @@ impl ServerHandler for Handler {
     async fn listen(&self, context: SubscriptionContext) -> Result<()> {
         notifier::listen(&self.0, context).await;
         Ok(())
+    }
+
+    async fn on_custom_request(&self, request: CustomRequest, _: Context) -> Result<CustomResult> {
+        Err(unplaced(request))
     }
 
     /// The old roots are already forgotten. Asking now keeps notifications coming for the new ones.

@@ -13,6 +13,7 @@ mod handler;
 pub mod http;
 mod notifier;
 mod older;
+mod results;
 mod rounds;
 mod session;
 pub mod stdio;

@@ -50,8 +50,12 @@ impl Round<'_> {
         let Some(state) = &self.state else {
             return Ok(Progress::default());
         };
-        let mut progress: Progress = session.codec().open_json_with(state, self.binding(session).as_bytes()).map_err(|_| {
-            let why = "the requestState has expired, was changed, or is for another request or token. Start the request again.";
+        let binding = self.binding(session);
+        let opened = session.codec().open_json_with(state, binding.as_bytes());
+        let mut progress: Progress = opened.map_err(|_| {
+            let why = "the requestState has expired, was changed, or is for another request or \
+                       token. Start the request again.";
+            session.deny(why);
             ErrorData::invalid_params(why, None)
         })?;
         let mut responses = self.responses.take().unwrap_or_default();

@@ -89,6 +89,11 @@ impl Session {
         }
     }
 
+    /// Notes a refusal in the audit log.
+    pub fn deny(&self, why: &str) {
+        self.catalog.audit.denied_to(self.token.as_ref(), why);
+    }
+
     pub fn see_roots(&self, roots: &Roots) {
         self.roots
             .send_if_modified(|seen| std::mem::replace(seen, roots.clone()) != *roots);

@@ -2,6 +2,8 @@
 
 use crate::{config::Limits, json, text};
 use regex::bytes::Regex;
+use rmcp::model::ClientJsonRpcMessage;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub const PARSE_ERROR: i32 = -32700;
@@ -15,7 +17,7 @@ pub fn error(id: Value, code: i32, message: &str) -> Value {
 pub fn parse(bytes: &[u8], limits: &Limits) -> Result<Value, Value> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     if json::too_deep(bytes, limits.json_depth) {
-        #[derive(serde::Deserialize)]
+        #[derive(Deserialize)]
         struct Head {
             id: Value,
         }
@@ -54,6 +56,20 @@ pub fn parse(bytes: &[u8], limits: &Limits) -> Result<Value, Value> {
         }
     }
     Ok(message)
+}
+
+/// Null for an answer, whose id is one of the server's.
+pub fn request_id(message: &Value) -> Value {
+    let id = message.get("method").and(message.get("id"));
+    id.cloned().unwrap_or_default()
+}
+
+/// The message as rmcp takes it, or the error to send back.
+pub fn typed(message: &Value) -> Result<ClientJsonRpcMessage, Value> {
+    ClientJsonRpcMessage::deserialize(message).map_err(|_| {
+        let why = "the message is not a JSON-RPC 2.0 request, notification or answer";
+        error(request_id(message), INVALID_REQUEST, why)
+    })
 }
 
 /// The error for a message of which only the first and last bytes were kept.

@@ -1,6 +1,8 @@
 //! Streamable HTTP: the listener, its health endpoint, and draining.
 
+mod access;
 mod endpoint;
+mod refusal;
 mod sessions;
 
 use crate::catalog::Catalog;

@@ -36,11 +36,13 @@ fn owned_by(session: &Session, token: Option<&Arc<Token>>) -> bool {
 impl Sessions {
     /// Another token's session is as absent as one that never was.
     pub fn find(&self, id: &str, token: Option<&Arc<Token>>) -> Option<Arc<Session>> {
-        self.open
-            .lock()
-            .get(id)?
-            .upgrade()
-            .filter(|session| owned_by(session, token))
+        let session = self.open.lock().get(id)?.upgrade()?;
+        if !owned_by(&session, token) {
+            let audit = &session.catalog.audit;
+            audit.denied_to(token, "the session is another token's");
+            return None;
+        }
+        Some(session)
     }
 
     /// Counts a new session under a provisional id, unless its token has `limit` already.

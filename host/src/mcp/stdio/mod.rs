@@ -126,21 +126,17 @@ impl Reader {
 
     async fn pass_on(&self, message: Value) -> Result<(), Value> {
         let id = message["id"].clone();
-        let refuse = |why: &str| wire::error(id.clone(), wire::INVALID_REQUEST, why);
         self.session.observe(&message);
         let listens = message["method"] == "subscriptions/listen";
         if message["method"] == "notifications/cancelled" {
             self.open
                 .send_if_modified(|open| open.remove(&message["params"]["requestId"].to_string()));
         }
-        let message = serde_json::from_value(message).map_err(|_| {
-            refuse("the message is not a JSON-RPC 2.0 request, notification or answer")
-        })?;
+        let message = wire::typed(&message)?;
         if let JsonRpcMessage::Request(_) = message {
             if self.open.borrow().len() >= MAX_OPEN_REQUESTS {
-                return Err(refuse(&format!(
-                    "{MAX_OPEN_REQUESTS} requests are already waiting for an answer"
-                )));
+                let why = format!("{MAX_OPEN_REQUESTS} requests are already waiting for an answer");
+                return Err(wire::error(id, wire::INVALID_REQUEST, &why));
             }
             self.open
                 .send_if_modified(|open| open.insert(id.to_string()));
