@@ -1,0 +1,113 @@
+//! The audit log.
+
+use super::*;
+use crate::support::{STATELESS, assert_has, assert_lacks, eventually};
+use std::{fs, os::unix::fs::PermissionsExt};
+
+fn audited(config: &str) -> World {
+    world(&format!("audit_log = \"audit.jsonl\"\n{config}"))
+}
+
+/// The lines that have all these fields.
+fn lines(world: &World, fields: Value) -> Vec<Value> {
+    let log = world.read("audit.jsonl");
+    let all = log.lines().map(|line| serde_json::from_str(line).unwrap());
+    let fields = fields.as_object().unwrap();
+    all.filter(|line: &Value| fields.iter().all(|(key, value)| line[key] == *value))
+        .collect()
+}
+
+#[test]
+fn each_call_is_logged_with_no_text_of_its_own() {
+    let world = audited(&(probe_with_data() + &token("ana", "*", true)));
+    let site = Site::start(&world);
+    let profile = Profile::of(STATELESS).declaring("elicitation");
+    let mut client = site.user("ana").client(profile);
+    client.ok("write", json!({"path": "a.txt", "text": "confidential"}));
+    assert_eq!(client.read("probe://file/a.txt").unwrap(), "confidential");
+    client.fails(
+        "fail",
+        json!({"kind": "conflict", "message": "confidential"}),
+    );
+    client.answers = [accept(json!({"name": "confidential"}))].into();
+    client.ok("ask", asking("elicitation"));
+
+    let calls = lines(&world, json!({"event": "call", "who": "ana"}));
+    let brief = |line: &Value| json!([line["plugin"], line["call"], line["name"], line["outcome"]]);
+    assert_eq!(
+        calls.iter().map(brief).collect::<Value>(),
+        json!([
+            ["probe", "tools/call", "write", "ok"],
+            ["probe", "resources/read", "probe://file/a.txt", "ok"],
+            ["probe", "tools/call", "fail", "conflict"],
+            ["probe", "tools/call", "ask", "asked"],
+            ["probe", "tools/call", "ask", "ok"],
+        ])
+    );
+    assert!(calls[0]["ms"].as_f64().unwrap() > 0.0);
+    let time = calls[0]["time"].as_str().unwrap();
+    time.parse::<jiff::Timestamp>().unwrap();
+    assert_lacks(&world.read("audit.jsonl"), "confidential");
+    assert_lacks(&world.read("audit.jsonl"), "ana-secret");
+    let mode = fs::metadata(world.path("audit.jsonl"))
+        .unwrap()
+        .permissions();
+    assert_eq!(mode.mode() & 0o777, 0o600);
+}
+
+#[test]
+fn each_denied_access_is_logged() {
+    let tokens = token("ana", "*", false) + &token("bo", "other", true);
+    let world = audited(&(probe_with_data() + &tokens));
+    let site = Site::start(&world);
+    let [mut ana, mut bo] =
+        ["ana", "bo"].map(|name| site.user(name).client(Profile::of(STATELESS)));
+    ana.fails("read", json!({"path": "../config.toml"}));
+    ana.fails("write", json!({"path": "a.txt", "text": "confidential"}));
+    round(&mut ana, &json!({"name": "ping", "requestState": "forged"})).unwrap_err();
+    round(&mut bo, &call("ping", json!({}))).unwrap_err();
+    let session = site.user("ana").session();
+    let intruder = site.user("bo").with("mcp-session-id", &session);
+    intruder.fetch("DELETE", "/mcp", "");
+    site.user("mallory").status();
+    site.user("ana")
+        .with("origin", "https://evil.example")
+        .status();
+
+    let denials = lines(&world, json!({"event": "denied"}));
+    let expected = [
+        (json!("ana"), "../config.toml"),
+        (json!("ana"), "may only read"),
+        (json!("ana"), "requestState"),
+        (json!("bo"), "may not use the plugin `probe`"),
+        (json!("bo"), "another token's"),
+        (json!(null), "not known"),
+        (json!(null), "evil.example"),
+    ];
+    assert_eq!(denials.len(), expected.len(), "{denials:?}");
+    for (line, (who, part)) in denials.iter().zip(expected) {
+        assert_eq!(line["who"], who);
+        assert_has(line["reason"].as_str().unwrap(), part);
+    }
+    assert_eq!(
+        lines(&world, json!({"name": "write", "denied": 1})).len(),
+        1
+    );
+    assert_lacks(&world.read("audit.jsonl"), "confidential");
+    assert_lacks(&world.read("audit.jsonl"), "mallory");
+}
+
+#[test]
+fn a_cancelled_call_is_logged_and_a_moved_log_starts_anew() {
+    let world = audited(&probe());
+    let mut client = world.serve(&[]);
+    let id = spin(&mut client, None);
+    client.notify("notifications/cancelled", json!({"requestId": id}));
+    let cancelled = json!({"who": "(local)", "name": "spin", "outcome": "cancelled"});
+    eventually("it is logged", || {
+        lines(&world, cancelled.clone()).len() == 1
+    });
+    fs::rename(world.path("audit.jsonl"), world.path("audit.1")).unwrap();
+    client.ok("ping", json!({}));
+    assert_eq!(lines(&world, json!({})).len(), 1);
+}

@@ -1,0 +1,164 @@
+//! The HTTP endpoint: who reaches it, its limits, and how it stops.
+
+use super::{
+    web::{answer, header, listen, stateless},
+    *,
+};
+use crate::support::{STATELESS, assert_has, eventually};
+use rustix::process::{Pid, Signal, kill_process};
+use std::net::TcpListener;
+
+#[test]
+fn only_known_hosts_and_origins_are_served() {
+    let listed = "[http]\nhosts = [\"notes.example\"]\norigins = [\"https://app.example\"]\n";
+    let world = world(&(probe() + listed));
+    let site = Site::start(&world);
+    for (name, value, status) in [
+        ("host", "localhost:1234", 200),
+        ("host", "notes.example", 200),
+        ("host", "evil.example", 403),
+        ("origin", &site.anonymous.origin, 200),
+        ("origin", "https://app.example", 200),
+        ("origin", "https://app.example:8443", 403),
+        ("origin", "https://evil.example", 403),
+        ("origin", "null", 403),
+    ] {
+        let visitor = site.anonymous.with(name, value);
+        assert_eq!(visitor.status(), status, "{name}: {value}");
+        let response = visitor.initialize();
+        assert_eq!(response.status(), status, "{name}: {value}");
+        if status == 403 {
+            assert_has(&answer(response).to_string(), &format!("http.{name}s"));
+        }
+    }
+}
+
+#[test]
+fn a_page_on_a_listed_origin_passes_the_browsers_checks() {
+    let listed = "[http]\norigins = [\"https://app.example\"]\n";
+    let world = world(&(probe() + listed + &token("a", "*", false)));
+    let site = Site::start(&world);
+    let preflight = |origin| {
+        let page = site.anonymous.with("origin", origin);
+        let page = page.with("access-control-request-headers", "authorization");
+        page.fetch("OPTIONS", "/mcp", "")
+    };
+    let allowed = preflight("https://app.example");
+    assert_eq!(allowed.status(), 204);
+    assert_eq!(
+        header(&allowed, "access-control-allow-headers"),
+        "authorization"
+    );
+    assert_eq!(preflight("https://evil.example").status(), 403);
+    let opened = site.user("a").with("origin", "https://app.example");
+    assert_eq!(
+        header(&opened.initialize(), "access-control-allow-origin"),
+        "https://app.example"
+    );
+}
+
+#[test]
+fn a_bad_or_oversized_body_is_refused() {
+    let world = world(&format!("limits.message_size = \"4KiB\"\n{}", probe()));
+    let site = Site::start(&world);
+    let log = |size| {
+        stateless(
+            "tools/call",
+            call("log", json!({"message": "a".repeat(size)})),
+        )
+    };
+    assert_eq!(site.anonymous.post(&log(3000)).status(), 200);
+    let refused = site.anonymous.post(&log(5000));
+    assert_eq!(refused.status(), 413);
+    assert_has(&answer(refused).to_string(), "limits.message_size");
+    for (body, code) in [("{oops", -32700), ("[]", -32600), (r#"{"id":1}"#, -32600)] {
+        let refused = site.anonymous.fetch("POST", "/mcp", body);
+        assert_eq!(refused.status(), 400);
+        assert_eq!(answer(refused)["error"]["code"], code);
+    }
+}
+
+#[test]
+fn a_header_must_agree_with_its_argument() {
+    let world = world(&conformance());
+    let site = Site::start(&world);
+    assert_eq!(site.anonymous.status(), 200);
+    let request = stateless(
+        "tools/call",
+        call("routed_by_header", json!({"region": "north"})),
+    );
+    let post = |region| {
+        answer(
+            site.anonymous
+                .with("mcp-param-region", region)
+                .post(&request),
+        )
+    };
+    assert_eq!(post("north")["result"]["content"][0]["text"], "north");
+    assert_eq!(post("south")["error"]["code"], -32020);
+}
+
+#[test]
+fn each_token_has_so_many_sessions_and_listens() {
+    let tokens = token("a", "*", false) + &token("b", "*", false);
+    let world = world(&(probe() + "[http]\nmax_sessions = 2\n" + &tokens));
+    let site = Site::start(&world);
+    let user = site.user("a");
+    let (session, stream) = (user.session(), user.post(&listen()));
+    assert_eq!(stream.status(), 200);
+    assert_eq!(user.initialize().status(), 429);
+    let refused = user.post(&listen());
+    assert_eq!(refused.status(), 429);
+    assert_eq!(answer(refused)["id"], listen()["id"]);
+    assert_eq!(user.status(), 200);
+    assert_eq!(site.user("b").initialize().status(), 200);
+
+    let session = user.with("mcp-session-id", &session);
+    assert!(session.fetch("DELETE", "/mcp", "").status().is_success());
+    assert_eq!(session.fetch("GET", "/mcp", "").status(), 404);
+    assert_eq!(user.initialize().status(), 200);
+    drop(stream);
+    eventually("the listen's place is free", || {
+        user.initialize().status() == 200
+    });
+}
+
+#[test]
+fn sigterm_lets_calls_under_way_finish_and_takes_no_more() {
+    let world = world(&probe());
+    let mut site = Site::start(&world);
+    let health = || site.anonymous.fetch("GET", "/health", "").status();
+    assert_eq!(health(), 200);
+    let mut listener = site.client(Profile::of(STATELESS));
+    listener.subscribe(&[]);
+    let spinning = spin(&mut listener, Some(1500));
+    let mut asked = site.client(Profile::default().declaring("elicitation"));
+    let waiting = asked.send_call("ask", asking("elicitation"));
+    while asked.asked.is_empty() {
+        asked.receive();
+    }
+
+    kill_process(Pid::from_child(&site.server.child), Signal::TERM).unwrap();
+    eventually("health says draining", || health() == 503);
+    assert_eq!(site.anonymous.status(), 503);
+    let result = json!({"action": "decline"});
+    let reply = json!({"jsonrpc": "2.0", "id": asked.asked[0]["id"], "result": result});
+    (asked.wire.send)(&reply.to_string());
+    let answered = asked.wait(&waiting).unwrap();
+    assert_eq!(answered["structuredContent"]["answers"][0], result);
+    assert_eq!(
+        listener.wait(&spinning).unwrap()["content"][0]["text"],
+        "done"
+    );
+    assert!(site.server.child.wait().unwrap().success());
+}
+
+#[test]
+fn any_address_but_loopback_is_refused_without_a_token() {
+    // The port is taken, so this test cannot open one to the network even if the check is broken.
+    let taken = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = format!("0.0.0.0:{}", taken.local_addr().unwrap().port());
+    let error = world(NO_BUNDLED).fails(&["serve", "--http", &address]);
+    assert_has(&error, "not a loopback address");
+    assert_has(&error, "notedock token add");
+}
