@@ -204,7 +204,7 @@ pub fn show_offer(offer: &Offer, whole: bool) {
         .for_each(|template| row("template", field(template, "uriTemplate"), about(template)));
 }
 
-fn row(kind: &str, name: &str, about: &str) {
+pub fn row(kind: &str, name: &str, about: &str) {
     output::say(format!("  {kind:<9} {}  {}", one_line(name), one_line(about)).trim_end());
 }
 

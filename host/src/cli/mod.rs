@@ -1,6 +1,9 @@
 //! The command line: one file a command.
 
 mod bundled;
+mod connect;
+mod doctor;
+mod edit;
 mod list;
 mod options;
 mod output;
@@ -8,6 +11,7 @@ mod plugin;
 mod request;
 mod samples;
 mod serve;
+mod token;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -50,6 +54,13 @@ enum Command {
     /// Make, inspect, test, add and remove plugins
     #[command(subcommand)]
     Plugin(plugin::Command),
+    /// Make and revoke bearer tokens for `serve --http`
+    #[command(subcommand)]
+    Token(token::Command),
+    /// Print the config that has an MCP client start notedock with these flags
+    Connect(connect::Connect),
+    /// Check the config, grants, plugins, caches and watcher limits. Exits with 1 on a fault
+    Doctor,
     /// The child process that compiles a plugin
     #[command(hide = true)]
     Compile {
@@ -102,6 +113,9 @@ fn run(Cli { command, options }: Cli) -> Result<ExitCode> {
             Command::Read(read) => read.run(options).await,
             Command::Prompt(prompt) => prompt.run(options).await,
             Command::Plugin(plugin) => plugin.run(options).await,
+            Command::Token(token) => token.run(&options),
+            Command::Connect(connect) => connect.run(&options),
+            Command::Doctor => Ok(doctor::run(options).await),
             Command::Compile { .. } => unreachable!("it ran above, with no runtime"),
         }
     });

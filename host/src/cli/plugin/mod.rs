@@ -1,32 +1,52 @@
 //! `plugin`: the commands that work on one plugin's file.
 
+mod add;
+mod ask;
+mod grant;
+mod inspect;
 mod new;
+mod record;
+mod remove;
 mod test;
 
-use super::{Options, output::Waiting};
+use super::{Options, edit, output::Waiting};
 use crate::{
     catalog::Plugin,
-    config::{Entry, Limits, Origin},
+    config::{self, Config, Entry, Limits, Origin},
+    disk,
     runtime::{Purpose, Runtime},
     text,
 };
 use anyhow::{Result, anyhow};
 use clap::Subcommand;
-use std::{path::Path, process::ExitCode};
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+use toml_edit::{DocumentMut, Item};
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Write a small working plugin in Rust, Python or JavaScript
     New(new::New),
+    /// Show what a plugin offers and needs, and its hash. It is granted nothing
+    Inspect(inspect::Inspect),
     /// Run a plugin against the contract, and against a file of cases. Exits with 1 on a failure
     Test(test::Test),
+    /// Put a plugin in the config with its grants, pinned to its hash
+    Add(add::Add),
+    /// Take a plugin and its grants out of the config. Its file stays
+    Remove(remove::Remove),
 }
 
 impl Command {
     pub async fn run(self, options: Options) -> Result<ExitCode> {
         match self {
             Self::New(new) => new.run(),
+            Self::Inspect(inspect) => inspect.run(&options).await,
             Self::Test(test) => test.run(options).await,
+            Self::Add(add) => add.run(options).await,
+            Self::Remove(remove) => remove.run(&options),
         }
     }
 }
@@ -58,4 +78,32 @@ async fn preview(options: &Options, file: &Path, for_author: bool) -> Result<Plu
             };
             anyhow!("{} does not load: {why}", text::path(file))
         })
+}
+
+/// The plugins in the plugins folder.
+pub fn dropped(config: &Config) -> Vec<PathBuf> {
+    let folder = config.plugins_dir.iter().flat_map(|dir| dir.read_dir());
+    let is_plugin = |file: &PathBuf| {
+        file.extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("wasm"))
+    };
+    let files = folder.flatten().flatten().map(|file| file.path());
+    files.filter(is_plugin).collect()
+}
+
+/// Whether a config entry loads this file.
+fn is_for(entry: &Item, config_file: &Path, file: &Path) -> bool {
+    entry.get("file").and_then(Item::as_str).is_some_and(|own| {
+        let own = (config_file.with_file_name("")).join(config::expand_home(own.as_ref()));
+        disk::resolve(&own) == disk::resolve(file)
+    })
+}
+
+/// The names of the entries that load this file.
+fn entries_for(document: &DocumentMut, config_file: &Path, file: &Path) -> Vec<String> {
+    let entries = edit::all(document, "plugins").into_iter();
+    entries
+        .filter(|(_, entry)| is_for(entry, config_file, file))
+        .map(|(name, _)| name.into())
+        .collect()
 }

@@ -1,0 +1,76 @@
+//! Whether the state folder can be used, and its caches are whole.
+
+use super::{Findings, shell_path};
+use crate::{disk, text};
+use anyhow::{Context, Result};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+const LOW_SPACE: u64 = 200 << 20;
+const TIME_A_CHECK: Duration = Duration::from_secs(10);
+
+pub fn check(state_dir: &Path, findings: &mut Findings) -> Result<()> {
+    let cache = state_dir.join("cache");
+    let shown = text::path(&cache);
+    disk::private_folder(&cache)?;
+    tempfile::tempfile_in(&cache)
+        .with_context(|| format!("cannot write to {shown}. Name another with --state-dir"))?;
+
+    let files = files(&cache);
+    let size = text::size(files.iter().map(|(_, size)| size).sum());
+    findings.ok(&format!(
+        "the caches in {shown} take {size}. They are rebuilt if you delete them"
+    ));
+    let free = rustix::fs::statvfs(&cache).map(|disk| disk.f_bavail * disk.f_frsize);
+    if let Ok(free @ ..LOW_SPACE) = free {
+        findings.warning(
+            &format!("only {} is free for {shown}", text::size(free)),
+            "Free some space, or name a folder on another disk with --state-dir.",
+        );
+    }
+    for (file, _) in &files {
+        if file.ends_with("cache.sqlite") && is_damaged(file) {
+            findings.warning(
+                &format!("the cache {} is damaged", text::path(file)),
+                &format!(
+                    "It is rebuilt when a call meets the damage. To do it now, stop notedock and run: rm -r {}",
+                    shell_path(file.parent().unwrap_or(file))
+                ),
+            );
+        }
+    }
+    Ok(())
+}
+
+/// With their sizes.
+fn files(folder: &Path) -> Vec<(PathBuf, u64)> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let within = |entry: fs::DirEntry| match entry.metadata() {
+        Ok(metadata) if metadata.is_dir() => files(&entry.path()),
+        metadata => vec![(entry.path(), metadata.map_or(0, |it| it.len()))],
+    };
+    entries.flat_map(within).collect()
+}
+
+fn is_damaged(file: &Path) -> bool {
+    let verdict = || -> rusqlite::Result<String> {
+        let mut database = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        // The schema is a plugin's. It is not trusted, and gets only so much time.
+        database
+            .execute_batch("PRAGMA trusted_schema = OFF; PRAGMA ignore_check_constraints = ON")?;
+        let start = Instant::now();
+        database.progress_handler(10_000, Some(move || start.elapsed() > TIME_A_CHECK))?;
+        database.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))
+    };
+    match verdict() {
+        Ok(verdict) => verdict != "ok",
+        Err(error) => matches!(
+            error.sqlite_error_code(),
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)
+        ),
+    }
+}

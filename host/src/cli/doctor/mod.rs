@@ -1,0 +1,125 @@
+//! `doctor`: finds what is wrong with the set-up, and says how to fix it.
+
+mod caches;
+mod plugins;
+mod watches;
+
+use super::{
+    Options,
+    output::{self, Waiting},
+    token,
+};
+use crate::{
+    config::Config,
+    runtime::Purpose,
+    text::{self, one_line},
+};
+use std::{os::unix::fs::PermissionsExt, path::Path, process::ExitCode};
+
+#[derive(Default)]
+struct Findings {
+    faults: usize,
+    warnings: usize,
+}
+
+impl Findings {
+    fn ok(&self, what: &str) {
+        output::say(&format!("ok       {}", one_line(what)));
+    }
+
+    /// It works, but could be safer or faster.
+    fn warning(&mut self, what: &str, fix: &str) {
+        self.warnings += 1;
+        show("warning", what, fix);
+    }
+
+    /// Something that the operator asked for does not work.
+    fn fault(&mut self, what: &str, fix: &str) {
+        self.faults += 1;
+        show("fault", what, fix);
+    }
+}
+
+fn show(level: &str, what: &str, fix: &str) {
+    let (what, fix) = (one_line(what), one_line(fix));
+    output::say(&format!("{level:<8} {what}\n    fix: {fix}"));
+}
+
+fn shell_path(path: &Path) -> String {
+    output::shell_word(&path.to_string_lossy())
+}
+
+pub async fn run(options: Options) -> ExitCode {
+    let mut findings = Findings::default();
+    if let Err(error) = examine(options, &mut findings).await {
+        for line in format!("{error:#}").lines() {
+            findings.fault(
+                line,
+                "Correct that, then run `notedock doctor` again for the other checks.",
+            );
+        }
+    }
+    let Findings { faults, warnings } = findings;
+    output::say(&format!("\nFaults: {faults}. Warnings: {warnings}."));
+    ExitCode::from(u8::from(faults > 0))
+}
+
+async fn examine(options: Options, findings: &mut Findings) -> anyhow::Result<()> {
+    // First, as loading the plugins fails without it.
+    caches::check(&options.state_dir()?, findings)?;
+    let catalog = options.start(Purpose::Command)?;
+    let waiting = Waiting::new();
+    let lineup = waiting.on(Some(&catalog), None, catalog.settled()).await;
+    config(&lineup.config, findings);
+    plugins::check(&lineup, findings);
+    watches::check(&lineup, findings);
+    Ok(())
+}
+
+fn config(config: &Config, findings: &mut Findings) {
+    let shown = text::path(&config.file);
+    findings.ok(&match config.file.exists() {
+        true => format!("the config {shown} is valid"),
+        false => format!("there is no config at {shown}, and none is needed"),
+    });
+    let allows = |path: &Path, bits| {
+        let metadata = path
+            .metadata()
+            .ok()
+            .filter(|it| it.is_file() || it.is_dir());
+        metadata.is_some_and(|metadata| metadata.permissions().mode() & bits != 0)
+    };
+    let deciding = [&config.file].into_iter().chain(&config.plugins_dir);
+    for path in deciding.filter(|path| allows(path, 0o002)) {
+        findings.warning(
+            &format!("any user can change {}, and so what runs", text::path(path)),
+            &format!("chmod o-w {}", shell_path(path)),
+        );
+    }
+    for path in config
+        .secret_files
+        .iter()
+        .filter(|path| allows(path, 0o004))
+    {
+        findings.warning(
+            &format!("any user can read the secret in {}", text::path(path)),
+            &format!("chmod 600 {}", shell_path(path)),
+        );
+    }
+    let known = token::plugin_names(config);
+    for token in &config.tokens {
+        let is_unknown = |name: &&String| *name != "*" && !known.contains(name);
+        for name in token.plugins.iter().filter(is_unknown) {
+            findings.warning(
+                &format!(
+                    "the token `{}` names `{name}`, which is no plugin",
+                    token.name
+                ),
+                &format!(
+                    "Correct `plugins` under [tokens.{}] in the config.",
+                    token.name
+                ),
+            );
+        }
+    }
+}

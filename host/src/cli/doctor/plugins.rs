@@ -1,0 +1,141 @@
+//! Whether each plugin loads, and can reach what it was granted.
+
+use super::{Findings, shell_path};
+use crate::{
+    catalog::{Lineup, Plugin, Problem},
+    cli::list,
+    config::{Config, DatabaseGrant, Entry, Origin},
+    scope::{Holdings, Roots, Scope},
+    text,
+};
+use rusqlite::{Connection, OpenFlags};
+use rustix::fs::{Access, access};
+use std::sync::Arc;
+
+pub fn check(lineup: &Lineup, findings: &mut Findings) {
+    for plugin in &lineup.plugins {
+        let faults = findings.faults;
+        grants(&plugin.entry, &lineup.config, findings);
+        if findings.faults == faults {
+            let reach = list::reach(&plugin.entry).join(", ");
+            let and = if reach.is_empty() {
+                ""
+            } else {
+                ", and reaches "
+            };
+            findings.ok(&format!("{} loads{and}{reach}", plugin.name()));
+        }
+        entry(lineup, plugin, findings);
+    }
+    for one in &lineup.problems {
+        problem(one, findings);
+    }
+}
+
+/// What an entry may reach when no roots narrow it.
+pub fn scope(entry: &Entry, config: &Config) -> Scope {
+    let holdings = Holdings {
+        grants: entry.grants.clone(),
+        protected: config.protected.clone(),
+        ..Holdings::default()
+    };
+    Scope::new(Arc::new(holdings), Roots::Any, true)
+}
+
+fn in_config(entry: &Entry) -> String {
+    format!("under [plugins.{}] in the config", entry.name)
+}
+
+fn entry(lineup: &Lineup, plugin: &Plugin, findings: &mut Findings) {
+    let (entry, name) = (&plugin.entry, plugin.name());
+    for warning in lineup.warnings(plugin) {
+        let fix = format!("Correct that {}.", in_config(entry));
+        findings.warning(&format!("{name}: {warning}"), &fix);
+    }
+    if let Origin::Configured { file, sha256: None } = &entry.origin {
+        findings.warning(
+            &format!("{name} is not pinned, so whatever replaces its file gets its grants"),
+            &format!("notedock plugin add {} --name {name}", shell_path(file)),
+        );
+    }
+}
+
+fn problem(
+    Problem {
+        entry,
+        why,
+        ungranted,
+    }: &Problem,
+    findings: &mut Findings,
+) {
+    let what = format!("{} ({}) is not offered: {why}", entry.name, entry.origin);
+    match (&entry.origin, ungranted) {
+        (Origin::Bundled(_), true) if entry.grants.folders.is_empty() && entry.grants.databases.is_empty() => {
+            findings.ok(&format!("{} is not in use: it was given no source", entry.name));
+        }
+        (Origin::Dropped(file), true) => {
+            findings.warning(&what, &format!("notedock plugin add {}", shell_path(file)));
+        }
+        (Origin::Dropped(file), false) => findings.fault(
+            &what,
+            &format!(
+                "Replace or delete {0}, or name it in the config with `notedock plugin add {0} --name NAME`.",
+                shell_path(file)
+            ),
+        ),
+        (Origin::Configured { file, .. }, _) if entry.faults.is_empty() => findings.fault(
+            &what,
+            &format!(
+                "Add it again with `notedock plugin add {} --name {1}`, or run `notedock plugin remove {1}`.",
+                shell_path(file),
+                entry.name
+            ),
+        ),
+        _ => findings.fault(
+            &what,
+            &format!("Restore what is missing, or correct it {}.", in_config(entry)),
+        ),
+    }
+}
+
+fn grants(entry: &Entry, config: &Config, findings: &mut Findings) {
+    let mut fault =
+        |what: String, fix: &str| findings.fault(&format!("{}: {what}", entry.name), fix);
+    for refusal in scope(entry, config).refusals() {
+        fault(refusal, "Grant a place outside notedock's own folders.");
+    }
+    for grant in entry.grants.folders.values() {
+        let shown = text::path(&grant.path);
+        if let Err(error) = grant.path.read_dir() {
+            fault(
+                format!("cannot list {shown}: {error}"),
+                "Give this user the right to read it.",
+            );
+        } else if grant.write
+            && let Err(error) = access(&grant.path, Access::WRITE_OK)
+        {
+            let fix = "Give this user the right to write there, or make the grant read-only.";
+            fault(format!("cannot write to {shown}: {error}"), fix);
+        }
+    }
+    for grant in entry.grants.databases.values() {
+        if let Err(error) = open(grant) {
+            fault(
+                format!(
+                    "cannot read the database {}: {error}",
+                    text::path(&grant.path)
+                ),
+                "Grant a SQLite file that this user can read. For one in WAL mode in a read-only folder, \
+                 set `immutable = true`.",
+            );
+        }
+    }
+}
+
+fn open(grant: &DatabaseGrant) -> anyhow::Result<()> {
+    let mut uri = url::Url::from_file_path(&grant.path).expect("a grant's path is absolute");
+    uri.set_query(grant.immutable.then_some("immutable=1"));
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    let database = Connection::open_with_flags(uri.as_str(), flags)?;
+    Ok(database.query_row("SELECT count(*) FROM sqlite_schema", [], |_| Ok(()))?)
+}

@@ -1,0 +1,46 @@
+//! The flags that every command takes.
+
+mod places;
+mod sources;
+mod start;
+
+use crate::config;
+use clap::Args;
+use std::path::PathBuf;
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Sources and settings")]
+pub struct Options {
+    /// A folder of Markdown notes, read-only unless --write is given
+    #[arg(long, global = true, value_name = "DIR", value_parser = path)]
+    pub notes: Option<PathBuf>,
+    /// Let the assistant create, edit, move and delete notes
+    #[arg(long, global = true)]
+    pub write: bool,
+    /// A SQLite sales database, always read-only
+    #[arg(long, global = true, value_name = "FILE", value_parser = path)]
+    pub sales: Option<PathBuf>,
+    /// A text file to use as the sales report template
+    #[arg(long, global = true, value_name = "FILE", value_parser = path)]
+    pub report_template: Option<PathBuf>,
+    /// The folder whose .wasm files are loaded, with no grants [default: notedock/plugins in your data folder]
+    #[arg(long, global = true, value_name = "DIR", value_parser = path)]
+    pub plugins: Option<PathBuf>,
+    /// The config file [default: notedock/config.toml in your config folder]
+    #[arg(long, global = true, value_name = "FILE", value_parser = path)]
+    pub config: Option<PathBuf>,
+    /// Where compiled plugins and indexes are kept [default: notedock in your state folder]
+    #[arg(long, global = true, value_name = "DIR", value_parser = path)]
+    pub state_dir: Option<PathBuf>,
+    /// Whether the client's roots narrow what plugins may reach [default: enforce]
+    #[arg(long, global = true, value_parser = ["enforce", "ignore"])]
+    pub roots: Option<String>,
+    /// The language of prompts [default: the locale's, else en]
+    #[arg(long, global = true, value_parser = ["en", "ko"])]
+    pub lang: Option<String>,
+}
+
+/// An absolute path, with `~` expanded.
+pub fn path(text: &str) -> std::io::Result<PathBuf> {
+    std::path::absolute(config::expand_home(text.as_ref()))
+}

@@ -1,0 +1,89 @@
+//! Where notedock's own files are.
+
+use super::Options;
+use crate::{config::Config, disk};
+use anyhow::{Context, Result};
+use etcetera::BaseStrategy;
+use std::path::PathBuf;
+
+/// The platform's places for notedock's files.
+struct Defaults {
+    config: PathBuf,
+    plugins: PathBuf,
+    state: PathBuf,
+}
+
+fn defaults() -> Result<Defaults> {
+    let base = etcetera::base_strategy::choose_native_strategy();
+    let base = base.context("there is no home folder. Give --config and --state-dir")?;
+    Ok(Defaults {
+        config: base.config_dir().join("notedock"),
+        plugins: base.data_dir().join("notedock/plugins"),
+        state: base
+            .state_dir()
+            .map_or(base.data_dir().join("notedock/state"), |state| {
+                state.join("notedock")
+            }),
+    })
+}
+
+impl Options {
+    /// It need not exist.
+    pub fn config_file(&self) -> Result<PathBuf> {
+        self.config
+            .clone()
+            .map_or_else(|| Ok(defaults()?.config.join("config.toml")), Ok)
+    }
+
+    pub fn state_dir(&self) -> Result<PathBuf> {
+        self.state_dir
+            .clone()
+            .map_or_else(|| Ok(defaults()?.state), Ok)
+    }
+
+    /// The flag's, or else the config's, or else the platform's.
+    pub(super) fn plugins_dir(&self, configured: Option<PathBuf>) -> Option<PathBuf> {
+        let named = self.plugins.clone().or(configured);
+        named.or_else(|| defaults().ok().map(|own| own.plugins))
+    }
+
+    /// All that decides what runs, or holds what another scope read. The default folders count even
+    /// when flags name others, since another notedock on this computer uses them.
+    pub(super) fn own_files(&self, config: &Config) -> Result<Vec<PathBuf>> {
+        let defaults = defaults()
+            .into_iter()
+            .flat_map(|own| [own.config, own.plugins, own.state]);
+        let plugins = config
+            .entries
+            .iter()
+            .filter_map(|entry| entry.origin.file())
+            .map(PathBuf::from);
+        // A plugin in the plugins folder may be a link to a file elsewhere.
+        let dropped = config
+            .plugins_dir
+            .iter()
+            .filter_map(|folder| folder.read_dir().ok())
+            .flatten()
+            .flatten();
+        let linked = dropped
+            .filter(|file| file.file_type().is_ok_and(|kind| kind.is_symlink()))
+            .map(|file| file.path());
+        let named = [
+            Some(config.file.clone()),
+            Some(self.state_dir()?),
+            config.plugins_dir.clone(),
+            config.audit_log.clone(),
+        ];
+        let all = named
+            .into_iter()
+            .flatten()
+            .chain(defaults)
+            .chain(plugins)
+            .chain(linked)
+            .chain(config.secret_files.clone());
+        Ok(all
+            .chain(std::env::current_exe())
+            .map(|path| disk::resolve(&path))
+            .collect())
+    }
+}

@@ -1,0 +1,77 @@
+//! From the flags and the config file to a running catalog.
+
+use super::Options;
+use crate::{
+    catalog::Catalog,
+    cli::bundled,
+    config::{self, Config, DatabaseGrant, FolderGrant},
+    runtime::{Purpose, Runtime},
+    text,
+};
+use anyhow::{Result, anyhow, ensure};
+use std::sync::Arc;
+
+impl Options {
+    /// Loads the plugins in the background.
+    pub fn start(self, purpose: Purpose) -> Result<Arc<Catalog>> {
+        let settled = self.settle()?;
+        let runtime = Runtime::new(&settled.state_dir()?, purpose)?;
+        Catalog::start(runtime, Box::new(move || settled.read_config()))
+    }
+
+    /// Checks the paths that the flags name, once. A reload must not fail, and so keep a grant that
+    /// the config has revoked, because a drive is unmounted.
+    pub fn settle(self) -> Result<Self> {
+        if let Some(file) = &self.config {
+            ensure!(
+                file.exists(),
+                "--config: {} does not exist",
+                text::path(file)
+            );
+        }
+        if let Some(folder) = &self.plugins {
+            FolderGrant::of(folder).map_err(|why| anyhow!("--plugins: {why}"))?;
+        }
+        let vault = self
+            .notes
+            .as_deref()
+            .map(FolderGrant::of)
+            .transpose()
+            .map_err(|why| anyhow!("--notes: {why}"))?;
+        let sales = self
+            .sales
+            .as_deref()
+            .map(DatabaseGrant::of)
+            .transpose()
+            .map_err(|why| anyhow!("--sales: {why}"))?;
+        self.template().transpose().map_err(|why| anyhow!(why))?;
+        Ok(Self {
+            notes: vault.map(|grant| grant.path),
+            sales: sales.map(|grant| grant.path),
+            ..self
+        })
+    }
+
+    /// The config file with these flags applied.
+    pub fn read_config(&self) -> Result<Config> {
+        let mut config = config::read(&self.config_file()?, &bundled::ALL)?;
+        let korean = || {
+            sys_locale::get_locale()
+                .is_some_and(|locale| locale.split(['-', '_']).next() == Some("ko"))
+        };
+        config.lang = self
+            .lang
+            .clone()
+            .or(config.lang)
+            .or_else(|| korean().then(|| "ko".into()));
+        config.ignore_roots = self
+            .roots
+            .as_ref()
+            .map_or(config.ignore_roots, |roots| roots == "ignore");
+        config.plugins_dir = self.plugins_dir(config.plugins_dir);
+        config.inputs.extend(self.report_template.clone());
+        self.grant_bundled(&mut config)?;
+        config.protected = self.own_files(&config)?;
+        Ok(config)
+    }
+}

@@ -1,0 +1,278 @@
+//! `plugin add`: a config entry with grants, pinned to the file's hash.
+
+use super::{
+    ask,
+    grant::{self, Grant},
+    inspect, record,
+};
+use crate::{
+    cli::{
+        Options, bundled, edit, options,
+        output::{self, Waiting},
+    },
+    disk,
+    runtime::{Need, Purpose},
+    text::{self, one_line},
+};
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+use toml_edit::{DocumentMut, Item};
+
+const MORE: &str = "\
+On a terminal it asks about each need that has no grant yet. The file stays where it is.
+If the file changes, it is not loaded until you add it again, which shows what differs.
+
+Examples:
+  notedock plugin add todo.wasm --grant lists=~/todo --grant-write lists
+  notedock plugin add feed.wasm --grant api=https://example.com --grant key=env:FEED_KEY
+  notedock plugin add todo.wasm --name home --prefix home_ --scheme home --grant lists=~/home";
+
+#[derive(Args)]
+#[command(after_help = MORE)]
+pub struct Add {
+    /// The plugin's .wasm file
+    #[arg(value_parser = options::path)]
+    file: PathBuf,
+    /// Grant a need: a folder (read-only), a database file, an origin, a setting's text, or a secret
+    /// as env:VARIABLE or file:PATH. elicitation, sampling and roots take no value
+    #[arg(long, value_name = "NEED[=VALUE]")]
+    grant: Vec<String>,
+    /// Let it write to a folder too
+    #[arg(long, value_name = "NEED[=FOLDER]")]
+    grant_write: Vec<String>,
+    /// The entry's name in the config [default: the file's name]
+    #[arg(long)]
+    name: Option<String>,
+    /// Put this before the names of its tools and prompts
+    #[arg(long)]
+    prefix: Option<String>,
+    /// Use this URI scheme in place of its own
+    #[arg(long)]
+    scheme: Option<String>,
+    /// Ask nothing. A changed file gets the grants of the one before it
+    #[arg(long, short)]
+    yes: bool,
+}
+
+/// By the need's name.
+type Grants<'a> = BTreeMap<&'a str, (&'a Need, Grant)>;
+
+impl Add {
+    pub async fn run(self, options: Options) -> Result<ExitCode> {
+        ensure!(
+            !options.write,
+            "--write is for the bundled notes. Use --grant-write NEED"
+        );
+        let (config_file, state_dir) = (options.config_file()?, options.state_dir()?);
+        // The file's own name stays, as it may be a link that is pointed at each new version.
+        let file = match (self.file.parent(), self.file.file_name()) {
+            (Some(folder), Some(name)) => disk::resolve(folder).join(name),
+            _ => self.file.clone(),
+        };
+        let protected = options.read_config()?.protected;
+        let document = edit::read(&config_file)?;
+        let name = self.entry_name(&document, &config_file)?;
+        let old = edit::get(&document, "plugins", &name);
+
+        let plugin = super::preview(&options, &file, false).await?;
+        let (needs, sha256) = (&plugin.code.manifest.needs, &plugin.code.sha256);
+        inspect::show(&plugin);
+        let mut grants = self.flagged(needs, &protected)?;
+        let is_same_file = old.is_some_and(|old| super::is_for(old, &config_file, &file));
+        let pin = old.and_then(|old| old.get("sha256")?.as_str());
+        let is_same_code = pin.map_or(is_same_file, |pin| pin.eq_ignore_ascii_case(sha256));
+        if let Some(old) = old.filter(|_| !is_same_code) {
+            output::say(&format!(
+                "\nThis is not the file that `{name}` was added with."
+            ));
+            record::show_changes(&state_dir, pin, &plugin);
+            self.confirm_handover(old)?;
+        }
+        self.complete(&mut grants, needs, old, &protected)?;
+
+        record::keep(&state_dir, &plugin).context("cannot write to the state folder")?;
+        edit::change(&config_file, |document| {
+            ensure!(
+                edit::get(document, "plugins", &name).map(settings) == old.map(settings),
+                "[plugins.{name}] was changed meanwhile. Run this again"
+            );
+            let entry = edit::table(document, "plugins", &name)?;
+            if !is_same_file {
+                edit::set(entry, "file", edit::path_text(&file)?);
+            }
+            edit::set(entry, "sha256", sha256);
+            for (key, value) in [("prefix", &self.prefix), ("scheme", &self.scheme)] {
+                if let Some(value) = value {
+                    edit::set(entry, key, value);
+                }
+            }
+            (grants.values()).try_for_each(|(need, grant)| grant.write(need, entry))
+        })?;
+        let verb = if old.is_some() { "Updated" } else { "Added" };
+        output::say(&format!(
+            "\n{verb} `{name}` in {}.",
+            text::path(&config_file)
+        ));
+        report(options, &name).await?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// Only the same file, or the operator's own word, leads to an entry that already holds grants.
+    fn entry_name(&self, document: &DocumentMut, config_file: &Path) -> Result<String> {
+        let same = super::entries_for(document, config_file, &self.file);
+        let name = match (&self.name, &same[..]) {
+            (Some(name), _) => name.clone(),
+            (None, [name]) => return Ok(name.clone()),
+            (None, []) => super::name_of(&self.file),
+            (None, all) => bail!(
+                "this file is loaded as {}. Add it once for each, with --name",
+                all.join(" and ")
+            ),
+        };
+        ensure!(text::is_name(&name), "--name must be {}", text::NAME_RULE);
+        match edit::get(document, "plugins", &name).map(|entry| entry.get("file")) {
+            Some(Some(_)) => ensure!(
+                self.name.is_some(),
+                "`{name}` is another file's name in the config. Give --name with a new name, or \
+                 --name {name} to replace that file"
+            ),
+            other => ensure!(
+                other.is_none() && bundled::ALL.iter().all(|plugin| plugin.name != name),
+                "`{name}` is a bundled plugin's name. Give another with --name"
+            ),
+        }
+        Ok(name)
+    }
+
+    fn flagged<'a>(&self, needs: &'a [Need], protected: &[PathBuf]) -> Result<Grants<'a>> {
+        let mut grants = Grants::new();
+        let flags = (self.grant.iter().map(|flag| (flag, false)))
+            .chain(self.grant_write.iter().map(|flag| (flag, true)));
+        for (flag, write) in flags {
+            let (name, value) = flag.split_once('=').unzip();
+            let name = name.unwrap_or(flag);
+            let Some(need) = needs.iter().find(|need| need.name == name) else {
+                let hint = text::suggest(name, needs.iter().map(|need| need.name.as_str()));
+                bail!("the plugin has no need `{name}`.{hint}");
+            };
+            ensure!(
+                !write || need.kind == "folder" && need.writes,
+                "--grant-write {name}: that is not a folder that the plugin asks to write to"
+            );
+            let given = match value {
+                None if write => None,
+                value => Some(
+                    Grant::parse(need, value, protected)
+                        .with_context(|| format!("cannot grant `{name}`"))?,
+                ),
+            };
+            let mut grant = match (grants.remove(name).map(|(_, grant)| grant), given) {
+                (Some(Grant::Origins(some)), Some(Grant::Origins(more))) => {
+                    Grant::Origins([some, more].concat())
+                }
+                (Some(_), Some(_)) => bail!("`{name}` is granted twice"),
+                (earlier, given) => earlier
+                    .or(given)
+                    .unwrap_or(Grant::Folder { path: None, write }),
+            };
+            if let Grant::Folder { write: allowed, .. } = &mut grant {
+                *allowed = write;
+            }
+            grants.insert(&need.name, (need, grant));
+        }
+        Ok(grants)
+    }
+
+    fn confirm_handover(&self, old: &Item) -> Result<()> {
+        output::say("The entry, whose grants pass to the new file:");
+        for line in settings(old) {
+            output::say(&format!("  {}", one_line(&line)));
+        }
+        if self.yes {
+            return Ok(());
+        }
+        ensure!(
+            ask::is_possible(),
+            "nothing was changed. If you trust the new file, add it with --yes"
+        );
+        ensure!(ask::confirm("Trust the new file?")?, "nothing was changed");
+        Ok(())
+    }
+
+    /// Asks about the needs that neither the flags nor the entry grant.
+    fn complete<'a>(
+        &self,
+        grants: &mut Grants<'a>,
+        needs: &'a [Need],
+        old: Option<&Item>,
+        protected: &[PathBuf],
+    ) -> Result<()> {
+        let mut missing = vec![];
+        for need in needs {
+            if old.is_some_and(|old| grant::is_held(need, old)) {
+                continue;
+            }
+            match grants.get(need.name.as_str()) {
+                Some((_, Grant::Folder { path: None, .. })) => missing.push(grant::flag(need)),
+                Some(_) => {}
+                None => {
+                    let asks = !self.yes && ask::is_possible();
+                    match asks
+                        .then(|| ask::grant(need, protected))
+                        .transpose()?
+                        .flatten()
+                    {
+                        Some(grant) => drop(grants.insert(&need.name, (need, grant))),
+                        None => missing.extend(need.required.then(|| grant::flag(need))),
+                    }
+                }
+            }
+        }
+        ensure!(
+            missing.is_empty(),
+            "nothing was changed, as the plugin needs more. Give {}",
+            missing.join(" ")
+        );
+        Ok(())
+    }
+}
+
+/// An entry as `key = value` lines, however it is laid out in the file.
+fn settings(entry: &Item) -> Vec<String> {
+    let fields = entry.as_table_like().into_iter().flat_map(|all| all.iter());
+    let lines = fields.flat_map(|(key, item)| match item.as_value() {
+        Some(value) if !item.is_table_like() => {
+            vec![format!("{key} = {}", value.clone().decorated("", ""))]
+        }
+        _ => settings(item)
+            .iter()
+            .map(|line| format!("{key}.{line}"))
+            .collect(),
+    });
+    lines.collect()
+}
+
+/// Loads the config as a server would, since a clash with another plugin shows only then.
+async fn report(options: Options, name: &str) -> Result<()> {
+    let catalog = options.start(Purpose::Command)?;
+    let waiting = Waiting::new();
+    let lineup = waiting.on(Some(&catalog), None, catalog.settled()).await;
+    let mut warnings = vec![];
+    match lineup.plugins.iter().find(|plugin| plugin.name() == name) {
+        Some(plugin) => warnings.extend(lineup.warnings(plugin)),
+        None => {
+            let problem = lineup.problems.iter().find(|one| one.entry.name == name);
+            let why = problem.map_or("its entry has `enabled = false`", |one| &one.why);
+            warnings.push(format!("it is not offered yet: {why}"));
+        }
+    }
+    for warning in warnings {
+        output::note(&format!("warning: {}", one_line(&warning)));
+    }
+    Ok(())
+}

@@ -1,0 +1,176 @@
+//! One need's grant, from the operator's words to the config's.
+
+use crate::{
+    cli::{edit, options},
+    config::{self, DatabaseGrant, FolderGrant},
+    disk,
+    runtime::Need,
+    text,
+};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use std::path::PathBuf;
+use toml_edit::{Array, InlineTable, Item, Table, TableLike};
+
+pub enum Grant {
+    /// With no path, the entry's own folder becomes writable.
+    Folder {
+        path: Option<String>,
+        write: bool,
+    },
+    Database(String),
+    Origins(Vec<String>),
+    Setting(String),
+    /// `env` or `file`, and which.
+    Secret(&'static str, String),
+    Ask,
+}
+
+/// What stands for the value in `--grant NEED=VALUE`. Questions to the client have none.
+pub fn placeholder(need: &Need) -> Option<&'static str> {
+    Some(match need.kind.as_str() {
+        "folder" => "FOLDER",
+        "database" => "FILE",
+        "http" => "https://HOST",
+        "setting" => "VALUE",
+        "secret" => "env:VARIABLE",
+        _ => return None,
+    })
+}
+
+pub fn flag(need: &Need) -> String {
+    let value = placeholder(need).map_or(String::new(), |value| format!("={value}"));
+    format!("--grant {}{value}", need.name)
+}
+
+/// The key of a config entry that holds this kind of grant.
+fn section(need: &Need) -> &'static str {
+    match need.kind.as_str() {
+        "folder" => "folders",
+        "database" => "databases",
+        "http" => "http",
+        "setting" => "settings",
+        "secret" => "secrets",
+        _ => "allow",
+    }
+}
+
+fn allowed(allow: Option<&Item>) -> Vec<String> {
+    let listed = allow.and_then(Item::as_array).into_iter().flatten();
+    let names = listed.filter_map(|name| name.as_str());
+    let alone = allow.and_then(Item::as_str);
+    names.chain(alone).map(String::from).collect()
+}
+
+pub fn is_held(need: &Need, entry: &Item) -> bool {
+    match section(need) {
+        "allow" => allowed(entry.get("allow")).contains(&need.name),
+        key => entry
+            .get(key)
+            .is_some_and(|all| all.get(&need.name).is_some()),
+    }
+}
+
+impl Grant {
+    /// `protected` are notedock's own files, which no grant would reach.
+    pub fn parse(need: &Need, value: Option<&str>, protected: &[PathBuf]) -> Result<Self> {
+        let value = match (value, placeholder(need)) {
+            (None | Some("yes" | "true"), None) => return Ok(Self::Ask),
+            (Some(value), Some(_)) if !value.is_empty() || need.kind == "setting" => value,
+            _ => bail!("write it as `{}`", flag(need)),
+        };
+        let reachable = |path: Result<PathBuf, String>| {
+            let path = path.map_err(|why| anyhow!(why))?;
+            ensure!(
+                !protected.iter().any(|own| path.starts_with(own)),
+                "{} is inside notedock's own config, plugins or state, which no plugin may reach",
+                text::path(&path)
+            );
+            Ok(edit::path_text(&path)?.to_string())
+        };
+        Ok(match need.kind.as_str() {
+            "folder" => {
+                let grant = FolderGrant::of(&options::path(value)?);
+                let path = Some(reachable(grant.map(|grant| grant.path))?);
+                Self::Folder { path, write: false }
+            }
+            "database" => {
+                let grant = DatabaseGrant::of(&options::path(value)?);
+                Self::Database(reachable(grant.map(|grant| grant.path))?)
+            }
+            "http" => {
+                let origins = value.split(',').map(|one| config::parse_origin(one.trim()));
+                let origins: Result<_, _> = origins.collect();
+                Self::Origins(origins.map_err(|why| anyhow!("it {why}"))?)
+            }
+            "secret" => secret(value)?,
+            _ => Self::Setting(value.into()),
+        })
+    }
+
+    /// Other keys of an existing grant, such as its excludes, stay.
+    pub fn write(&self, need: &Need, entry: &mut dyn TableLike) -> Result<()> {
+        let name = need.name.as_str();
+        if let Self::Ask = self {
+            let mut all = allowed(entry.get("allow"));
+            if !all.contains(&need.name) {
+                all.push(name.into());
+                edit::set(entry, "allow", Array::from_iter(all));
+            }
+            return Ok(());
+        }
+        let mut dotted = Table::new();
+        dotted.set_dotted(true);
+        let all = edit::child(entry, section(need), dotted)?;
+        match self {
+            Self::Folder { path, write } => {
+                let grant = with_path(all, name, path.as_deref())?;
+                if *write || grant.contains_key("write") {
+                    edit::set(grant, "write", *write);
+                }
+            }
+            Self::Database(path) => _ = with_path(all, name, Some(path))?,
+            Self::Origins(origins) => edit::set(all, name, Array::from_iter(origins)),
+            Self::Setting(value) => edit::set(all, name, value),
+            Self::Secret(key, value) => {
+                edit::set(all, name, InlineTable::from_iter([(*key, value)]))
+            }
+            Self::Ask => {}
+        }
+        if let Some(grant) = all.get_mut(name).and_then(Item::as_inline_table_mut) {
+            grant.fmt();
+        }
+        Ok(())
+    }
+}
+
+/// The grant as a table, though it was a bare path or missing.
+fn with_path<'a>(
+    all: &'a mut dyn TableLike,
+    name: &str,
+    path: Option<&str>,
+) -> Result<&'a mut dyn TableLike> {
+    if !all.get(name).is_some_and(Item::is_table_like) {
+        let old = all.get(name).and_then(Item::as_str);
+        let table = InlineTable::from_iter(old.map(|old| ("path", old)));
+        edit::set(all, name, table);
+    }
+    let grant = edit::child(all, name, Table::new())?;
+    if let Some(path) = path {
+        edit::set(grant, "path", path);
+    }
+    Ok(grant)
+}
+
+/// The errors never quote the value, which may be the secret itself.
+fn secret(value: &str) -> Result<Grant> {
+    let is_variable = |name: &str| text::is_name(name) && !name.contains('-');
+    match value.split_once(':') {
+        Some(("env", name)) if is_variable(name) => Ok(Grant::Secret("env", name.into())),
+        Some(("file", path)) if !path.is_empty() => {
+            let path = options::path(path)?;
+            disk::read_text(&path).context("cannot read that file")?;
+            Ok(Grant::Secret("file", edit::path_text(&path)?.into()))
+        }
+        _ => bail!("give env:VARIABLE or file:PATH. The config never holds a secret itself"),
+    }
+}

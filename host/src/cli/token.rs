@@ -1,0 +1,116 @@
+//! `token add` and `token remove`: bearer tokens for `serve --http`.
+
+use super::{Options, edit, output, plugin};
+use crate::{config::Config, text};
+use anyhow::{Result, bail, ensure};
+use clap::Subcommand;
+use std::process::ExitCode;
+use toml_edit::Array;
+
+const ADD: &str = "\
+The token is printed once, alone on standard output. The config keeps only its hash.
+With --write it may use write grants; without, it can only read.
+
+Example:
+  notedock token add laptop --plugin notes --plugin summaries --write";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Make a token, and print it once
+    #[command(after_help = ADD)]
+    Add {
+        /// Who or what it is for, as the audit log will say
+        name: String,
+        /// A plugin that it may use. Repeat it for more [default: all, now and later]
+        #[arg(long = "plugin", value_name = "NAME", value_delimiter = ',')]
+        allowed: Vec<String>,
+    },
+    /// Revoke a token. A running server refuses it from the next request
+    Remove {
+        /// The name that it was made with
+        name: String,
+    },
+}
+
+impl Command {
+    pub fn run(self, options: &Options) -> Result<ExitCode> {
+        match self {
+            Self::Add { name, allowed } => add(options, &name, allowed)?,
+            Self::Remove { name } => remove(options, &name)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// The names that a token can give: the config's entries, and the files in the plugins folder.
+pub fn plugin_names(config: &Config) -> Vec<String> {
+    let dropped = plugin::dropped(config).into_iter();
+    let entries = config.entries.iter().map(|entry| entry.name.clone());
+    entries
+        .chain(dropped.map(|file| plugin::name_of(&file)))
+        .collect()
+}
+
+fn add(options: &Options, name: &str, mut allowed: Vec<String>) -> Result<()> {
+    ensure!(
+        text::is_name(name),
+        "a token's name must be {}",
+        text::NAME_RULE
+    );
+    let known = plugin_names(&options.read_config()?);
+    for plugin in allowed.iter_mut().filter(|name| !known.contains(name)) {
+        ensure!(
+            plugin == "all" || plugin == "*",
+            "there is no plugin `{plugin}`. There are: {}",
+            known.join(", ")
+        );
+        *plugin = "*".into();
+    }
+    if allowed.is_empty() || allowed.iter().any(|plugin| plugin == "*") {
+        allowed = vec!["*".into()];
+    }
+    let (token, file) = (format!("nd_{}", text::random(32)), options.config_file()?);
+    edit::change(&file, |document| {
+        ensure!(
+            edit::get(document, "tokens", name).is_none(),
+            "the token `{name}` exists. To replace it, first run `notedock token remove {name}`"
+        );
+        let table = edit::table(document, "tokens", name)?;
+        edit::set(table, "sha256", text::sha256(&token));
+        edit::set(table, "plugins", Array::from_iter(&allowed));
+        edit::set(table, "write", options.write);
+        Ok(())
+    })?;
+    output::say(&token);
+    output::note(&format!(
+        "The token `{name}` may {} with {}. Copy it now: {} keeps only its hash.\n\
+         A client sends it as the header `Authorization: Bearer TOKEN`.",
+        if options.write {
+            "read and write"
+        } else {
+            "only read"
+        },
+        allowed.join(", ").replace('*', "every plugin"),
+        text::path(&file),
+    ));
+    Ok(())
+}
+
+fn remove(options: &Options, name: &str) -> Result<()> {
+    let file = options.config_file()?;
+    let was_last = edit::change(&file, |document| {
+        if edit::remove(document, "tokens", name).is_none() {
+            let names = edit::all(document, "tokens").into_iter();
+            let hint = text::suggest(name, names.map(|(name, _)| name));
+            bail!("{} has no token `{name}`.{hint}", text::path(&file));
+        }
+        Ok(edit::all(document, "tokens").is_empty())
+    })?;
+    output::say(&format!("Revoked the token `{name}`."));
+    if was_last {
+        output::note(
+            "That was the last one. With none, `serve --http` starts only on loopback, and asks for no token.",
+        );
+    }
+    Ok(())
+}
