@@ -180,3 +180,24 @@ fn an_oversized_note_is_reported_and_stops_nothing() {
         reply["total"] == 2 && reply["notice"].is_null()
     });
 }
+
+#[test]
+fn huge_notes_stay_within_the_memory_limit() {
+    let numbers: String = (0..1_800_000).map(|number| format!("{number}\n")).collect();
+    let list = "- *a*\n".repeat(2_000_000) + "\nosprey [[small]]\n";
+    let (_world, mut client) = serving(&[
+        ("numbers.md", &numbers),
+        ("list.md", &list),
+        ("small.md", "osprey"),
+    ]);
+    let reply = search(&mut client, "osprey");
+    assert_eq!(reply["total"], 2);
+    assert_has(reply["notice"].as_str().unwrap(), "numbers.md");
+    assert_eq!(
+        column(
+            &client.ok("note_links", json!({"id": "small"}))["backlinks"],
+            "id"
+        ),
+        ["list"]
+    );
+}

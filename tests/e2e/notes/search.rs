@@ -67,6 +67,17 @@ fn a_word_is_found_in_its_other_forms_in_any_script() {
 }
 
 #[test]
+fn korean_spacing_makes_no_difference_either_way() {
+    let (_world, mut client) = serving(&[
+        ("apart.md", "달력 뷰를 열고 새 창을 띄운다."),
+        ("joined.md", "달력뷰와 새창"),
+    ]);
+    for query in ["달력 뷰", "달력뷰", "달력뷰까지는", "새 창", "새창"] {
+        assert_eq!(matching(&mut client, query), ["apart", "joined"], "{query}");
+    }
+}
+
+#[test]
 fn names_and_headings_outrank_the_body() {
     let (_world, mut client) = serving(&[
         (
@@ -104,6 +115,7 @@ fn an_exact_identifier_ranks_first() {
         assert_eq!(found(&mut client, query), ["exact"], "{query}");
     }
     assert_eq!(found(&mut client, "c#"), ["decoy"]);
+    assert_eq!(found(&mut client, "bug0107"), ["exact"]);
 }
 
 #[test]
@@ -271,4 +283,32 @@ fn two_vaults_keep_their_own_schemes_and_prefixes_and_answer_one_search() {
     let both = client.ok("search", json!({"query": "lantern"})).to_string();
     assert_has(&both, "job://a");
     assert_has(&both, "note://a");
+}
+
+#[test]
+fn since_and_until_take_in_their_whole_days() {
+    let world = vault(&[
+        ("first.md", "moss"),
+        ("last.md", "moss"),
+        ("later.md", "moss"),
+    ]);
+    for (id, time) in [
+        ("first", "2020-03-01T00:00:00Z"),
+        ("last", "2020-03-31T23:59:59Z"),
+        ("later", "2020-04-01T00:00:00Z"),
+    ] {
+        let file = fs::File::open(world.path(&format!("vault/{id}.md"))).unwrap();
+        file.set_modified(time.parse::<jiff::Timestamp>().unwrap().into())
+            .unwrap();
+    }
+    let mut client = world.serve(&WRITABLE);
+    let march = client.ok(
+        "search_notes",
+        json!({"query": "", "since": "2020-03-01", "until": "2020-03-31"}),
+    );
+    assert_eq!(column(&march["hits"], "id"), ["last", "first"]);
+    assert_has(
+        &client.fails("search_notes", json!({"query": "", "since": "March"})),
+        "`since`",
+    );
 }

@@ -58,10 +58,16 @@ pub fn apply(bytes: &[u8], edit: &Edit) -> Result<Edited, String> {
         }
         Edit::SetProperty { key, value } => property::set(note, &view.adopt(key), value)?,
         Edit::RemoveProperty { key } => property::remove(note, &view.adopt(key))?,
-        Edit::Rewrite { text } => Splice {
-            range: 0..note.len(),
-            text: view.adopt(text),
-        },
+        Edit::Rewrite { text } => {
+            // Whether the file has a byte order mark is not the text's to say.
+            let bare = text
+                .strip_prefix('\u{feff}')
+                .filter(|_| !note.starts_with('\u{feff}'));
+            Splice {
+                range: 0..note.len(),
+                text: view.adopt(bare.unwrap_or(text)),
+            }
+        }
     };
     let splices = diff::narrowed(note, &splice);
     Ok(Edited {

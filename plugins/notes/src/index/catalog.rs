@@ -1,6 +1,7 @@
 //! Reads the list of notes: by number, by name and by time.
 
 use std::fmt;
+use std::ops::Range;
 use std::str::FromStr;
 
 use notedock_sdk::sqlite::{Param, params};
@@ -157,10 +158,10 @@ impl Index {
         self.cache.rows(&format!("SELECT doc FROM notes WHERE {condition} ORDER BY modified DESC, doc LIMIT ? OFFSET ?"), values)
     }
 
-    pub fn changed_after(&self, time: i64) -> Result<Docs> {
+    pub fn changed_in(&self, time: &Range<i64>) -> Result<Docs> {
         let list = self.cache.row::<Option<String>>(
-            "SELECT group_concat(doc) FROM notes WHERE modified > ?",
-            params![time],
+            "SELECT group_concat(doc) FROM notes WHERE modified >= ? AND modified < ?",
+            params![time.start, time.end],
         )?;
         let mut docs = self.no_docs();
         list.flatten()

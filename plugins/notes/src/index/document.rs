@@ -11,6 +11,7 @@ use crate::terms::{Kind, inflection, squeezed, terms};
 use crate::text::{Decoded, first_chars, one_line, shortened};
 
 const LONGEST_FACT: usize = 500;
+const LONGEST_OUTLINE: usize = 256 * 1024;
 
 /// Facts about a note are terms too. A control character in front keeps them apart from words.
 #[derive(Clone, Copy)]
@@ -45,6 +46,8 @@ pub struct Document {
     pub outline: String,
     pub profile: Profile,
     pub length: usize,
+    /// The end of its text was left out.
+    pub is_cut: bool,
 }
 
 impl Document {
@@ -58,6 +61,9 @@ impl Document {
         let width = zone_width(text.len());
         let (mut words, mut english) = (0, 0);
         terms(&text, |term, kind, at| {
+            if segment.is_bursting() {
+                return;
+            }
             if kind == Kind::Word {
                 words += 1;
                 english += usize::from(inflection::marks_english(term));
@@ -72,6 +78,7 @@ impl Document {
             );
         });
 
+        let is_cut = segment.is_bursting();
         let mut flag = |text: &str, count: u8| {
             terms(text, |term, _, _| {
                 segment.add(
@@ -95,6 +102,10 @@ impl Document {
         note.tags.iter().for_each(|tag| flag(tag, Posting::HEADING));
         let mut outline = String::new();
         for heading in &note.headings {
+            if outline.len() > LONGEST_OUTLINE {
+                let _ = writeln!(outline, "{} ", heading.lines.start);
+                break;
+            }
             flag(&heading.text, Posting::HEADING);
             let _ = writeln!(
                 outline,
@@ -149,6 +160,7 @@ impl Document {
             outline,
             profile,
             length: text.len(),
+            is_cut,
         }
     }
 }
@@ -160,4 +172,5 @@ pub fn heading_at(outline: &str, offset: usize) -> Option<&str> {
         .take_while(|(start, _)| start.parse().is_ok_and(|start: usize| start <= offset))
         .last()
         .map(|(_, text)| text)
+        .filter(|text| !text.is_empty())
 }

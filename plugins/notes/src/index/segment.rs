@@ -5,18 +5,22 @@ use std::hash::Hasher;
 use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 
-use super::postings::{Block, BlockWriter, Doc, Posting};
+use super::postings::{Block, BlockWriter, Doc, Packed, Posting};
 
 /// Keeps an indexer's memory the same whatever the size of the vault.
-const MOST_POSTINGS: usize = 500_000;
-const MOST_TERMS: usize = 110_000;
+const MOST_POSTINGS: usize = 300_000;
+const MOST_TERMS: usize = 100_000;
+/// One note cannot be split between batches, so it may go this far past the limit.
+const MOST_TERMS_EVER: usize = 800_000;
 
 #[derive(Default)]
 pub struct Segment {
     terms: HashTable<Term>,
     spellings: Vec<u8>,
-    /// Each with the place of its term's posting before it. A term's first points to itself.
+    /// Each with its term's number.
     postings: Vec<(Posting, u32)>,
+    /// The note at hand, and where its postings start.
+    current: (Doc, u32),
 }
 
 #[derive(Clone, Copy)]
@@ -25,7 +29,8 @@ struct Term {
     head: u64,
     start: u32,
     length: u32,
-    doc: Doc,
+    number: u32,
+    /// The place of its last posting.
     newest: u32,
 }
 
@@ -61,16 +66,19 @@ impl Segment {
                 && (bytes.len() <= 8 || known.spelling(spellings) == bytes)
         };
         let place = self.postings.len() as u32;
+        if posting.doc != self.current.0 {
+            self.current = (posting.doc, place);
+        }
         let code = hash(head, bytes);
         match self.terms.find_mut(code, is_same) {
-            Some(known) if known.doc == posting.doc => {
+            Some(known) if known.newest >= self.current.1 => {
                 let (earlier, _) = &mut self.postings[known.newest as usize];
                 earlier.count = Posting::sum(earlier.count, posting.count);
                 earlier.zones |= posting.zones;
             }
             Some(known) => {
-                self.postings.push((posting, known.newest));
-                (known.doc, known.newest) = (posting.doc, place);
+                self.postings.push((posting, known.number));
+                known.newest = place;
             }
             None => {
                 let (start, length) = (spellings.len() as u32, bytes.len() as u32);
@@ -78,20 +86,24 @@ impl Segment {
                     head,
                     start,
                     length,
-                    doc: posting.doc,
+                    number: self.terms.len() as u32,
                     newest: place,
                 };
                 self.terms.insert_unique(code, new, |known| {
                     hash(known.head, known.spelling(spellings))
                 });
                 self.spellings.extend_from_slice(bytes);
-                self.postings.push((posting, place));
+                self.postings.push((posting, new.number));
             }
         }
     }
 
     pub fn postings(&self) -> usize {
         self.postings.len()
+    }
+
+    pub fn is_bursting(&self) -> bool {
+        self.terms.len() >= MOST_TERMS_EVER
     }
 
     pub fn is_full(&self) -> bool {
@@ -107,20 +119,27 @@ impl Segment {
                 .cmp(&b.head)
                 .then_with(|| a.spelling(spellings).cmp(b.spelling(spellings)))
         });
-        let (mut writer, mut list) = (BlockWriter::default(), Vec::new());
+        // A counting sort puts each term's postings together, in the order of the terms.
+        let mut ends = vec![0_u32; terms.len()];
+        self.postings
+            .iter()
+            .for_each(|&(_, number)| ends[number as usize] += 1);
+        let mut total = 0;
         for term in &terms {
-            let mut place = term.newest;
-            loop {
-                let (posting, earlier) = self.postings[place as usize];
-                list.push(posting.pack());
-                if std::mem::replace(&mut place, earlier) == earlier {
-                    break;
-                }
-            }
-            list.reverse();
-            writer.add(term.spelling(spellings), &list);
-            list.clear();
+            total += std::mem::replace(&mut ends[term.number as usize], total);
         }
+        let mut sorted = vec![Packed::default(); self.postings.len()];
+        for &(posting, number) in &self.postings {
+            sorted[ends[number as usize] as usize] = posting.pack();
+            ends[number as usize] += 1;
+        }
+        let (mut writer, mut start) = (BlockWriter::default(), 0);
+        for term in &terms {
+            let end = ends[term.number as usize] as usize;
+            writer.add(term.spelling(spellings), &sorted[start..end]);
+            start = end;
+        }
+        self.current.1 = 0;
         self.spellings.clear();
         self.postings.clear();
         writer.close();

@@ -140,6 +140,7 @@ fn follow(
             writer.forget_skipped(path);
         }
         match folder.stat(path) {
+            // Even with the same revision: two writes may fall within one tick of the disk's clock.
             Ok(entry) if change.kind != ChangeKind::Removed => writer.put(&entry, known)?,
             found => {
                 writer.remove(path, known)?;
@@ -191,7 +192,10 @@ fn compare(writer: &mut Writer, cache: &Database, folder: &Folder, state: State)
             FxHashMap::default()
         };
         for entry @ Entry { path, .. } in page.entries.iter().filter(|entry| is_note(&entry.path)) {
-            writer.put(entry, known.remove(path))?;
+            match known.remove(path) {
+                Some(known) if known.revision == entry.revision => writer.keep(),
+                known => writer.put(entry, known)?,
+            }
         }
         for (path, known) in known {
             writer.remove(&path, Some(known))?;

@@ -86,12 +86,14 @@ impl<'a> Writer<'a> {
         self.expected = notes;
     }
 
-    /// Indexes `entry` in place of `known`, unless they are the same.
+    /// Counts a note that has not changed.
+    pub fn keep(&mut self) {
+        self.seen += 1;
+    }
+
+    /// Indexes `entry` in place of `known`.
     pub fn put(&mut self, entry: &Entry, known: Option<Known>) -> Result<()> {
         self.seen += 1;
-        if known.is_some_and(|known| known.revision == entry.revision) {
-            return Ok(());
-        }
         if self.seen.is_multiple_of(NOTES_A_REPORT) || entry.size > BYTES_A_REPORT {
             client::progress(
                 self.seen as f64,
@@ -115,7 +117,14 @@ impl<'a> Writer<'a> {
             outline,
             profile,
             length,
+            is_cut,
         } = Document::index(doc, &entry.path, &bytes, &mut self.segment);
+        if is_cut {
+            self.skip(
+                &entry.path,
+                "it has too many different words, so only its start is searched",
+            );
+        }
         self.set_profile(doc, profile.0)?;
         let path = entry.path.clone();
         let key = path_key(&path);
@@ -149,6 +158,10 @@ impl<'a> Writer<'a> {
     pub fn remove(&mut self, path: &str, known: Option<Known>) -> Result<()> {
         let Some(known) = known else { return Ok(()) };
         self.removed.push(known.doc);
+        self.batch.add(
+            "DELETE FROM skipped WHERE path = ?",
+            params![path.to_owned()],
+        );
         self.state.notes -= 1;
         self.state.length -= known.length;
         self.state.digest = self
@@ -161,7 +174,7 @@ impl<'a> Writer<'a> {
     pub fn skip(&mut self, path: &str, reason: &str) {
         client::log(
             client::Level::Warning,
-            &format!("left {path} out of the index: {reason}"),
+            &format!("cannot index {path}: {reason}"),
         );
         self.batch.add(
             "INSERT OR REPLACE INTO skipped VALUES (?, ?)",
@@ -176,8 +189,12 @@ impl<'a> Writer<'a> {
         self.batch.add(SQL, params![path.to_owned()]);
     }
 
+    /// Forgets the files that are not indexed at all, which a walk will try again.
     pub fn forget_all_skipped(&mut self) {
-        self.batch.add("DELETE FROM skipped", []);
+        self.batch.add(
+            "DELETE FROM skipped WHERE path NOT IN (SELECT path FROM notes)",
+            [],
+        );
     }
 
     /// Makes the other servers compare the whole vault. This one's view may lag behind theirs, and

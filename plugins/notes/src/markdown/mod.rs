@@ -14,6 +14,9 @@ use front_matter::{FrontMatter, Property};
 pub use inline::{Link, LinkKind};
 pub use title::{Title, TitleSource};
 
+/// The parser's tree takes many times the size of its text, so a huge note is read in pieces.
+const PIECE: usize = 256 * 1024;
+
 #[derive(Debug)]
 pub struct Heading {
     pub level: usize,
@@ -52,7 +55,7 @@ impl Structure {
             note.body = front.end;
             note.properties = front_matter::salvage(&text[front.yaml]);
         }
-        let (code, mut markup) = note.read_blocks(text);
+        let (code, mut markup) = note.read_pieces(text);
         note.links.extend(inline::wikilinks(text, &code));
         note.links.sort_by_key(|link| link.target.start);
         note.links
@@ -106,12 +109,42 @@ impl Structure {
     }
 
     /// Collects what the Markdown parser knows, and gives the ranges of code and of HTML.
-    fn read_blocks(&mut self, text: &str) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
-        let body = self.body;
+    fn read_pieces(&mut self, text: &str) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
+        let (mut code, mut html) = (Vec::new(), Vec::new());
+        let (mut start, mut size) = (self.body, PIECE);
+        while start < text.len() {
+            let least = text.ceil_char_boundary(start + size);
+            let slack = &text[least..text.ceil_char_boundary(least + PIECE)];
+            let gap = ["\n\n", "\n\r\n", "\n"]
+                .iter()
+                .find_map(|gap| slack.find(gap));
+            let end = least + gap.map_or(slack.len(), |at| at + 1);
+            self.read_blocks(&text[..end], start, &mut code, &mut html);
+            // Code that may go on past the piece is read again from its start.
+            let open = code.pop_if(|block| {
+                end < text.len() && block.start >= start && text[block.end..end].trim().is_empty()
+            });
+            (start, size) = match open.map(|block| block.start) {
+                Some(again) if again > start => (again, PIECE),
+                Some(_) => (start, 2 * size),
+                None => (end, PIECE),
+            };
+        }
+        (code, html)
+    }
+
+    /// Reads `text` from `body` on.
+    fn read_blocks(
+        &mut self,
+        text: &str,
+        body: usize,
+        code: &mut Vec<Range<usize>>,
+        html: &mut Vec<Range<usize>>,
+    ) {
         let options =
             Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES | Options::ENABLE_STRIKETHROUGH;
         let mut events = Parser::new_ext(&text[body..], options).into_offset_iter();
-        let (mut code, mut html): (Vec<Range<usize>>, Vec<Range<usize>>) = (Vec::new(), Vec::new());
+
         let mut heading: Option<String> = None;
         let mut open_links: Vec<bool> = Vec::new();
         let (mut label_end, mut images) = (0, 0);
@@ -149,7 +182,7 @@ impl Structure {
                         .last()
                         .is_some_and(|block| block.contains(&range.start));
                     if self.first_line.is_none() && !in_block && images == 0 {
-                        self.first_line = title::line_of_text(text, range.start, &html);
+                        self.first_line = title::line_of_text(text, range.start, html);
                     }
                     if matches!(event, Event::Code(_)) {
                         code.push(range.clone());
@@ -170,6 +203,5 @@ impl Structure {
             self.links
                 .extend(inline::destination(text, range.clone(), range.start, "]:"));
         }
-        (code, html)
     }
 }

@@ -1,10 +1,12 @@
 //! Search, as a tool and as a note source.
 
-use notedock_sdk::{Json, Result, Search, tool};
+use jiff::civil::Date;
+use notedock_sdk::{Error, Json, Result, Search, tool};
 use serde::Serialize;
 
-use super::{days_ago, timestamp};
-use crate::search::{Request, search};
+use super::{DAY_NS, days_ago, given, timestamp};
+use crate::query::Pattern;
+use crate::search::{EVER, Request, search};
 use crate::text::shortened;
 use crate::vault::Vault;
 
@@ -40,18 +42,25 @@ struct Hit {
 #[tool(read_only)]
 pub fn search_notes(
     query: String,
-    #[arg(default = 10, min = 1, max = 100)] limit: usize,
+    #[arg(default = 10, min = 1, max = 1000)] limit: usize,
     /// Hits to skip, for the next page.
     #[arg(default = 0)]
     offset: usize,
     /// Only notes changed in the last N days.
     #[arg(min = 1)]
     days: Option<u32>,
+    /// Only notes last changed on or after this day (YYYY-MM-DD, UTC).
+    since: Option<String>,
+    /// Only notes last changed on or before this day.
+    until: Option<String>,
 ) -> Result<Json<Reply>> {
     let vault = Vault::open()?;
+    let starts = [days.map(days_ago), day("since", &since)?];
+    let start = starts.into_iter().flatten().max().unwrap_or(EVER.start);
+    let end = day("until", &until)?.map_or(EVER.end, |day| day.saturating_add(DAY_NS));
     let request = Request {
         query: &query,
-        after: days.map(days_ago),
+        changed: start..end,
         offset,
         limit,
     };
@@ -71,6 +80,18 @@ pub fn search_notes(
                 words => format!("Partial match: no note has {}.", words.join(", ")),
             },
         );
+    }
+    let slashed = query
+        .split_whitespace()
+        .filter_map(|word| word.strip_prefix('/')?.strip_suffix('/'));
+    for source in slashed
+        .filter(|source| Pattern::regex(source).is_none())
+        .take(1)
+    {
+        let source = shortened(source, 40);
+        notices.push(format!(
+            "/{source}/ is not a regular expression that can be run, so it was searched as words."
+        ));
     }
     let hit = |hit: crate::search::Hit| Hit {
         id: vault.id(&hit.note.path),
@@ -92,14 +113,30 @@ pub fn search_notes(
     }))
 }
 
+/// When the day in the argument `name` starts.
+fn day(name: &str, text: &Option<String>) -> Result<Option<i64>> {
+    let start = |text: &str| {
+        let days = text
+            .trim()
+            .parse::<Date>()
+            .ok()?
+            .duration_since(Date::constant(1970, 1, 1));
+        Some(days.as_secs().saturating_mul(1_000_000_000))
+    };
+    let wrong = || Error::invalid_argument(format!("`{name}` must be a day such as 2030-01-31"));
+    given(text)
+        .map(|text| start(text).ok_or_else(wrong))
+        .transpose()
+}
+
 pub fn as_source(wanted: &Search) -> Result<Vec<notedock_sdk::Hit>> {
     let vault = Vault::open()?;
-    let after = wanted
-        .modified_after_ms
-        .map(|time| time.saturating_mul(1_000_000).saturating_add(999_999));
+    let start = wanted.modified_after_ms.map_or(EVER.start, |time| {
+        time.saturating_add(1).saturating_mul(1_000_000)
+    });
     let request = Request {
         query: &wanted.query,
-        after,
+        changed: start..EVER.end,
         offset: 0,
         limit: wanted.limit as usize,
     };

@@ -5,6 +5,9 @@ use regex::{Regex, RegexBuilder};
 use crate::terms::{Class, fold};
 use crate::text::composed;
 
+/// What a phrase looks past.
+const MARKUP: [char; 4] = ['*', '`', '[', ']'];
+
 #[derive(Clone, Debug)]
 pub enum Pattern {
     Literal {
@@ -61,30 +64,50 @@ impl Pattern {
                 Some(text.split_inclusive('\n').take(lines).map(str::len).sum())
             }),
             Self::Literal {
-                folded: wanted,
+                typed,
+                folded,
                 whole,
-                ..
-            } => {
-                let all = folded(text);
-                let is_letter =
-                    |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() && c < '\u{e00}');
-                let splits_word = |at: usize| {
-                    is_letter(all[..at].chars().next_back()) && is_letter(all[at..].chars().next())
-                };
-                let mut starts = all.match_indices(wanted.as_str()).map(|(at, _)| at);
-                let found = starts
-                    .find(|&at| !whole || !splits_word(at) && !splits_word(at + wanted.len()))?;
-                let (mut length, mut source) = (0, 0);
-                plain(text, |c, start| {
-                    if length <= found {
-                        source = start;
+            } if typed.contains("\n\n") || folded.is_empty() => find_folded(text, folded, *whole),
+            Self::Literal { folded, whole, .. } => {
+                // Folding is slow, so it goes a paragraph at a time and skips those that it can.
+                let words = folded.split(|c: char| !c.is_alphanumeric());
+                let longest = words.max_by_key(|word| word.len()).unwrap_or_default();
+                let mut start = 0;
+                let ends = memchr::memmem::find_iter(text.as_bytes(), "\n\n");
+                ends.chain([text.len()]).find_map(|end| {
+                    let from = std::mem::replace(&mut start, end);
+                    let paragraph = &text[from..end];
+                    let has_word = || {
+                        let mut letters = paragraph.to_ascii_lowercase().into_bytes();
+                        letters.retain(|&byte| !MARKUP.contains(&char::from(byte)));
+                        memchr::memmem::find(&letters, longest.as_bytes()).is_some()
+                    };
+                    if paragraph.is_ascii() && !has_word() {
+                        return None;
                     }
-                    length += c.len_utf8();
-                });
-                Some(source)
+                    find_folded(paragraph, folded, *whole).map(|at| from + at)
+                })
             }
         }
     }
+}
+
+/// Where `wanted`, which is folded, starts in `text`, which is not.
+fn find_folded(text: &str, wanted: &str, whole: bool) -> Option<usize> {
+    let all = folded(text);
+    let is_letter = |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() && c < '\u{e00}');
+    let splits_word =
+        |at: usize| is_letter(all[..at].chars().next_back()) && is_letter(all[at..].chars().next());
+    let mut starts = all.match_indices(wanted).map(|(at, _)| at);
+    let found = starts.find(|&at| !whole || !splits_word(at) && !splits_word(at + wanted.len()))?;
+    let (mut length, mut source) = (0, 0);
+    plain(text, |c, start| {
+        if length <= found {
+            source = start;
+        }
+        length += c.len_utf8();
+    });
+    Some(source)
 }
 
 fn folded(text: &str) -> String {
@@ -99,7 +122,7 @@ fn plain(text: &str, mut emit: impl FnMut(char, usize)) {
     fold(text, |c, class, start, _| {
         if class == Class::Gap && c.is_whitespace() {
             is_after_space = true;
-        } else if !matches!(c, '*' | '`' | '[' | ']') {
+        } else if !MARKUP.contains(&c) {
             let is_free = last == Some(class) && matches!(class, Class::Hangul | Class::Cjk);
             if is_after_space && last.is_some() && !is_free {
                 emit(' ', start);

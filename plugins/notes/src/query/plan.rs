@@ -1,7 +1,7 @@
 //! Chooses the terms that stand for a query's words, and what each is worth.
 
 use crate::terms::inflection::{self, Forms};
-use crate::terms::{Class, Kind, Run, is_kana, korean, run_terms, runs};
+use crate::terms::{Class, Kind, NUMBERED, Run, is_kana, korean, run_terms, runs};
 
 /// What a term says about whether a note has the word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,16 +132,18 @@ impl Plan {
                     } else {
                         (Role::Part, 0.5)
                     };
-                    let is_possessive = run.text == "s";
-                    self.push(
-                        &term,
-                        kind,
-                        if is_possessive { Role::Hint } else { role },
-                        if is_possessive { 0.1 } else { weight },
-                    );
+                    let (role, weight) = if run.text == "s" {
+                        (Role::Hint, 0.1)
+                    } else {
+                        (role, weight)
+                    };
+                    let unjoined = term
+                        .strip_prefix(NUMBERED)
+                        .map(|word| Lookup::Exact(word.to_owned(), 0.5));
+                    self.push(&term, kind, role, weight).extend(unjoined);
                 }
                 (Kind::Compound, _) => drop(self.push(&term, kind, Role::Hint, 0.7)),
-                (Kind::Bridge, _) => drop(self.push(&term, kind, Role::Hint, 0.4)),
+                (Kind::Bridge | Kind::Pair, _) => drop(self.push(&term, kind, Role::Hint, 0.4)),
                 (_, Class::Hangul) => self.add_korean(&run.text, is_attached, &term, kind, at),
                 (_, Class::Cjk) => self.add_cjk(&run.text, &term, kind, at),
                 (Kind::Gram, _) => drop(self.push(&term, kind, Role::Core, 0.5)),
@@ -169,7 +171,9 @@ impl Plan {
             );
         } else {
             let lookups = self.push(word, Kind::Word, Role::Core, 1.0);
-            if word.chars().count() >= 3 && !word.contains(char::is_numeric) {
+            if word.contains(char::is_numeric) {
+                lookups.push(Lookup::Exact(format!("{NUMBERED}{word}"), 0.5));
+            } else if word.chars().count() >= 3 {
                 *lookups = vec![Lookup::Forms(Forms::new(word))];
             }
         }
@@ -187,8 +191,14 @@ impl Plan {
         let marked = |mark: &str| format!("{first}{mark}");
         match kind {
             Kind::Short if stem == first => {
+                // Elsewhere it may be written onto the word before it, as in 그래프뷰.
+                let joined = self.terms.iter().rfind(|term| {
+                    matches!(term.kind, Kind::Bridge | Kind::Pair) && term.text.ends_with(first)
+                });
+                let joined = joined.map(|term| Lookup::Exact(term.text.clone(), 0.9));
                 let lookups = self.push(term, kind, Role::Core, 0.7);
                 lookups.push(Lookup::Exact(marked(korean::UNSURE), 0.9));
+                lookups.extend(joined);
                 lookups.push(if word == first {
                     Lookup::Exact(first.into(), 0.3)
                 } else {

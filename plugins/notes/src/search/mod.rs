@@ -7,6 +7,8 @@ pub mod passage;
 mod rank;
 mod score;
 
+use std::ops::Range;
+
 use notedock_sdk::files::Folder;
 use notedock_sdk::{Error, Result};
 
@@ -17,12 +19,13 @@ use crate::terms::squeezed;
 use matching::Matcher;
 use rank::Reader;
 
+pub const EVER: Range<i64> = i64::MIN..i64::MAX;
 const LONGEST_QUERY: usize = 4096;
 
 pub struct Request<'a> {
     pub query: &'a str,
-    /// Only notes changed after this, in nanoseconds since the Unix epoch.
-    pub after: Option<i64>,
+    /// Only notes last changed in this time, in nanoseconds since the Unix epoch.
+    pub changed: Range<i64>,
     pub offset: usize,
     pub limit: usize,
 }
@@ -56,9 +59,11 @@ pub fn search(index: &Index, folder: &Folder, request: &Request) -> Result<Resul
     if matches!(&query, Node::All(nodes) if nodes.is_empty()) && !matches!(text.trim(), "" | "*") {
         return Ok(Results::default());
     }
-    let scope = request
-        .after
-        .map_or_else(|| index.all_docs(), |time| index.changed_after(time))?;
+    let scope = if request.changed == EVER {
+        index.all_docs()?
+    } else {
+        index.changed_in(&request.changed)?
+    };
     let mut matcher = Matcher::new(index, folder)?;
     let (docs, is_partial) = matcher.run(&query, &scope)?;
     let Matcher {

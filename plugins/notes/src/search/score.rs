@@ -21,6 +21,7 @@ const OTHER_FORM: f32 = 0.9;
 const LONGER_WORD: f32 = 0.3;
 /// A variant worth at least this is the term itself; below, it only resembles it.
 const STRONG: f32 = 0.8;
+const MOST_WEAK_VARIANTS: usize = 256;
 
 /// The notes that have all of a word, and those that have some of it.
 pub struct Matches {
@@ -47,6 +48,21 @@ pub struct Scored {
 }
 
 impl Scored {
+    /// Of the variants from `first` on that only resemble the term, keeps the commonest.
+    fn thin_out(&mut self, first: usize) {
+        let added = self.variants.split_off(first);
+        let (strong, mut weak): (Vec<_>, Vec<_>) = added
+            .into_iter()
+            .partition(|variant| variant.share >= STRONG);
+        if weak.len() > MOST_WEAK_VARIANTS {
+            weak.select_nth_unstable_by_key(MOST_WEAK_VARIANTS, |one| {
+                usize::MAX - self.found[one.found].get(one.entry).1.len()
+            });
+            weak.truncate(MOST_WEAK_VARIANTS);
+        }
+        self.variants.extend(strong.into_iter().chain(weak));
+    }
+
     /// Each spelling, with its postings and its share of the term's worth.
     pub fn variants(&self) -> impl Iterator<Item = (&str, &[Packed], f32)> {
         self.variants.iter().map(|variant| {
@@ -194,6 +210,7 @@ impl<'a> Scorer<'a> {
             scored
                 .variants
                 .retain(|variant| is_wanted || variant.share > STRONG);
+            scored.thin_out(known);
             self.gather(&scored, known);
         }
         Ok(scored)

@@ -15,12 +15,23 @@ fn particle(tail: &str) -> Option<&'static str> {
         | "과의" | "와의" | "이나" | "이랑" | "이란" | "이라는" | "이라고" | "라는" | "라고"
         | "이다" | "이며" | "이고" | "이었다" | "였다" | "입니다" | "이에요" | "예요" | "인가"
         | "인가요" | "일까" | "들이" | "들을" | "들은" | "들의" | "들에게" | "들과" | "들도"
-        | "만을" | "만이" | "밖에" => Some(SURE),
+        | "만을" | "만이" | "밖에" | "이라도" | "라도" | "이든" | "이요" | "이야" | "이라"
+        | "하고" | "뿐" => Some(SURE),
         "이" | "가" | "의" | "과" | "와" | "도" | "로" | "만" | "랑" | "들" | "란" => {
             Some(UNSURE)
         }
         _ => None,
     }
+}
+
+/// Particles stack, as in 까지는 and 에게도.
+fn is_two_particles(tail: &str) -> bool {
+    tail.char_indices()
+        .map(|(at, _)| tail.split_at(at))
+        .any(|(first, second)| {
+            (particle(first) == Some(SURE) || matches!(first, "만" | "들" | "과" | "와" | "로"))
+                && (particle(second).is_some() || matches!(second, "요" | "나" | "라도" | "든지"))
+        })
 }
 
 /// Whether `tail` makes a verb or an adjective of the noun before it.
@@ -65,9 +76,13 @@ pub fn stem(word: &str) -> &str {
     if short_word_mark(word) == Some(SURE) {
         return &word[..3];
     }
-    let mut splits = word.char_indices().skip(2).map(|(at, _)| word.split_at(at));
+    let splits = word.char_indices().skip(2).map(|(at, _)| word.split_at(at));
+    // No ending is long, and a verb inside unspaced text is not the end of it.
+    let mut splits = splits.filter(|(_, tail)| tail.len() <= 18);
     let found = splits.find(|(stem, tail)| {
-        is_verb_ending(tail) || particle(tail).is_some() && agrees(stem, tail)
+        is_verb_ending(tail)
+            || is_two_particles(tail)
+            || particle(tail).is_some() && agrees(stem, tail)
     });
     found.map_or(word, |(stem, _)| stem)
 }

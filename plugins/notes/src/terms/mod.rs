@@ -11,6 +11,8 @@ pub use fold::{Class, fold};
 
 /// Longer words, such as encoded data, are known by their start.
 const LONGEST_WORD: usize = 80;
+/// Starts a compound with a number, or a search for `task` would wade through every `task-123`.
+pub const NUMBERED: &str = "-";
 
 /// Folded characters of one class, with nothing between them.
 #[derive(Clone, Debug)]
@@ -42,6 +44,8 @@ pub enum Kind {
     Gram,
     /// Two characters with a space between them.
     Bridge,
+    /// Two Korean words of one syllable each, which are as often written as one.
+    Pair,
     /// One Chinese character, or the first syllable of a Korean word.
     Single,
     /// A Korean word of one syllable, whatever its particle.
@@ -101,11 +105,11 @@ pub fn run_terms(
             if previous.class == Class::Letter
                 && let Some(joint) = joint(&previous.text, gap, word)
             {
-                emit(
-                    join(scratch, [&previous.text, joint, word]),
-                    Kind::Compound,
-                    0,
-                );
+                join(scratch, [&previous.text, joint, word]);
+                if scratch.bytes().any(|byte| byte.is_ascii_digit()) {
+                    scratch.insert_str(0, NUMBERED);
+                }
+                emit(scratch, Kind::Compound, 0);
             }
             if let Some(signs) = signs(&text[run.end..]) {
                 emit(join(scratch, [word, signs, ""]), Kind::Compound, 0);
@@ -117,7 +121,14 @@ pub fn run_terms(
             if previous.class == run.class && is_space && !gap.contains("\n\n") {
                 let last =
                     &previous.text[previous.text.floor_char_boundary(previous.text.len() - 1)..];
-                emit(join(scratch, [last, first, ""]), Kind::Bridge, 0);
+                let is_pair = run.class == Class::Hangul
+                    && last == previous.text
+                    && korean::short_word_mark(word).is_some();
+                emit(
+                    join(scratch, [last, first, ""]),
+                    if is_pair { Kind::Pair } else { Kind::Bridge },
+                    0,
+                );
             } else if gap.is_empty() && previous.text.ends_with(|c: char| c.is_ascii_digit()) {
                 emit(
                     join(scratch, [&previous.text, first, ""]),

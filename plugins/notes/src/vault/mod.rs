@@ -109,7 +109,7 @@ impl Vault {
                 String::new()
             };
             notices.push(format!(
-                "Skipped, since they cannot be read: {}{more}.",
+                "Skipped, wholly or in part: {}{more}.",
                 reasons.join("; ")
             ));
         }

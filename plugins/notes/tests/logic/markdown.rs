@@ -60,3 +60,22 @@ fn tasks_are_list_items_with_a_box() {
         [(false, "a"), (true, "b"), (true, "c"), (false, "d")]
     );
 }
+
+#[test]
+fn code_stays_code_however_long_the_note() {
+    let (prose, code) = ("words\n\n".repeat(30_000), "# no [[no]]\n\n".repeat(70_000));
+    let note = Structure::parse(&format!(
+        "# A\n{prose}```\n{code}```\n{prose}# B\n[[yes]]\n"
+    ));
+    assert_eq!(
+        note.headings
+            .iter()
+            .map(|heading| &heading.text)
+            .collect::<Vec<_>>(),
+        ["A", "B"]
+    );
+    assert_eq!(
+        note.links.iter().map(|link| &link.path).collect::<Vec<_>>(),
+        ["yes"]
+    );
+}

@@ -29,7 +29,9 @@ fn case_accents_width_and_composition_make_no_difference() {
 fn identifiers_are_terms_beside_their_parts() {
     assert_eq!(
         all_terms("OPS-7 C++ F# v1.2"),
-        ["ops", "7", "ops7", "c", "c++", "f", "f#", "v1", "2", "v1.2"]
+        [
+            "ops", "7", "-ops7", "c", "c++", "f", "f#", "v1", "2", "-v1.2"
+        ]
     );
 }
 
