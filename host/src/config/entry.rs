@@ -5,7 +5,11 @@ use super::{
     reader::{Fields, Node},
 };
 use crate::{disk, scope::Excludes, text};
-use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 /// `None` for a mistake in the file, which is already reported. `Err` for a grant that is well
 /// written but cannot be honoured now.
@@ -159,7 +163,17 @@ fn folder(node: &Node<'_>) -> Read<Arc<FolderGrant>> {
         poll: fields.flag("poll").unwrap_or(false),
         ..FolderGrant::default()
     };
-    let grant = FolderGrant::of(&path_in(node, &fields)?);
+    let path = path_in(node, &fields)?;
+    let is_whole_path = |pattern: &&String| {
+        let mut spellings = [path.clone(), disk::resolve(&path)].into_iter();
+        spellings.any(|top| top.parent().is_some() && Path::new(pattern).starts_with(top))
+    };
+    if let Some(pattern) = options.exclude.patterns.iter().find(is_whole_path) {
+        node.report(&format!(
+            "excludes `{pattern}`, but a pattern is relative to the folder"
+        ));
+    }
+    let grant = FolderGrant::of(&path);
     Some(grant.map(|grant| {
         Arc::new(FolderGrant {
             path: grant.path,

@@ -2,9 +2,14 @@
 
 use super::excludes::fold;
 use crate::{config::FolderGrant, text, wit::Error};
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 const MAX_PATH: usize = 4096;
+/// Shows the host's environment and memory, and so every plugin's secrets, as files.
+const PROCESSES: &str = "/proc";
 
 #[derive(Clone)]
 pub struct Area {
@@ -48,8 +53,8 @@ impl Area {
         protected: &[PathBuf],
         read_only: Option<&'static str>,
     ) -> Self {
-        let inside = protected
-            .iter()
+        let inside = (protected.iter().map(PathBuf::as_path))
+            .chain([Path::new(PROCESSES)])
             .filter_map(|own| own.strip_prefix(&grant.path).ok());
         let protected = inside.map(|own| fold(&own.to_string_lossy())).collect();
         Self {
@@ -58,6 +63,19 @@ impl Area {
             protected,
             read_only,
         }
+    }
+
+    /// Refuses roots that lie only where the grant does not reach, which would pass for an empty folder.
+    pub(super) fn reachable(self, need: &str) -> Result<Self, Error> {
+        if !self.narrowed() || self.parts.iter().any(|part| self.folder(part).is_ok()) {
+            return Ok(self);
+        }
+        Err(Error::Denied(format!(
+            "the client's roots ({}) include only hidden or excluded parts of the folder `{need}` ({}). \
+             Add it as a root, or start notedock with --roots ignore.",
+            text::clip(&self.parts.join(", "), 300),
+            text::path(&self.grant.path),
+        )))
     }
 
     pub fn grant(&self) -> &FolderGrant {
@@ -160,6 +178,17 @@ mod tests {
     use super::*;
     use crate::scope::Excludes;
     use proptest::prelude::*;
+
+    #[test]
+    fn a_grant_of_the_whole_disk_leaves_out_the_processes() {
+        let grant = FolderGrant {
+            path: "/".into(),
+            ..FolderGrant::default()
+        };
+        let area = Area::new(Arc::new(grant), vec![String::new()], &[], None);
+        assert!(area.file("proc/self/environ").is_err());
+        assert!(area.file("process/notes.md").is_ok());
+    }
 
     proptest! {
         #![proptest_config(proptest::test_runner::Config { cases: 4000, ..crate::scope::seeded() })]

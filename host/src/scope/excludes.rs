@@ -33,6 +33,11 @@ impl Excludes {
                     "has `{pattern}`, but a pattern is a path inside the folder, with no `!`"
                 ));
             }
+            // A glob would read `a\b` as `ab`, and quietly exclude nothing.
+            let mut escaped = pattern.split('\\').skip(1);
+            if !escaped.all(|rest| rest.starts_with(|c| "*?[]{},!# ".contains(c))) {
+                return Err(format!("has `{pattern}`, but folders are parted by `/`"));
+            }
             let folded = fold(pattern);
             let glob = folded.trim_end_matches('/');
             let glob = match glob.contains('/') {

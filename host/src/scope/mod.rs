@@ -3,6 +3,7 @@
 mod area;
 mod excludes;
 mod roots;
+mod secrets;
 
 pub use area::{Area, Inside};
 pub use excludes::Excludes;
@@ -60,15 +61,7 @@ impl Holdings {
 
     /// The text with each of the plugin's secrets blanked out.
     pub fn redact(&self, text: &mut String) {
-        for secret in self.grants.secrets.values() {
-            // Structured results are sent as text too, where a secret stands as JSON escapes it.
-            let quoted = serde_json::Value::from(secret.0.as_str()).to_string();
-            for form in [secret.0.as_str(), &quoted[1..quoted.len() - 1]] {
-                if text.contains(form) {
-                    *text = text.replace(form, "[secret]");
-                }
-            }
-        }
+        secrets::blank(text, self.grants.secrets.values().map(|secret| &*secret.0));
     }
 }
 
@@ -113,12 +106,7 @@ impl Scope {
             (true, true) => Some("this caller may only read"),
             (true, false) => None,
         };
-        Ok(Area::new(
-            grant.clone(),
-            parts,
-            &self.holdings.protected,
-            read_only,
-        ))
+        Area::new(grant.clone(), parts, &self.holdings.protected, read_only).reachable(need)
     }
 
     pub fn database(&self, need: &str) -> Result<&DatabaseGrant, Error> {
