@@ -2,13 +2,19 @@
 
 use serde_json::Value;
 
+/// JSON in a string in JSON can nest far deeper than the message that holds it.
+const MAX_DEPTH: usize = 100;
+
 /// Parses numbers, booleans, arrays and objects sent as strings, and drops a null or an empty string
 /// that stands for an omitted property, wherever the schema does not take the value as it is.
 pub fn coerce(value: &mut Value, schema: &Value) {
-    fit(value, schema, schema);
+    fit(value, schema, schema, 0);
 }
 
-fn fit(value: &mut Value, schema: &Value, root: &Value) {
+fn fit(value: &mut Value, schema: &Value, root: &Value, depth: usize) {
+    if depth > MAX_DEPTH {
+        return;
+    }
     let shapes = shapes(schema, root);
     let takes = |kind: &str| has_type(&shapes, kind);
     let fits = |value: &Value| match value {
@@ -33,7 +39,9 @@ fn fit(value: &mut Value, schema: &Value, root: &Value) {
     match value {
         Value::Array(items) => {
             if let Some(schema) = shapes.iter().find_map(|shape| shape.get("items")) {
-                items.iter_mut().for_each(|item| fit(item, schema, root));
+                items
+                    .iter_mut()
+                    .for_each(|item| fit(item, schema, root, depth + 1));
             }
         }
         Value::Object(fields) => fields.retain(|name, field| {
@@ -59,7 +67,7 @@ fn fit(value: &mut Value, schema: &Value, root: &Value) {
                     }
                 };
             }
-            fit(field, schema, root);
+            fit(field, schema, root, depth + 1);
             true
         }),
         _ => {}

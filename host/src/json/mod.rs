@@ -1,6 +1,7 @@
 //! Bounds and checks on JSON from clients and plugins.
 
 mod coerce;
+mod cost;
 mod schema;
 
 pub use coerce::coerce;

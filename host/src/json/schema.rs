@@ -8,10 +8,12 @@ const MAX_BYTES: usize = 128 << 10;
 /// References let a small schema stand for a huge one, and checks run outside the sandbox.
 const MAX_EXPANDED: usize = 50_000;
 const MAX_NESTING: usize = 200;
+/// For all of a schema's patterns together, once compiled.
+const PATTERN_BYTES: usize = 16 << 20;
 
 pub struct Schema {
     validator: jsonschema::Validator,
-    properties: Vec<String>,
+    source: Value,
 }
 
 impl Schema {
@@ -24,22 +26,26 @@ impl Schema {
             return Err(format!("is larger than {}", text::size(MAX_BYTES as u64)));
         }
         expand(schema, schema, &mut vec![], 0, &mut 0)?;
+        let patterns = jsonschema::PatternOptions::fancy_regex()
+            .backtrack_limit(20_000)
+            .size_limit(PATTERN_BYTES / count_patterns(schema).max(1));
         let validator = jsonschema::options()
-            .with_pattern_options(jsonschema::PatternOptions::fancy_regex().backtrack_limit(20_000))
+            .with_pattern_options(patterns)
             .build(schema)
             .map_err(|error| format!("is not valid: {}", text::clip(&error.to_string(), 300)))?;
-        let properties = schema["properties"]
-            .as_object()
-            .into_iter()
-            .flat_map(|all| all.keys());
         Ok(Self {
             validator,
-            properties: properties.cloned().collect(),
+            source: schema.clone(),
         })
     }
 
     /// `noun` is what a property is to the reader, such as "argument".
     pub fn check(&self, value: &Value, noun: &str) -> Result<(), String> {
+        if !super::cost::affordable(&self.source, value) {
+            return Err(format!(
+                "Checking the {noun}s against the plugin's schema would take too long."
+            ));
+        }
         if self.validator.is_valid(value) {
             return Ok(());
         }
@@ -66,8 +72,8 @@ impl Schema {
                 )
             }
             ValidationErrorKind::AdditionalProperties { unexpected } if !unexpected.is_empty() => {
-                let hint =
-                    text::suggest(&unexpected[0], self.properties.iter().map(String::as_str));
+                let known = self.source["properties"].as_object().into_iter().flatten();
+                let hint = text::suggest(&unexpected[0], known.map(|(name, _)| name.as_str()));
                 format!("There is no {noun} `{}`.{hint}", within(&unexpected[0]))
             }
             kind => {
@@ -84,6 +90,20 @@ impl Schema {
                 }
             }
         }
+    }
+}
+
+fn count_patterns(node: &Value) -> usize {
+    match node {
+        Value::Array(items) => items.iter().map(count_patterns).sum(),
+        Value::Object(fields) => {
+            let own = usize::from(node["pattern"].is_string())
+                + node["patternProperties"]
+                    .as_object()
+                    .map_or(0, |all| all.len());
+            own + fields.values().map(count_patterns).sum::<usize>()
+        }
+        _ => 0,
     }
 }
 
@@ -150,6 +170,28 @@ mod tests {
             .unwrap()
             .check(&json!({}), "argument")
             .unwrap_err();
-        assert!(why.contains("`a` is missing"), "{why}");
+        assert!(why.contains("too long"), "{why}");
+    }
+
+    #[test]
+    fn a_recursive_schema_is_checked_unless_its_work_multiplies() {
+        let branch = json!({"properties": {"a": {"$ref": "#"}}});
+        let value = (0..20).fold(json!({}), |inner, _| json!({"a": inner}));
+        let check = |branches: usize| {
+            let schema = json!({"type": "object", "allOf": vec![&branch; branches]});
+            Schema::new(&schema).unwrap().check(&value, "argument")
+        };
+        assert_eq!(check(1), Ok(()));
+        assert!(check(2).unwrap_err().contains("too long"));
+    }
+
+    #[test]
+    fn patterns_share_one_budget() {
+        let with = |count: usize| {
+            let each = (0..count).map(|n| json!({"pattern": format!("^{n}(.{{30}}){{30}}$")}));
+            Schema::new(&json!({"type": "object", "allOf": each.collect::<Value>()}))
+        };
+        assert!(with(1).is_ok());
+        assert!(with(100).is_err());
     }
 }
