@@ -126,14 +126,9 @@ impl Imports {
     /// thread hop, and the runtime moves it to a thread of its own when it first yields.
     async fn leave_event_loop(&mut self) {
         self.call.run.note_reach();
-        std::future::poll_fn(|context| {
-            if std::mem::replace(&mut self.may_block, true) {
-                return Poll::Ready(());
-            }
-            context.waker().wake_by_ref();
-            Poll::Pending
-        })
-        .await;
+        if !std::mem::replace(&mut self.may_block, true) {
+            yield_once().await;
+        }
     }
 
     /// Hands a result to the guest, and a denial to the audit log too.
@@ -152,6 +147,19 @@ impl WasiView for Imports {
 }
 
 impl wit::types::Host for Imports {}
+
+/// Gives way to whoever drives the guest, which may move it to a thread or stop it.
+pub async fn yield_once() {
+    let mut yielded = false;
+    std::future::poll_fn(|context| {
+        if std::mem::replace(&mut yielded, true) {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await;
+}
 
 /// Offers every import. What each then allows is up to the call's scope.
 pub fn link(linker: &mut Linker<Imports>) -> wasmtime::Result<()> {

@@ -27,6 +27,8 @@ pub(super) async fn compile(wasm: &[u8], cramped: bool, limits: &Limits) -> Resu
         .args(["compile", &limits.compile_memory.to_string()])
         .args(cramped.then_some("--cramped"))
         .env("RUST_BACKTRACE", "0")
+        // Each thread reserves address space for a heap of its own, and many cores would use it all.
+        .envs(cramped.then_some(("RAYON_NUM_THREADS", "4")))
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())

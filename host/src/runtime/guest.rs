@@ -1,6 +1,6 @@
 //! A component's exports: which it has, and typed calls to them.
 
-use super::engine;
+use super::{engine, pace::Pace};
 use crate::{
     capability::{Call, Imports},
     wit::{
@@ -166,6 +166,7 @@ impl Guest {
         // Two ticks, since the first may come at once.
         store.set_epoch_deadline(2);
         store.epoch_deadline_async_yield_and_update(1);
+        store.call_hook_async(Pace::start());
         let instance = linked.pre.instantiate_async(&mut store).await?;
         Ok(Self {
             store,

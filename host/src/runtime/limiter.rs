@@ -30,8 +30,16 @@ fn grow(imports: &mut Imports, bytes: usize) -> Result<bool> {
 }
 
 impl ResourceLimiter for Imports {
-    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> Result<bool> {
-        grow(self, desired - current)
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        maximum: Option<usize>,
+    ) -> Result<bool> {
+        // Growth past the guest's own maximum takes nothing, and so must not count.
+        let refused =
+            maximum.is_some_and(|most| desired > most && most as u64 <= self.call.limits.memory);
+        Ok(!refused && grow(self, desired - current)?)
     }
 
     fn table_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> Result<bool> {

@@ -6,6 +6,7 @@ mod engine;
 mod guest;
 mod limiter;
 mod manifest;
+mod pace;
 mod shelf;
 mod supervise;
 mod ticker;

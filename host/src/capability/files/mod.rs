@@ -1,13 +1,17 @@
 //! The `files` import: thin glue over a [`Gate`].
 
+mod durable;
 mod gate;
 mod journal;
 mod tree;
+mod trees;
 mod walk;
+mod watch;
 mod write;
 
-pub use tree::{Tree, Trees};
-pub(super) use write::Scratch;
+pub(super) use durable::Scratch;
+pub use tree::Tree;
+pub use trees::Trees;
 
 use super::Imports;
 use crate::{
@@ -23,6 +27,8 @@ use std::{
     sync::{Arc, OnceLock},
 };
 use wasmtime::{Result, component::Resource};
+
+const BLOCK: usize = 4096;
 
 #[derive(Clone)]
 pub struct Folder(Arc<(Gate, OnceLock<Arc<Tree>>)>);
@@ -65,7 +71,7 @@ impl Imports {
     /// Counts a change against the limit. Each costs a block at least, as it does on the disk.
     fn charge(&self, bytes: usize) -> Result<(), Error> {
         let (limit, mut facts) = (self.call.limits.bytes_written, self.call.run.facts());
-        let total = facts.bytes_written + bytes.max(4096) as u64;
+        let total = facts.bytes_written + bytes.max(BLOCK) as u64;
         if total > limit {
             let limit = text::size(limit);
             return Err(Error::TooLarge(format!(

@@ -5,9 +5,9 @@ use super::{
     gate::Gate,
     journal::Journal,
     walk::{Found, PAGE, Walk},
+    watch::Watch,
 };
 use crate::{
-    disk,
     scope::Area,
     text,
     wit::{
@@ -15,28 +15,20 @@ use crate::{
         files::{ChangeKind, ChangeSet, Entry, Page, Skipped},
     },
 };
-use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::{Mutex, MutexGuard};
 use std::{
     collections::{BTreeMap, BTreeSet},
     ops::{Bound, ControlFlow},
+    os::unix::fs::MetadataExt,
     path::Path,
     sync::{Arc, Weak},
     time::{Duration, Instant},
 };
 use tokio::sync::watch;
 
-/// How many trees stay watched although no call or subscriber holds them.
-const IDLE_TREES: usize = 16;
 /// Past this many paths to look at, one rescan is cheaper.
 const MAX_PENDING: usize = 20_000;
 const POLL: Duration = Duration::from_millis(500);
-
-pub struct Trees {
-    watch: bool,
-    /// The most recently used last.
-    trees: Mutex<Vec<(String, Arc<Tree>)>>,
-}
 
 pub struct Tree {
     /// The journal's name.
@@ -56,44 +48,11 @@ struct Picture {
     files: BTreeMap<Box<str>, (u64, i64, u64)>,
     skipped: BTreeMap<Box<str>, String>,
     journal: Journal,
-    watcher: Option<RecommendedWatcher>,
+    watcher: Option<Watch>,
+    /// The device and inode of the granted folder.
+    top: Option<(u64, u64)>,
     scanned: bool,
     polling: bool,
-}
-
-impl Trees {
-    pub fn new(watch: bool) -> Self {
-        Self {
-            watch,
-            trees: Mutex::default(),
-        }
-    }
-
-    pub fn get(&self, area: &Area) -> Arc<Tree> {
-        let key = format!("{}{}", area.key(), area.grant().poll);
-        let mut trees = self.trees.lock();
-        let tree = match trees.iter().position(|(known, _)| *known == key) {
-            Some(index) => trees.remove(index).1,
-            None => Tree::new(area.clone(), self.watch),
-        };
-        if trees.len() >= IDLE_TREES
-            && let Some(idle) = trees
-                .iter()
-                .position(|(_, tree)| Arc::strong_count(tree) == 1)
-        {
-            trees.remove(idle);
-        }
-        trees.push((key, tree.clone()));
-        tree
-    }
-
-    /// Notes a change that the host made, ahead of the system's event for it.
-    pub fn touch(&self, path: &Path) {
-        self.trees
-            .lock()
-            .iter()
-            .for_each(|(_, tree)| tree.touch(path));
-    }
 }
 
 /// The keys that are `path` or lie under it.
@@ -113,7 +72,7 @@ fn keys_at<T>(map: &BTreeMap<Box<str>, T>, path: &str) -> Vec<Box<str>> {
 }
 
 impl Tree {
-    fn new(area: Area, watch: bool) -> Arc<Self> {
+    pub(super) fn new(area: Area, watch: bool) -> Arc<Self> {
         Arc::new_cyclic(|this| Self {
             name: text::random(8),
             area,
@@ -165,7 +124,7 @@ impl Tree {
         })
     }
 
-    fn touch(&self, path: &Path) {
+    pub(super) fn touch(&self, path: &Path) {
         let relative = path
             .strip_prefix(&self.area.grant().path)
             .ok()
@@ -186,12 +145,22 @@ impl Tree {
     /// Brings the picture up to date with every event so far.
     fn settle(&self) -> MutexGuard<'_, Picture> {
         let mut picture = self.picture.lock();
+        let grant = self.area.grant();
+        // No event tells of a drive mounted here, or of a folder above that was replaced.
+        let top = grant.path.metadata().ok().map(|top| (top.dev(), top.ino()));
+        let replaced = std::mem::replace(&mut picture.top, top) != top;
+        if replaced && picture.scanned {
+            self.touch(&grant.path);
+        }
         let pending = std::mem::take(&mut *self.pending.lock());
         if pending.is_empty() {
             return picture;
         }
-        if self.watch && !picture.scanned {
-            picture.watcher = (!self.area.grant().poll).then(|| self.watcher()).flatten();
+        if self.watch && !grant.poll && (replaced || !picture.scanned) {
+            let this = self.this.clone();
+            picture.watcher = Watch::start(&grant.path, move |path| {
+                this.upgrade().inspect(|tree| tree.touch(path));
+            });
         }
         let gate = Gate::new(self.area.clone());
         for path in &pending {
@@ -201,7 +170,10 @@ impl Tree {
             }
         }
         picture.scanned = true;
-        if self.watch && (picture.watcher.is_none() || gate.is_err()) && !picture.polling {
+        if gate.is_err() {
+            picture.watcher = None;
+        }
+        if self.watch && picture.watcher.is_none() && !picture.polling {
             picture.polling = true;
             self.poll();
         }
@@ -222,7 +194,7 @@ impl Tree {
         let mut record = |path: &str, kind| scanned.then(|| journal.push(path, kind));
         let visit = &mut |found: Found<'_>| {
             match found {
-                Found::Folder(folder) => self.add_watch(watcher, folder),
+                Found::Folder(folder) => drop(watcher.take_if(|watcher| !watcher.add(folder))),
                 Found::Skipped(Skipped { path, reason }) => {
                     skipped_before.remove(path.as_str());
                     skipped.insert(path.into(), reason);
@@ -258,58 +230,7 @@ impl Tree {
         skipped.retain(|path, _| !skipped_before.contains(path));
     }
 
-    fn watcher(&self) -> Option<RecommendedWatcher> {
-        let this = self.this.clone();
-        let on_event = move |event: notify::Result<notify::Event>| {
-            if event
-                .as_ref()
-                .is_ok_and(|event| !disk::changes_something(event))
-            {
-                return;
-            }
-            let Some(tree) = this.upgrade() else { return };
-            match event {
-                Ok(event) if !event.need_rescan() => {
-                    event.paths.iter().for_each(|path| tree.touch(path))
-                }
-                _ => tree.touch(&tree.area.grant().path),
-            }
-        };
-        notify::recommended_watcher(on_event)
-            .inspect_err(|error| self.cannot_watch(error))
-            .ok()
-    }
-
-    /// inotify watches one folder at a time, so hidden and excluded ones can cost nothing.
-    fn add_watch(&self, watcher: &mut Option<RecommendedWatcher>, folder: &str) {
-        let mode = match cfg!(target_os = "linux") {
-            true => RecursiveMode::NonRecursive,
-            false if folder.is_empty() => RecursiveMode::Recursive,
-            false => return,
-        };
-        let Some(active) = watcher else { return };
-        let top = &self.area.grant().path;
-        let path = if folder.is_empty() {
-            top.clone()
-        } else {
-            top.join(folder)
-        };
-        // A folder that is gone or unreadable has nothing to watch.
-        if let Err(error) = active.watch(&path, mode)
-            && path.read_dir().is_ok()
-        {
-            self.cannot_watch(&error);
-            *watcher = None;
-        }
-    }
-
-    fn cannot_watch(&self, error: &notify::Error) {
-        let path = text::path(&self.area.grant().path);
-        let error = text::one_line(&error.to_string());
-        tracing::warn!("polling {path}, as it cannot be watched: {error}. See `notedock doctor`.");
-    }
-
-    /// Rescans for as long as the tree lives, spending a tenth of a core at most.
+    /// Rescans for as long as the tree lives unwatched, spending a tenth of a core at most.
     fn poll(&self) {
         let this = self.this.clone();
         std::thread::spawn(move || {
@@ -319,8 +240,13 @@ impl Tree {
                 let Some(tree) = this.upgrade() else { return };
                 let (start, before) = (Instant::now(), tree.picture.lock().journal.position());
                 tree.pending.lock().insert(String::new());
-                if tree.settle().journal.position() != before {
+                let mut picture = tree.settle();
+                if picture.journal.position() != before {
                     tree.stirred.send_replace(());
+                }
+                picture.polling = picture.watcher.is_none();
+                if !picture.polling {
+                    return;
                 }
                 pause = POLL.max(start.elapsed() * 9);
             }

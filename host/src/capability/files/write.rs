@@ -1,52 +1,26 @@
 //! Changes to files: checked under a lock, atomic, and durable before they are reported.
 
-use super::gate::{self, Gate, failure, open_file};
+use super::{
+    durable::{make_folder, rename_new, stage, sync},
+    gate::{self, Gate, failure, open_file},
+};
 use crate::{
     capability::Call,
     scope::Inside,
-    text,
     wit::{
         Error,
         files::{Entry, Expect},
     },
 };
-use cap_std::fs::{Dir, File, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
-use rustix::{
-    fs::{RenameFlags, renameat_with},
-    io::Errno,
-};
+use cap_std::fs::{Dir, File, Metadata};
 use sha2::{Digest, Sha256};
 use std::{
-    io::{self, ErrorKind, Read, Write},
-    os::unix::fs::{MetadataExt as _, PermissionsExt},
-    path::{Path, PathBuf},
+    io::{self, ErrorKind, Read},
+    path::Path,
     time::Instant,
 };
-use xattr::FileExt;
 
 const TRASH: &str = ".trash";
-
-/// What writers that share a state folder agree on.
-pub struct Scratch {
-    /// New contents wait under this hidden name, beside their file. It is always the same, so the
-    /// next write clears what a crash left, and it differs between computers that share a drive.
-    name: String,
-    /// The lock for file systems that cannot lock a folder.
-    lock: PathBuf,
-}
-
-impl Scratch {
-    pub fn new(cache: &Path) -> Self {
-        let identity = std::fs::metadata(cache)
-            .ok()
-            .map(|metadata| (metadata.ino(), metadata.created().ok()));
-        let name = format!(".notedock-{}.tmp", &text::key((cache, identity))[..12]);
-        Self {
-            name,
-            lock: cache.join("write.lock"),
-        }
-    }
-}
 
 pub struct Writer<'a> {
     pub gate: &'a Gate,
@@ -109,8 +83,7 @@ impl Writer<'_> {
         let target = self.gate.resolve(to)?;
         let (folder, name) = target.split();
         let dir = self
-            .gate
-            .descend(folder, make_folder)
+            .make_folders(folder)
             .map_err(|error| failure(to, &error))?;
         rename_new(&checked.dir, from.split().1, &dir, name)
             .map_err(|error| failure(to, &error))?;
@@ -130,7 +103,7 @@ impl Writer<'_> {
             .trim_end_matches('/')
             .to_string();
         let failed = |error| Error::Other(format!("cannot move `{path}` to {folder}: {error}"));
-        let dir = self.gate.descend(&folder, make_folder).map_err(failed)?;
+        let dir = self.make_folders(&folder).map_err(failed)?;
         let (stem, extension) =
             name.split_at(name.rfind('.').filter(|&dot| dot > 0).unwrap_or(name.len()));
         for copy in 1.. {
@@ -192,7 +165,7 @@ impl Writer<'_> {
         };
         let (folder, name) = real.split();
         let dir = if make {
-            self.gate.descend(folder, make_folder)
+            self.make_folders(folder)
         } else {
             self.gate.enter(folder)
         };
@@ -223,6 +196,14 @@ impl Writer<'_> {
         })
     }
 
+    /// Each new folder counts as written, or one deep path would take megabytes for nothing.
+    fn make_folders(&self, folder: &str) -> io::Result<Dir> {
+        self.gate.descend(folder, |dir, name| {
+            self.call.run.facts().bytes_written += super::BLOCK as u64;
+            make_folder(dir, name)
+        })
+    }
+
     /// Locks the folder itself, which puts nothing in it and holds for every server on this computer.
     fn lock(&self, dir: &Dir) -> io::Result<std::fs::File> {
         let deadline = Instant::now() + self.call.limits.time;
@@ -243,77 +224,4 @@ fn unchanged(dir: &Dir, name: &str, before: &Metadata) -> bool {
     let revision = |metadata: &Metadata| gate::entry(String::new(), metadata).revision;
     dir.symlink_metadata(name)
         .is_ok_and(|now| revision(&now) == revision(before))
-}
-
-/// Writes the new contents under the scratch name, with the old file's owner, mode and attributes.
-fn stage(dir: &Dir, scratch: &str, bytes: &[u8], old: Option<&(File, Metadata)>) -> io::Result<()> {
-    dir.remove_file(scratch).ok();
-    let mode = if old.is_some() { 0o600 } else { 0o666 };
-    let mut file = dir
-        .open_with(
-            scratch,
-            OpenOptions::new().write(true).create_new(true).mode(mode),
-        )?
-        .into_std();
-    file.write_all(bytes)?;
-    if let Some((old, metadata)) = old {
-        // Not every user or file system may set these, and the contents matter more.
-        std::os::unix::fs::fchown(&file, Some(metadata.uid()), Some(metadata.gid()))
-            .or_else(|_| std::os::unix::fs::fchown(&file, None, Some(metadata.gid())))
-            .ok();
-        let old = old.try_clone()?.into_std();
-        for name in old
-            .list_xattr()
-            .into_iter()
-            .flatten()
-            .filter(|name| name != "security.capability")
-        {
-            if let Ok(Some(value)) = old.get_xattr(&name) {
-                file.set_xattr(&name, &value).ok();
-            }
-        }
-        // Without set-user-id and its kin, which a write clears too.
-        file.set_permissions(std::fs::Permissions::from_mode(metadata.mode() & 0o777))
-            .ok();
-    }
-    file.sync_all()
-}
-
-/// Renames, and fails rather than replace.
-fn rename_new(from: &Dir, name: &str, to: &Dir, new_name: &str) -> io::Result<()> {
-    match renameat_with(from, name, to, new_name, RenameFlags::NOREPLACE) {
-        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {
-            match from.hard_link(name, to, new_name) {
-                Ok(()) => from.remove_file(name),
-                // A file system with neither, such as exFAT through FUSE, leaves only a look first.
-                Err(_) if to.symlink_metadata(new_name).is_ok() => {
-                    Err(ErrorKind::AlreadyExists.into())
-                }
-                Err(_) => from.rename(name, to, new_name),
-            }
-        }
-        renamed => Ok(renamed?),
-    }
-}
-
-fn make_folder(dir: &Dir, name: &str) -> io::Result<()> {
-    match dir.create_dir(name) {
-        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
-        _ => sync(dir),
-    }
-}
-
-/// A `Dir` cannot be synced as it is, and some file systems cannot sync a folder at all.
-fn sync(dir: &Dir) -> io::Result<()> {
-    match dir.open(".")?.sync_all() {
-        Err(error)
-            if matches!(
-                error.kind(),
-                ErrorKind::InvalidInput | ErrorKind::Unsupported
-            ) =>
-        {
-            Ok(())
-        }
-        synced => synced,
-    }
 }

@@ -123,11 +123,20 @@ async fn exchange(
         connection.await.ok();
         drop(permit);
     }));
-    let response = sender.send_request(request).await?;
+    let response = sender.send_request(request).await.map_err(own_error)?;
     Ok((
         response,
         Box::new(async move { Ok(connection.await.unwrap_or_default()) }),
     ))
+}
+
+/// hyper wraps the error of a request's body, and the plugin would see only a broken connection.
+fn own_error(error: hyper::Error) -> HttpError {
+    match std::error::Error::source(&error).and_then(|source| source.downcast_ref()) {
+        Some(&HttpError::HttpRequestBodySize(limit)) => HttpError::HttpRequestBodySize(limit),
+        Some(HttpError::HttpResponseTimeout) => HttpError::HttpResponseTimeout,
+        _ => error.into(),
+    }
 }
 
 fn bounded(

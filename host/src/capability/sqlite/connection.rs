@@ -4,6 +4,7 @@ use super::{
     caches::Cache,
     errors::{self, code, is_damage, refusal},
     guard::{self, Pass},
+    identity::Identity,
 };
 use crate::{
     capability::Call,
@@ -18,7 +19,6 @@ use rusqlite::{
     limits::Limit, params_from_iter,
 };
 use std::{
-    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -27,30 +27,12 @@ const BUSY: Duration = Duration::from_millis(200);
 /// What a value costs in memory, apart from its text or bytes.
 const VALUE_BYTES: usize = size_of::<Value>();
 
-/// Which file a connection is to. A file that was replaced is another.
-#[derive(PartialEq)]
-pub struct Identity {
-    pub path: PathBuf,
-    inode: Option<u64>,
-    cache_size: Option<u64>,
-}
-
 pub struct Connection {
     sqlite: rusqlite::Connection,
     pass: Pass,
     pub identity: Identity,
     cache: Option<Cache>,
     pub reusable: bool,
-}
-
-impl Identity {
-    pub fn of(path: &Path, cache_size: Option<u64>) -> Self {
-        Self {
-            path: path.into(),
-            inode: path.metadata().ok().map(|file| file.ino()),
-            cache_size,
-        }
-    }
 }
 
 impl Connection {
@@ -64,7 +46,7 @@ impl Connection {
                 text::path(path)
             ))
         };
-        let identity = Identity::of(path, None);
+        let identity = Identity::granted(path);
         let mut connection =
             Self::open(Path::new(uri.as_str()), flags, identity, None).map_err(failed)?;
         connection
@@ -93,12 +75,16 @@ impl Connection {
             (size / 4096).max(1)
         );
         let open = || {
-            let mut connection =
-                Self::open(&path, flags, Identity::of(&path, None), Some(cache.clone()))?;
+            let mut connection = Self::open(
+                &path,
+                flags,
+                Identity::cache(&path, size),
+                Some(cache.clone()),
+            )?;
             connection.sqlite.busy_timeout(Duration::from_secs(10))?;
             connection.pass.run(&connection.sqlite, &setup)?;
             connection.sqlite.busy_timeout(BUSY)?;
-            connection.identity = Identity::of(&path, Some(size));
+            connection.identity = Identity::cache(&path, size);
             Ok(connection)
         };
         open()
@@ -200,7 +186,7 @@ impl Connection {
     pub fn execute(&mut self, batch: &[Statement], call: &Call) -> Result<(), Error> {
         self.leave_snapshot()?;
         // The page limit does not bound the log, which a reader can keep from being emptied.
-        if self.log_size() > call.limits.cache_size {
+        if self.log_size() > call.limits.cache_size && !self.empty_log() {
             return Err(self.explain(refusal(rusqlite::ffi::SQLITE_FULL), call));
         }
         let outcome =
@@ -243,10 +229,16 @@ impl Connection {
     pub fn tidy(&mut self) {
         self.end_transaction();
         if self.log_size() > 4 << 20 {
-            self.pass
-                .run(&self.sqlite, "PRAGMA wal_checkpoint(TRUNCATE)")
-                .ok();
+            self.empty_log();
         }
+    }
+
+    /// False if a reader still needs the log.
+    fn empty_log(&self) -> bool {
+        let emptied = self
+            .pass
+            .run(&self.sqlite, "PRAGMA wal_checkpoint(TRUNCATE)");
+        emptied.is_ok() && self.log_size() == 0
     }
 
     fn log_size(&self) -> u64 {
@@ -264,6 +256,7 @@ impl Connection {
         if sql.contains('\0') || sql.trim().is_empty() {
             return Err(rusqlite::Error::InvalidQuery);
         }
+        self.pass.admit(&self.sqlite, sql)?;
         // rusqlite looks for further statements by recursion, so it must not meet thousands.
         if sql.trim_end().trim_end_matches(';').contains(';') {
             let mut statements = Batch::new(&self.sqlite, sql);
@@ -284,7 +277,7 @@ impl Connection {
         if let (Some(cache), true) = (&self.cache, is_damage(&error)) {
             self.reusable = false;
             if let Ok(_alone) = cache.alone()
-                && self.identity == Identity::of(&self.identity.path, self.identity.cache_size)
+                && self.identity.is_current()
             {
                 cache.clear();
             }

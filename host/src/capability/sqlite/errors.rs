@@ -15,30 +15,39 @@ pub fn explain(error: &rusqlite::Error, path: &Path, cache: bool, limits: &Limit
     };
     let path = text::path(path);
     match code(error) {
-            Some(ErrorCode::AuthorizationForStatementDenied) => Error::Denied(match cache {
-                true => "the statement is not allowed: `query` only reads, and the cache takes only tables, \
-                            indexes and FTS5, with no transaction, ATTACH, VACUUM or PRAGMA",
-                false => "the statement is not allowed: the database is read-only, and takes one \
-                         statement that only reads, such as SELECT",
-            }.into()),
-            Some(ErrorCode::DiskFull) => Error::TooLarge(format!(
-                "the disk is full, or the cache has reached {} (limits.cache_size)",
-                text::size(limits.cache_size)
-            )),
-            Some(ErrorCode::TooBig) => Error::TooLarge(format!(
-                "the SQL is over {} bytes, or one of its values is over limits.result_size",
-                guard::MAX_SQL
-            )),
-            Some(ErrorCode::OutOfMemory) => Error::TooLarge("the SQL needs too much memory".into()),
-            Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly) if !cache => Error::Other(format!(
-                "cannot read {path}: {said}. A database in WAL mode needs a folder that can be written, \
-                 or `immutable = true` in its grant if nothing changes it."
-            )),
-            Some(ErrorCode::Unknown | ErrorCode::ConstraintViolation | ErrorCode::TypeMismatch) | None => {
-                Error::InvalidArgument(text::clip(&said, 1000).into())
-            }
-            Some(_) => Error::Other(format!("{path}: {said}")),
+        // The authorizer lets every column be read, but is not reached for a name that is not text.
+        Some(ErrorCode::AuthorizationForStatementDenied) if said.ends_with("is prohibited") => {
+            Error::InvalidArgument(format!(
+                "{said}, as its name is not UTF-8. Select the other columns by name."
+            ))
         }
+        Some(ErrorCode::AuthorizationForStatementDenied) if cache => Error::Denied(format!(
+            "the statement is not allowed: `query` only reads, and the cache takes only tables (defined \
+             in up to {} bytes), indexes and FTS5, with no transaction, ATTACH, VACUUM or PRAGMA",
+            guard::MAX_TABLE_SQL
+        )),
+        Some(ErrorCode::AuthorizationForStatementDenied) => Error::Denied(
+            "the statement is not allowed: the database is read-only, and takes one statement that \
+             only reads, such as SELECT"
+                .into(),
+        ),
+        Some(ErrorCode::DiskFull) => Error::TooLarge(format!(
+            "the disk is full, or the cache has reached {} (limits.cache_size)",
+            text::size(limits.cache_size)
+        )),
+        Some(ErrorCode::TooBig) => Error::TooLarge(format!(
+            "the SQL is over {} bytes, or one of its values is over limits.result_size",
+            guard::MAX_SQL
+        )),
+        Some(ErrorCode::OutOfMemory) => Error::TooLarge("the SQL needs too much memory".into()),
+        Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly) if !cache => Error::Other(format!(
+            "cannot read {path}: {said}. A database in WAL mode needs a folder that can be written, \
+             or `immutable = true` in its grant if nothing changes it."
+        )),
+        Some(ErrorCode::Unknown | ErrorCode::ConstraintViolation | ErrorCode::TypeMismatch)
+        | None => Error::InvalidArgument(text::clip(&said, 1000).into()),
+        Some(_) => Error::Other(format!("{path}: {said}")),
+    }
 }
 
 pub fn refusal(code: i32) -> rusqlite::Error {

@@ -8,10 +8,18 @@ use rusqlite::{
 };
 use std::sync::{
     Arc,
-    atomic::{AtomicBool, Ordering},
+    atomic::{AtomicBool, AtomicUsize, Ordering},
 };
 
 pub const MAX_SQL: usize = 100_000;
+/// SQLite recurses on the host's stack, once for each level of an expression. It bounds the levels as
+/// written, but then joins the expressions of nested queries and of generated columns into one. That
+/// takes about 500 bytes of stack for a byte of SQL, or 1000 for a level, of the 7 MiB there are.
+const SHORT_SQL: usize = 8000;
+/// A longer statement may have this many levels in each of this many nested queries.
+const DEPTH_IN_LONG_SQL: i32 = 64;
+/// A table's generated columns add to the depth of every query on it.
+pub const MAX_TABLE_SQL: usize = 3000;
 /// SQLite cannot count memory by connection, so this is for all of them together.
 const HEAP: u64 = 1 << 30;
 
@@ -26,15 +34,30 @@ const SCHEMA_PRAGMAS: [&str; 7] = [
 ];
 const DENIED_FUNCTIONS: [&str; 4] = ["load_extension", "fts3_tokenizer", "fts5", "sqlite_log"];
 
-/// Lets the host's own statements past the authorizer.
-pub struct Pass(Arc<AtomicBool>);
+/// Tells the authorizer whose statement it is looking at.
+pub struct Pass(Arc<Marks>);
+
+#[derive(Default)]
+struct Marks {
+    own: AtomicBool,
+    sql_length: AtomicUsize,
+}
 
 impl Pass {
-    /// Never through the statement cache, where a plugin could reuse what was authorised here.
+    /// Readies the connection for a plugin's statement.
+    pub fn admit(&self, connection: &Connection, sql: &str) -> Result<()> {
+        let long = sql.len() > SHORT_SQL;
+        self.0.sql_length.store(sql.len(), Ordering::Relaxed);
+        let depth = if long { DEPTH_IN_LONG_SQL } else { 1000 };
+        connection.set_limit(Limit::SQLITE_LIMIT_EXPR_DEPTH, depth)?;
+        Ok(())
+    }
+
+    /// Runs the host's own SQL. Never through the statement cache, where a plugin could reuse what was authorised here.
     pub fn run(&self, connection: &Connection, sql: &str) -> Result<()> {
-        self.0.store(true, Ordering::Relaxed);
+        self.0.own.store(true, Ordering::Relaxed);
         let outcome = connection.execute_batch(sql);
-        self.0.store(false, Ordering::Relaxed);
+        self.0.own.store(false, Ordering::Relaxed);
         outcome
     }
 }
@@ -53,11 +76,12 @@ pub fn install(connection: &mut Connection, cache: bool) -> Result<Pass> {
     connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
     connection.set_limit(Limit::SQLITE_LIMIT_SQL_LENGTH, MAX_SQL as i32)?;
     connection.set_limit(Limit::SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 1000)?;
-    let pass = Arc::new(AtomicBool::new(false));
-    let passing = pass.clone();
+    let pass = Arc::<Marks>::default();
+    let marks = pass.clone();
     connection.authorizer(Some(move |context: AuthContext<'_>| {
-        let allowed =
-            passing.load(Ordering::Relaxed) || reads(&context) || cache && builds(&context);
+        let allowed = marks.own.load(Ordering::Relaxed)
+            || reads(&context)
+            || cache && builds(&context, marks.sql_length.load(Ordering::Relaxed));
         if allowed {
             Authorization::Allow
         } else {
@@ -84,6 +108,13 @@ fn reads(context: &AuthContext<'_>) -> bool {
             pragma_name: "data_version" | "page_size",
             pragma_value: None,
         } => true,
+        // R*Tree prepares its writes on opening. A query that writes is refused before it runs.
+        AuthAction::Insert { table_name } | AuthAction::Delete { table_name } => {
+            ["_node", "_rowid", "_parent"]
+                .iter()
+                .any(|end| table_name.ends_with(end))
+        }
+        AuthAction::Update { table_name, .. } => table_name.ends_with("_rowid"),
         AuthAction::Pragma { pragma_name, .. } => SCHEMA_PRAGMAS
             .iter()
             .any(|allowed| allowed.eq_ignore_ascii_case(pragma_name)),
@@ -92,14 +123,14 @@ fn reads(context: &AuthContext<'_>) -> bool {
 }
 
 /// Views and triggers are left out: a long chain of them makes SQLite recurse on the host's stack.
-fn builds(context: &AuthContext<'_>) -> bool {
+fn builds(context: &AuthContext<'_>, sql_length: usize) -> bool {
     context.database_name != Some("temp")
         && match context.action {
             AuthAction::CreateVtable { module_name, .. } => ["fts5", "fts5vocab"]
                 .iter()
                 .any(|allowed| allowed.eq_ignore_ascii_case(module_name)),
-            AuthAction::CreateTable { .. }
-            | AuthAction::CreateIndex { .. }
+            AuthAction::CreateTable { .. } => sql_length <= MAX_TABLE_SQL,
+            AuthAction::CreateIndex { .. }
             | AuthAction::DropTable { .. }
             | AuthAction::DropIndex { .. }
             | AuthAction::DropVtable { .. }

@@ -4,6 +4,7 @@ mod caches;
 mod connection;
 mod errors;
 mod guard;
+mod identity;
 mod pool;
 mod values;
 

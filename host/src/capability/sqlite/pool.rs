@@ -1,9 +1,6 @@
 //! Keeps connections, with their statements and pages, from one call to the next.
 
-use super::{
-    caches::Cache,
-    connection::{Connection, Identity},
-};
+use super::{caches::Cache, connection::Connection, identity::Identity};
 use crate::{capability::Call, config::DatabaseGrant, text, wit::Error};
 use parking_lot::Mutex;
 use std::path::PathBuf;
@@ -26,7 +23,7 @@ impl Pool {
 
     pub(super) fn granted(&self, grant: &DatabaseGrant, call: &Call) -> Result<Connection, Error> {
         let idle = (!grant.immutable)
-            .then(|| self.take(&Identity::of(&grant.path, None)))
+            .then(|| self.take(&Identity::granted(&grant.path)))
             .flatten();
         idle.map_or_else(|| Connection::granted(&grant.path, grant.immutable), Ok)?
             .lend(call)
@@ -37,7 +34,7 @@ impl Pool {
             .caches
             .join(&call.scope.holdings().name)
             .join(call.scope.key());
-        let identity = Identity::of(&Cache::database_in(&folder), Some(call.limits.cache_size));
+        let identity = Identity::cache(&Cache::database_in(&folder), call.limits.cache_size);
         if let Some(idle) = self.take(&identity) {
             return idle.lend(call);
         }
@@ -52,10 +49,15 @@ impl Pool {
 
     fn take(&self, identity: &Identity) -> Option<Connection> {
         let mut idle = self.idle.lock();
-        let index = idle
-            .iter()
-            .rposition(|connection| connection.identity == *identity)?;
-        Some(idle.remove(index))
+        if let Some(index) = idle.iter().rposition(|one| one.identity == *identity) {
+            return Some(idle.remove(index));
+        }
+        // Those to an earlier version of the file would only crowd out useful ones.
+        let outdated: Vec<_> = idle
+            .extract_if(.., |one| one.identity.path == identity.path)
+            .collect();
+        drop((idle, outdated));
+        None
     }
 
     pub(super) fn give_back(&self, mut connection: Connection) {

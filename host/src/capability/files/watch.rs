@@ -1,0 +1,58 @@
+//! The system's events for one granted folder.
+
+use crate::{disk, text};
+use notify::{RecommendedWatcher, RecursiveMode, Watcher};
+use std::path::{Path, PathBuf};
+
+pub struct Watch {
+    top: PathBuf,
+    watcher: RecommendedWatcher,
+}
+
+impl Watch {
+    /// `touch` gets each path that may have changed, and `top` when events were lost.
+    pub fn start(top: &Path, touch: impl Fn(&Path) + Send + 'static) -> Option<Self> {
+        let everything = top.to_path_buf();
+        let on_event = move |event: notify::Result<notify::Event>| match event {
+            Ok(event) if !disk::changes_something(&event) => {}
+            Ok(event) if !event.need_rescan() => event.paths.iter().for_each(|path| touch(path)),
+            _ => touch(&everything),
+        };
+        let watcher = notify::recommended_watcher(on_event).inspect_err(|error| warn(top, error));
+        Some(Self {
+            top: top.into(),
+            watcher: watcher.ok()?,
+        })
+    }
+
+    /// False if changes in the folder would be missed. inotify watches one folder at a time, so hidden
+    /// and excluded ones cost nothing.
+    pub fn add(&mut self, folder: &str) -> bool {
+        let mode = match cfg!(target_os = "linux") {
+            true => RecursiveMode::NonRecursive,
+            false if folder.is_empty() => RecursiveMode::Recursive,
+            false => return true,
+        };
+        let path = match folder {
+            "" => self.top.clone(),
+            _ => self.top.join(folder),
+        };
+        match self.watcher.watch(&path, mode) {
+            // A folder that was gone for a moment has an event on its way, and one that is
+            // unreadable has nothing to watch.
+            Err(error)
+                if !matches!(error.kind, notify::ErrorKind::PathNotFound)
+                    && path.read_dir().is_ok() =>
+            {
+                warn(&self.top, &error);
+                false
+            }
+            _ => true,
+        }
+    }
+}
+
+fn warn(top: &Path, error: &notify::Error) {
+    let (path, error) = (text::path(top), text::one_line(&error.to_string()));
+    tracing::warn!("polling {path}, as it cannot be watched: {error}. See `notedock doctor`.");
+}
