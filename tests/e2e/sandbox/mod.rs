@@ -1,1 +1,16 @@
-//! Grants, roots, limits and plugins that misbehave.
+//! Grants, roots, limits and plugins that misbehave. docs/security.md names these tests.
+
+mod component;
+mod config;
+mod files;
+mod grants;
+mod http;
+mod limits;
+mod loading;
+mod messages;
+mod rig;
+mod roots;
+mod running;
+mod secrets;
+mod sql;
+mod watching;
