@@ -1,6 +1,6 @@
 //! `connect`: the config that has an MCP client start notedock.
 
-use super::{Options, edit::path_text, output};
+use super::{Options, edit::path_text, output, samples};
 use crate::config::Config;
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
@@ -128,7 +128,7 @@ impl Client {
 
     fn advice(self, options: &Options, config: &Config, args: &[&str]) -> Vec<String> {
         let mut advice: Vec<String> = vec![];
-        let grants = || config.entries.iter().map(|entry| &entry.grants);
+        let mut grants = config.entries.iter().map(|entry| &entry.grants);
         let sends_project = matches!(self, Self::ClaudeCode | Self::Vscode | Self::Cursor);
         if sends_project {
             advice.push(
@@ -140,15 +140,12 @@ impl Client {
                 .into(),
             );
         }
-        if grants()
-            .flat_map(|all| all.folders.values())
-            .any(|grant| grant.sample)
-        {
+        if samples::are_served(config) {
             advice.push(
                 "This serves the built-in samples. Add --notes DIR for your own notes.".into(),
             );
         }
-        if grants().any(|all| !all.secrets.is_empty()) {
+        if grants.any(|all| !all.secrets.is_empty()) {
             advice.push(
                 "A client may not pass on your shell's variables. If a secret comes from one, set it\n\
                  under `env` in the client's config, or keep the secret in a file."

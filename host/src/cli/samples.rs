@@ -1,6 +1,6 @@
 //! The built-in sample notes and sales, unpacked into the state folder.
 
-use crate::{disk, text};
+use crate::{config::Config, disk, text};
 use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
 use std::{
@@ -16,6 +16,11 @@ const KEPT_FOR: Duration = Duration::from_secs(90 * 24 * 3600);
 pub struct Samples {
     pub notes: PathBuf,
     pub sales: PathBuf,
+}
+
+pub fn are_served(config: &Config) -> bool {
+    let grants = config.entries.iter().map(|entry| &entry.grants);
+    (grants.flat_map(|all| all.folders.values())).any(|grant| grant.sample)
 }
 
 /// A fresh copy is made each week, so that "this week" and "this month" have something in them.

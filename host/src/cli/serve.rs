@@ -14,9 +14,11 @@ use std::{
 };
 
 const BY_HAND: &str = "\
-notedock is waiting for an MCP client on standard input. A client starts it by itself:
-  notedock connect claude-desktop      prints the lines to paste (also claude-code, vscode, cursor, codex)
-To try it without a client, press Ctrl-D and run:
+notedock is waiting for an MCP client on standard input. A client starts it by itself;
+this prints the config to give it:
+  notedock connect claude-desktop      (or claude-code, vscode, cursor, codex)
+To try it without a client, press Ctrl-D and run these, with the same flags:
+  notedock list
   notedock call search_notes query=MCP";
 
 #[derive(Args)]
@@ -59,14 +61,19 @@ async fn introduce(catalog: &Arc<Catalog>) {
         .on(Some(catalog), None, catalog.settled())
         .await;
     for plugin in &lineup.plugins {
-        let (tools, prompts) = (plugin.offer.tools.len(), plugin.offer.prompts.len());
+        let tools = counted(plugin.offer.tools.len(), "tool");
+        let prompts = counted(plugin.offer.prompts.len(), "prompt");
         let reach = list::reach(&plugin.entry)
             .iter()
             .map(|grant| format!(", {grant}"))
             .collect::<String>();
         output::note(&text::one_line(&format!(
-            "loaded {}: {tools} tools, {prompts} prompts{reach}",
+            "loaded {}: {tools}, {prompts}{reach}",
             plugin.name()
         )));
     }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -83,12 +83,12 @@ fn add(options: &Options, name: &str, mut allowed: Vec<String>) -> Result<()> {
     })?;
     output::say(&token);
     output::note(&format!(
-        "The token `{name}` may {} with {}. Copy it now: {} keeps only its hash.\n\
+        "The token `{name}` is {}, for {}. Copy it now: {} keeps only its hash.\n\
          A client sends it as the header `Authorization: Bearer TOKEN`.",
         if options.write {
-            "read and write"
+            "read-write"
         } else {
-            "only read"
+            "read-only"
         },
         allowed.join(", ").replace('*', "every plugin"),
         text::path(&file),

@@ -2,22 +2,23 @@
 
 use super::{
     ask,
-    grant::{self, Grant},
+    choose::{self, GrantFlags},
     inspect, record,
 };
 use crate::{
     cli::{
         Options, bundled, edit, options,
         output::{self, Waiting},
+        samples,
     },
+    config::Config,
     disk,
-    runtime::{Need, Purpose},
+    runtime::Purpose,
     text::{self, one_line},
 };
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use std::{
-    collections::BTreeMap,
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -38,13 +39,8 @@ pub struct Add {
     /// The plugin's .wasm file
     #[arg(value_parser = options::path)]
     file: PathBuf,
-    /// Grant a need: a folder (read-only), a database file, an origin, a setting's text, or a secret
-    /// as env:VARIABLE or file:PATH. elicitation, sampling and roots take no value
-    #[arg(long, value_name = "NEED[=VALUE]")]
-    grant: Vec<String>,
-    /// Let it write to a folder too
-    #[arg(long, value_name = "NEED[=FOLDER]")]
-    grant_write: Vec<String>,
+    #[command(flatten)]
+    grants: GrantFlags,
     /// The entry's name in the config [default: the file's name]
     #[arg(long)]
     name: Option<String>,
@@ -59,9 +55,6 @@ pub struct Add {
     yes: bool,
 }
 
-/// By the need's name.
-type Grants<'a> = BTreeMap<&'a str, (&'a Need, Grant)>;
-
 impl Add {
     pub async fn run(self, options: Options) -> Result<ExitCode> {
         ensure!(
@@ -74,7 +67,7 @@ impl Add {
             (Some(folder), Some(name)) => disk::resolve(folder).join(name),
             _ => self.file.clone(),
         };
-        let protected = options.read_config()?.protected;
+        let before = options.read_config()?;
         let document = edit::read(&config_file)?;
         let name = self.entry_name(&document, &config_file)?;
         let old = edit::get(&document, "plugins", &name);
@@ -82,7 +75,7 @@ impl Add {
         let plugin = super::preview(&options, &file, false).await?;
         let (needs, sha256) = (&plugin.code.manifest.needs, &plugin.code.sha256);
         inspect::show(&plugin);
-        let mut grants = self.flagged(needs, &protected)?;
+        let mut grants = self.grants.parse(needs, &before.protected)?;
         let is_same_file = old.is_some_and(|old| super::is_for(old, &config_file, &file));
         let pin = old.and_then(|old| old.get("sha256")?.as_str());
         let is_same_code = pin.map_or(is_same_file, |pin| pin.eq_ignore_ascii_case(sha256));
@@ -93,7 +86,13 @@ impl Add {
             record::show_changes(&state_dir, pin, &plugin);
             self.confirm_handover(old)?;
         }
-        self.complete(&mut grants, needs, old, &protected)?;
+        choose::complete(
+            &mut grants,
+            needs,
+            old,
+            &before.protected,
+            !self.yes && ask::is_possible(),
+        )?;
 
         record::keep(&state_dir, &plugin).context("cannot write to the state folder")?;
         edit::change(&config_file, |document| {
@@ -118,7 +117,7 @@ impl Add {
             "\n{verb} `{name}` in {}.",
             text::path(&config_file)
         ));
-        report(options, &name).await?;
+        report(options, &name, &before).await?;
         Ok(ExitCode::SUCCESS)
     }
 
@@ -149,45 +148,6 @@ impl Add {
         Ok(name)
     }
 
-    fn flagged<'a>(&self, needs: &'a [Need], protected: &[PathBuf]) -> Result<Grants<'a>> {
-        let mut grants = Grants::new();
-        let flags = (self.grant.iter().map(|flag| (flag, false)))
-            .chain(self.grant_write.iter().map(|flag| (flag, true)));
-        for (flag, write) in flags {
-            let (name, value) = flag.split_once('=').unzip();
-            let name = name.unwrap_or(flag);
-            let Some(need) = needs.iter().find(|need| need.name == name) else {
-                let hint = text::suggest(name, needs.iter().map(|need| need.name.as_str()));
-                bail!("the plugin has no need `{name}`.{hint}");
-            };
-            ensure!(
-                !write || need.kind == "folder" && need.writes,
-                "--grant-write {name}: that is not a folder that the plugin asks to write to"
-            );
-            let given = match value {
-                None if write => None,
-                value => Some(
-                    Grant::parse(need, value, protected)
-                        .with_context(|| format!("cannot grant `{name}`"))?,
-                ),
-            };
-            let mut grant = match (grants.remove(name).map(|(_, grant)| grant), given) {
-                (Some(Grant::Origins(some)), Some(Grant::Origins(more))) => {
-                    Grant::Origins([some, more].concat())
-                }
-                (Some(_), Some(_)) => bail!("`{name}` is granted twice"),
-                (earlier, given) => earlier
-                    .or(given)
-                    .unwrap_or(Grant::Folder { path: None, write }),
-            };
-            if let Grant::Folder { write: allowed, .. } = &mut grant {
-                *allowed = write;
-            }
-            grants.insert(&need.name, (need, grant));
-        }
-        Ok(grants)
-    }
-
     fn confirm_handover(&self, old: &Item) -> Result<()> {
         output::say("The entry, whose grants pass to the new file:");
         for line in settings(old) {
@@ -201,43 +161,6 @@ impl Add {
             "nothing was changed. If you trust the new file, add it with --yes"
         );
         ensure!(ask::confirm("Trust the new file?")?, "nothing was changed");
-        Ok(())
-    }
-
-    /// Asks about the needs that neither the flags nor the entry grant.
-    fn complete<'a>(
-        &self,
-        grants: &mut Grants<'a>,
-        needs: &'a [Need],
-        old: Option<&Item>,
-        protected: &[PathBuf],
-    ) -> Result<()> {
-        let mut missing = vec![];
-        for need in needs {
-            if old.is_some_and(|old| grant::is_held(need, old)) {
-                continue;
-            }
-            match grants.get(need.name.as_str()) {
-                Some((_, Grant::Folder { path: None, .. })) => missing.push(grant::flag(need)),
-                Some(_) => {}
-                None => {
-                    let asks = !self.yes && ask::is_possible();
-                    match asks
-                        .then(|| ask::grant(need, protected))
-                        .transpose()?
-                        .flatten()
-                    {
-                        Some(grant) => drop(grants.insert(&need.name, (need, grant))),
-                        None => missing.extend(need.required.then(|| grant::flag(need))),
-                    }
-                }
-            }
-        }
-        ensure!(
-            missing.is_empty(),
-            "nothing was changed, as the plugin needs more. Give {}",
-            missing.join(" ")
-        );
         Ok(())
     }
 }
@@ -258,7 +181,7 @@ fn settings(entry: &Item) -> Vec<String> {
 }
 
 /// Loads the config as a server would, since a clash with another plugin shows only then.
-async fn report(options: Options, name: &str) -> Result<()> {
+async fn report(options: Options, name: &str, before: &Config) -> Result<()> {
     let catalog = options.start(Purpose::Command)?;
     let waiting = Waiting::new();
     let lineup = waiting.on(Some(&catalog), None, catalog.settled()).await;
@@ -273,6 +196,11 @@ async fn report(options: Options, name: &str) -> Result<()> {
     }
     for warning in warnings {
         output::note(&format!("warning: {}", one_line(&warning)));
+    }
+    if samples::are_served(before) && !samples::are_served(&lineup.config) {
+        output::note(
+            "The built-in samples are off now. `samples = true` in the config keeps them.",
+        );
     }
     Ok(())
 }

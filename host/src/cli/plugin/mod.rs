@@ -2,6 +2,7 @@
 
 mod add;
 mod ask;
+mod choose;
 mod grant;
 mod inspect;
 mod new;

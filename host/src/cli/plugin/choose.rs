@@ -1,0 +1,102 @@
+//! Which grants the operator gives: by flag, and then by question.
+
+use super::{
+    ask,
+    grant::{self, Grant},
+};
+use crate::{runtime::Need, text};
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use std::{collections::BTreeMap, path::PathBuf};
+use toml_edit::Item;
+
+#[derive(Args)]
+pub struct GrantFlags {
+    /// Grant a need: a folder (read-only), a database file, an origin, a setting's text, or a secret
+    /// as env:VARIABLE or file:PATH. elicitation, sampling and roots take no value
+    #[arg(long, value_name = "NEED[=VALUE]")]
+    grant: Vec<String>,
+    /// Let it write to a folder too
+    #[arg(long, value_name = "NEED[=FOLDER]")]
+    grant_write: Vec<String>,
+}
+
+/// By the need's name.
+type Grants<'a> = BTreeMap<&'a str, (&'a Need, Grant)>;
+
+impl GrantFlags {
+    pub fn parse<'a>(&self, needs: &'a [Need], protected: &[PathBuf]) -> Result<Grants<'a>> {
+        let mut grants = Grants::new();
+        let flags = (self.grant.iter().map(|flag| (flag, false)))
+            .chain(self.grant_write.iter().map(|flag| (flag, true)));
+        for (flag, write) in flags {
+            let (name, value) = flag.split_once('=').unzip();
+            let name = name.unwrap_or(flag);
+            let Some(need) = needs.iter().find(|need| need.name == name) else {
+                let hint = text::suggest(name, needs.iter().map(|need| need.name.as_str()));
+                bail!("the plugin has no need `{name}`.{hint}");
+            };
+            ensure!(
+                !write || need.kind == "folder" && need.writes,
+                "--grant-write {name}: that is not a folder that the plugin asks to write to"
+            );
+            let given = match value {
+                None if write => None,
+                value => Some(
+                    Grant::parse(need, value, protected)
+                        .with_context(|| format!("cannot grant `{name}`"))?,
+                ),
+            };
+            let mut grant = match (grants.remove(name).map(|(_, grant)| grant), given) {
+                (Some(Grant::Origins(some)), Some(Grant::Origins(more))) => {
+                    Grant::Origins([some, more].concat())
+                }
+                (Some(_), Some(_)) => bail!("`{name}` is granted twice"),
+                (earlier, given) => earlier
+                    .or(given)
+                    .unwrap_or(Grant::Folder { path: None, write }),
+            };
+            if let Grant::Folder { write: allowed, .. } = &mut grant {
+                *allowed = write;
+            }
+            grants.insert(&need.name, (need, grant));
+        }
+        Ok(grants)
+    }
+}
+
+/// Asks about the needs that neither the flags nor the entry grant.
+pub fn complete<'a>(
+    grants: &mut Grants<'a>,
+    needs: &'a [Need],
+    old: Option<&Item>,
+    protected: &[PathBuf],
+    asks: bool,
+) -> Result<()> {
+    let mut missing = vec![];
+    for need in needs {
+        if old.is_some_and(|old| grant::is_held(need, old)) {
+            continue;
+        }
+        match grants.get(need.name.as_str()) {
+            Some((_, Grant::Folder { path: None, .. })) => missing.push(grant::flag(need)),
+            Some(_) => {}
+            None => {
+                match asks
+                    .then(|| ask::grant(need, protected))
+                    .transpose()?
+                    .flatten()
+                {
+                    Some(grant) => drop(grants.insert(&need.name, (need, grant))),
+                    None => missing.extend(need.required.then(|| grant::flag(need))),
+                }
+            }
+        }
+    }
+    ensure!(
+        missing.is_empty(),
+        "nothing was changed, as the plugin needs more. Give {}",
+        missing.join(" ")
+    );
+    Ok(())
+}
