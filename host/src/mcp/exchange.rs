@@ -1,6 +1,6 @@
 //! Carries one request to its end in either era: gets roots and answers, and passes on progress and logs.
 
-use super::{STATELESS, older, rounds::Round, session::Session};
+use super::{STATELESS, http::Aside, older, rounds::Round, session::Session};
 use crate::{
     capability::client::{LEVELS, Notice, Question, level_name},
     catalog::{Caller, Failure, Reply},
@@ -225,7 +225,9 @@ impl<'a> Exchange<'a> {
                 .is_some_and(|least| level as usize >= least) =>
             {
                 let params = json!({"level": level_name(level), "logger": plugin, "data": message});
-                if let Ok(params) = serde_json::from_value(params) {
+                if let Some(aside) = Aside::of(self.context) {
+                    aside.log(params).await;
+                } else if let Ok(params) = serde_json::from_value(params) {
                     Box::pin(peer.notify_logging_message(params)).await.ok();
                 }
             }

@@ -277,8 +277,13 @@ impl ServerHandler for Handler {
         Ok(())
     }
 
-    async fn on_custom_request(&self, request: CustomRequest, _: Context) -> Result<CustomResult> {
-        Err(unplaced(request))
+    async fn on_custom_request(
+        &self,
+        request: CustomRequest,
+        context: Context,
+    ) -> Result<CustomResult> {
+        let stateless = Exchange::new(&self.0, &context).is_stateless();
+        Err(unplaced(request, stateless))
     }
 
     /// The old roots are already forgotten. Asking now keeps notifications coming for the new ones.

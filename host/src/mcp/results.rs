@@ -64,20 +64,22 @@ pub fn list<T: DeserializeOwned, Item: DeserializeOwned>(reply: Reply, key: &str
 }
 
 /// The error for a request that rmcp could not place, which a known one with bad params is too.
-pub fn unplaced(request: CustomRequest) -> ErrorData {
+pub fn unplaced(request: CustomRequest, stateless: bool) -> ErrorData {
     fn fault<T: DeserializeOwned>(params: Value) -> Option<serde_json::Error> {
         serde_json::from_value::<T>(params).err()
     }
     let (method, params) = (request.method, request.params.unwrap_or_else(|| json!({})));
     let fault = match method.as_str() {
-        "initialize" => fault::<model::InitializeRequestParams>(params),
         "tools/call" => fault::<model::CallToolRequestParams>(params),
         "prompts/get" => fault::<model::GetPromptRequestParams>(params),
         "resources/read" => fault::<model::ReadResourceRequestParams>(params),
-        "resources/subscribe" => fault::<model::SubscribeRequestParams>(params),
-        "resources/unsubscribe" => fault::<model::UnsubscribeRequestParams>(params),
         "subscriptions/listen" => fault::<model::SubscriptionsListenRequestParams>(params),
         "completion/complete" => fault::<model::CompleteRequestParams>(params),
+        // 2026-07-28 removed the rest.
+        _ if stateless => None,
+        "initialize" => fault::<model::InitializeRequestParams>(params),
+        "resources/subscribe" => fault::<model::SubscribeRequestParams>(params),
+        "resources/unsubscribe" => fault::<model::UnsubscribeRequestParams>(params),
         "logging/setLevel" => fault::<model::SetLevelRequestParams>(params),
         _ => None,
     };

@@ -1,8 +1,9 @@
 //! A client's message, before rmcp sees it: bounded, and with clients' known slips mended.
 
+use super::{STATELESS, results::unplaced};
 use crate::{config::Limits, json, text};
 use regex::bytes::Regex;
-use rmcp::model::ClientJsonRpcMessage;
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -64,12 +65,28 @@ pub fn request_id(message: &Value) -> Value {
     id.cloned().unwrap_or_default()
 }
 
+pub fn is_stateless(message: &Value) -> bool {
+    let version = &message["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"];
+    version.as_str() >= Some(STATELESS)
+}
+
 /// The message as rmcp takes it, or the error to send back.
 pub fn typed(message: &Value) -> Result<ClientJsonRpcMessage, Value> {
-    ClientJsonRpcMessage::deserialize(message).map_err(|_| {
+    let refuse = |code, why: &str| error(request_id(message), code, why);
+    let typed = ClientJsonRpcMessage::deserialize(message).map_err(|_| {
         let why = "the message is not a JSON-RPC 2.0 request, notification or answer";
-        error(request_id(message), INVALID_REQUEST, why)
-    })
+        refuse(INVALID_REQUEST, why)
+    })?;
+    // rmcp would take this for a request that skipped the handshake, and say so.
+    if let ClientJsonRpcMessage::Request(envelope) = &typed
+        && let ClientRequest::CustomRequest(request) = &envelope.request
+        && request.method == "initialize"
+        && !is_stateless(message)
+    {
+        let fault = unplaced(request.clone(), false);
+        return Err(refuse(fault.code.0, &fault.message));
+    }
+    Ok(typed)
 }
 
 /// The error for a message of which only the first and last bytes were kept.

@@ -160,7 +160,12 @@ fn note_ids_tags_and_customer_ids_are_completed() {
 #[test]
 fn wrong_params_are_told_apart_from_an_unknown_method() {
     everywhere(&world(&conformance()), &[], |client| {
+        let removed = match client.is_stateless() {
+            true => -32601,
+            false => -32602,
+        };
         for (method, code, part) in [
+            ("logging/setLevel", removed, "logging/setLevel"),
             ("resources/read", -32602, "uri"),
             ("prompts/get", -32602, "name"),
             ("completion/complete", -32602, "ref"),

@@ -79,6 +79,30 @@ fn a_bad_or_oversized_body_is_refused() {
 }
 
 #[test]
+fn a_wrong_handshake_says_what_it_lacks() {
+    let world = world(NO_BUNDLED);
+    let hello = json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {}});
+    let refused = answer(Site::start(&world).anonymous.post(&hello));
+    assert_eq!(refused["error"]["code"], -32602);
+    assert_has(&refused.to_string(), "protocolVersion");
+}
+
+#[test]
+fn a_session_with_no_stream_of_its_own_still_gets_logs() {
+    let world = world(&probe());
+    let site = Site::start(&world);
+    let session = site.anonymous.session();
+    let params = call("log", json!({"message": "hello"}));
+    let request = json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": params});
+    let response = site
+        .anonymous
+        .with("mcp-session-id", &session)
+        .post(&request);
+    let events = response.into_body().read_to_string().unwrap();
+    assert_has(events.split_once("\"result\"").unwrap().0, "hello");
+}
+
+#[test]
 fn a_header_must_agree_with_its_argument() {
     let world = world(&conformance());
     let site = Site::start(&world);
@@ -114,7 +138,7 @@ fn each_token_has_so_many_sessions_and_listens() {
     assert_eq!(site.user("b").initialize().status(), 200);
 
     let session = user.with("mcp-session-id", &session);
-    assert!(session.fetch("DELETE", "/mcp", "").status().is_success());
+    assert_eq!(session.fetch("DELETE", "/mcp", "").status(), 204);
     assert_eq!(session.fetch("GET", "/mcp", "").status(), 404);
     assert_eq!(user.initialize().status(), 200);
     drop(stream);

@@ -34,7 +34,7 @@ fn logs_come_from_the_chosen_level_up_under_the_plugins_name() {
                 client.request("tools/call", request).unwrap();
             }
             let expected = json!({"level": least, "logger": "probe", "data": "hello"});
-            assert_eq!(client.notification(LOG), expected);
+            assert_eq!(heard(client, LOG), [expected]);
         }
         if client.is_stateless() {
             client.ok("log", json!({"message": "unasked", "level": "emergency"}));

@@ -101,8 +101,10 @@ fn a_client_is_never_asked_for_what_it_did_not_declare() {
 
 #[test]
 fn a_client_that_only_opens_urls_gets_no_form() {
-    let mut profile = Profile::default();
-    profile.capabilities = json!({"elicitation": {"url": {}}});
+    let profile = Profile {
+        capabilities: json!({"elicitation": {"url": {}}}),
+        ..Profile::default()
+    };
     let world = world(&conformance());
     let mut client = world.serve_to(profile, &[]);
     client.answers.push_back(accept(json!({"name": "A"})));

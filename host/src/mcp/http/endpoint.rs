@@ -1,9 +1,9 @@
 //! `/mcp`: admits a request and bounds it, then hands it to rmcp.
 
-use super::{Server, access, refusal::Refusal};
+use super::{Aside, Server, access, refusal::Refusal};
 use crate::{
     config::{Config, Token},
-    mcp::{STATELESS, handler::Handler, session::Session, wire},
+    mcp::{handler::Handler, session::Session, wire},
 };
 use axum::{
     body::Body,
@@ -50,7 +50,7 @@ async fn admit(
         Method::POST => read(body, config).await?,
         _ => Value::Null,
     };
-    let is_request = !wire::request_id(&message).is_null();
+    let is_request = is_request(&message);
     let under_way = (is_request && !listens(&message)).then(|| server.requests.token());
     let unavailable = |why| Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why).of(&message));
     if is_request && server.requests.is_closed() {
@@ -62,8 +62,7 @@ async fn admit(
     let response = dispatch(&server, config, token.clone(), head, &message)
         .await
         .map_err(|refusal| refusal.of(&message))?;
-    let kind = response.headers().get(header::CONTENT_TYPE);
-    let streams = kind.is_some_and(|kind| kind == "text/event-stream");
+    let streams = streams(&response);
     Ok(response.map(|body| {
         let body = match streams {
             true => Body::from_stream(body.into_data_stream().take_until(server.revoked(token))),
@@ -72,6 +71,15 @@ async fn admit(
         // The request is under way until its body has been sent, and dropped.
         Body::new(body.inspect_err(move |_| drop(under_way.clone())))
     }))
+}
+
+fn streams(response: &Response) -> bool {
+    let kind = response.headers().get(header::CONTENT_TYPE);
+    kind.is_some_and(|kind| kind == "text/event-stream")
+}
+
+fn is_request(message: &Value) -> bool {
+    !wire::request_id(message).is_null()
 }
 
 fn listens(message: &Value) -> bool {
@@ -87,9 +95,7 @@ async fn dispatch(
     message: &Value,
 ) -> Result<Response, Refusal> {
     // A 2026-07-28 request has no session, whatever it sends.
-    if message["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str()
-        >= Some(STATELESS)
-    {
+    if wire::is_stateless(message) {
         head.headers.remove(SESSION_ID);
     }
     let id = head
@@ -120,6 +126,7 @@ async fn dispatch(
     }
 
     let ends = head.method == Method::DELETE;
+    let aside = (id.is_some() && is_request(message)).then(|| Aside::attach(&mut head));
     head.headers.remove(header::CONTENT_LENGTH);
     let body = match message {
         Value::Null => Body::empty(),
@@ -142,8 +149,14 @@ async fn dispatch(
     }
     if let Some(id) = id.filter(|_| ends && response.status().is_success()) {
         server.sessions.forget(&id);
+        // rmcp says 202, which the Python client reports as a failure.
+        return Ok(StatusCode::NO_CONTENT.into_response());
     }
-    Ok(response.map(Body::new))
+    let response = response.map(Body::new);
+    Ok(match aside {
+        Some(merge) if streams(&response) => response.map(merge),
+        _ => response,
+    })
 }
 
 async fn read(body: Body, config: &Config) -> Result<Value, Refusal> {

@@ -1,9 +1,12 @@
 //! Streamable HTTP: the listener, its health endpoint, and draining.
 
 mod access;
+mod aside;
 mod endpoint;
 mod refusal;
 mod sessions;
+
+pub(super) use aside::Aside;
 
 use crate::catalog::Catalog;
 use anyhow::{Context, Result, ensure};
@@ -76,7 +79,8 @@ pub async fn serve(
     });
     let routes = Router::new()
         .route("/mcp", routing::any(endpoint::handle))
-        .route("/health", routing::get(health));
+        .route("/health", routing::get(health))
+        .fallback((StatusCode::NOT_FOUND, "MCP is served at /mcp\n"));
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     let serving = axum::serve(listener, routes.with_state(server.clone()));
     let serving = tokio::spawn(
