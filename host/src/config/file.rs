@@ -30,10 +30,12 @@ pub fn parse(text: &str, file: &Path, bundled: &'static [Bundled]) -> Result<Con
         secret_files: vec![].into(),
     };
     let document = toml_edit::Document::parse(text).map_err(|error| {
-        let place = reader.place(error.span().map_or(0, |span| span.start));
+        let offset = error.span().map_or(0, |span| span.start);
         anyhow!(
-            "{place}: this is not TOML: {}",
-            text::one_line(error.message())
+            "{}: this is not TOML: {}.{}",
+            reader.place(offset),
+            text::one_line(error.message()),
+            unseen_cause(text, offset)
         )
     })?;
     let top = reader.root(document.as_item()).fields(&[
@@ -77,6 +79,22 @@ pub fn parse(text: &str, file: &Path, bundled: &'static [Bundled]) -> Result<Con
         bail!("{}", lines.join("\n"));
     }
     Ok(config)
+}
+
+/// What pasting from a web page or from Windows does to a line, and is hard to see in it.
+fn unseen_cause(text: &str, offset: usize) -> &'static str {
+    let before = text.get(..offset).unwrap_or_default();
+    let start = before.rfind('\n').map_or(0, |end| end + 1);
+    match text[start..].lines().next().unwrap_or_default() {
+        line if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) => {
+            " The line has a no-break or wide space. Type plain ones."
+        }
+        line if line.contains(['“', '”', '‘', '’']) => {
+            " The line has curly quotes. Type straight ones."
+        }
+        line if line.contains('\\') => " Put text that has backslashes in single quotes.",
+        _ => "",
+    }
 }
 
 /// Expands a leading `~`. MCP clients start servers with no shell to do it.

@@ -1,11 +1,13 @@
 //! What the operator decided: which plugins run, with which grants and limits, and for whom.
 
+mod dropped;
 mod entry;
 mod file;
 mod grants;
 mod limits;
 mod reader;
 
+pub use dropped::name_of;
 pub use file::{expand_home, parse, read};
 pub use grants::{Ask, DatabaseGrant, FolderGrant, Grants, Secret, parse_origin};
 pub use limits::Limits;

@@ -51,12 +51,19 @@ fn every_mistake_is_reported_at_once_with_its_line() {
 }
 
 #[test]
-fn broken_toml_names_its_line() {
+fn broken_toml_names_its_line_and_what_cannot_be_seen_in_it() {
     let world = World::new();
     let error = world
         .config("lang = 'ko'\n\nroots = ignore\n")
         .fails(&["list"]);
     assert_has(&error, "config.toml:3: ");
+    for (line, cause) in [
+        ("lang\u{a0}= 'ko'", "no-break"),
+        ("lang = “ko”", "curly quotes"),
+        (r#"plugins_dir = "my\plugins""#, "single quotes"),
+    ] {
+        assert_has(&world.config(line).fails(&["list"]), cause);
+    }
 }
 
 #[test]

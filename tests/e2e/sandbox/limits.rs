@@ -85,6 +85,15 @@ fn bytes_written_are_counted_for_each_call() {
 }
 
 #[test]
+fn new_folders_count_as_written() {
+    let world = world(&format!("{WRITE}limits.bytes_written = '40KiB'"));
+    let mut client = world.serve(&[]);
+    client.ok("write", json!({"path": "a/b/c.md", "text": ""}));
+    let deep = json!({"path": "deep/".repeat(20) + "c.md", "text": ""});
+    client.refuses("write", deep, "limits.bytes_written");
+}
+
+#[test]
 fn handles_are_counted() {
     let world = world(&format!("{READ}{DATABASE}limits.handles = 50"));
     let mut client = world.serve(&[]);

@@ -14,12 +14,9 @@ pub use tree::Tree;
 pub use trees::Trees;
 
 use super::Imports;
-use crate::{
-    text,
-    wit::{
-        Error,
-        files::{ChangeSet, Entry, Expect, Host, HostFolder, Page},
-    },
+use crate::wit::{
+    Error,
+    files::{ChangeSet, Entry, Expect, Host, HostFolder, Page},
 };
 use gate::Gate;
 use std::{
@@ -27,8 +24,6 @@ use std::{
     sync::{Arc, OnceLock},
 };
 use wasmtime::{Result, component::Resource};
-
-const BLOCK: usize = 4096;
 
 #[derive(Clone)]
 pub struct Folder(Arc<(Gate, OnceLock<Arc<Tree>>)>);
@@ -66,20 +61,6 @@ impl Imports {
                 .touch(&gate.area.grant().path.join(path));
         }
         self.answer(result)
-    }
-
-    /// Counts a change against the limit. Each costs a block at least, as it does on the disk.
-    fn charge(&self, bytes: usize) -> Result<(), Error> {
-        let (limit, mut facts) = (self.call.limits.bytes_written, self.call.run.facts());
-        let total = facts.bytes_written + bytes.max(BLOCK) as u64;
-        if total > limit {
-            let limit = text::size(limit);
-            return Err(Error::TooLarge(format!(
-                "a call may write {limit} at most (limits.bytes_written)"
-            )));
-        }
-        facts.bytes_written = total;
-        Ok(())
     }
 }
 
@@ -141,7 +122,8 @@ impl HostFolder for Imports {
         expect: Expect,
     ) -> Result<Result<Entry, Error>> {
         self.change(&folder, |writer| {
-            self.charge(bytes.len())
+            writer
+                .charge(bytes.len())
                 .and_then(|()| writer.write(&path, &bytes, &expect))
         })
     }
@@ -154,7 +136,8 @@ impl HostFolder for Imports {
         expect: Expect,
     ) -> Result<Result<(), Error>> {
         self.change(&folder, |writer| {
-            self.charge(0)
+            writer
+                .charge(0)
                 .and_then(|()| writer.rename(&path, &to, &expect))
         })
     }
@@ -166,7 +149,7 @@ impl HostFolder for Imports {
         expect: Expect,
     ) -> Result<Result<String, Error>> {
         self.change(&folder, |writer| {
-            self.charge(0).and_then(|()| writer.trash(&path, &expect))
+            writer.charge(0).and_then(|()| writer.trash(&path, &expect))
         })
     }
 

@@ -7,6 +7,7 @@ use super::{
 use crate::{
     capability::Call,
     scope::Inside,
+    text,
     wit::{
         Error,
         files::{Entry, Expect},
@@ -37,6 +38,20 @@ struct Checked {
 }
 
 impl Writer<'_> {
+    /// Counts a change against the limit. Each costs a block at least, as it does on the disk.
+    pub fn charge(&self, bytes: usize) -> Result<(), Error> {
+        let (limit, mut facts) = (self.call.limits.bytes_written, self.call.run.facts());
+        let total = facts.bytes_written + bytes.max(4096) as u64;
+        if total > limit {
+            let limit = text::size(limit);
+            return Err(Error::TooLarge(format!(
+                "a call may write {limit} at most (limits.bytes_written)"
+            )));
+        }
+        facts.bytes_written = total;
+        Ok(())
+    }
+
     pub fn write(&mut self, path: &str, bytes: &[u8], expect: &Expect) -> Result<Entry, Error> {
         self.gate.area.writable(path)?;
         let real = self.gate.resolve(path)?;
@@ -199,7 +214,8 @@ impl Writer<'_> {
     /// Each new folder counts as written, or one deep path would take megabytes for nothing.
     fn make_folders(&self, folder: &str) -> io::Result<Dir> {
         self.gate.descend(folder, |dir, name| {
-            self.call.run.facts().bytes_written += super::BLOCK as u64;
+            self.charge(0)
+                .map_err(|error| io::Error::other(error.into_text()))?;
             make_folder(dir, name)
         })
     }
