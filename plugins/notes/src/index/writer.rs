@@ -223,11 +223,16 @@ impl<'a> Writer<'a> {
             ..
         } = self;
         drop((batch, self.segment));
-        if batches == 0 {
-            Ok(())
-        } else {
-            merge::tidy(cache, state, batches > 1, seen)
+        // The index is whole without the merge, which takes room for a second copy.
+        if batches > 0
+            && let Err(error) = merge::tidy(cache, state, batches > 1, seen)
+        {
+            client::log(
+                client::Level::Warning,
+                &format!("cannot compact the index: {error}"),
+            );
         }
+        Ok(())
     }
 
     fn set_profile(&mut self, doc: Doc, profile: u8) -> Result<()> {

@@ -65,9 +65,13 @@ pub fn composed(text: &str) -> Cow<'_, str> {
     Cow::Owned(result)
 }
 
-/// A note as callers get it: composed, with its own line ends.
+/// A note as callers get it: as it is stored, but composed if it is stored decomposed.
 pub fn readable(bytes: &[u8]) -> String {
-    composed(&Decoded::new(bytes).into_lines()).into_owned()
+    let text = Decoded::new(bytes).into_lines();
+    match composed(&text) {
+        Cow::Owned(whole) if View::new(bytes).is_decomposed => whole,
+        _ => text.into_owned(),
+    }
 }
 
 /// The SHA-256 of a file, which the host checks before a write.

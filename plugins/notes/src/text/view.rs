@@ -10,7 +10,8 @@ pub struct View<'a> {
     /// Pairs of offsets, in the view and in the stored text, after each place where they drift.
     anchors: Vec<(usize, usize)>,
     line_end: &'static str,
-    decomposed: bool,
+    /// More of its accented letters and syllables are stored in parts than whole.
+    pub(super) is_decomposed: bool,
 }
 
 impl<'a> View<'a> {
@@ -52,7 +53,7 @@ impl<'a> View<'a> {
             file,
             anchors,
             line_end,
-            decomposed: joins > whole,
+            is_decomposed: joins > whole,
         }
     }
 
@@ -72,7 +73,7 @@ impl<'a> View<'a> {
             let text = splice.text.replace('\n', self.line_end);
             Splice {
                 range: self.stored_offset(splice.range.start)..self.stored_offset(splice.range.end),
-                text: if self.decomposed {
+                text: if self.is_decomposed {
                     decomposed(&text)
                 } else {
                     text

@@ -128,6 +128,7 @@ fn invalid_bytes_outlive_edits_around_them() {
 #[test]
 fn a_rewrite_keeps_each_untouched_lines_own_end_and_form() {
     let note = "a\r\nb\ncafe\u{301} é é\r\n樂\u{f914}\r\n";
+    assert_eq!(readable(note.as_bytes()), note);
     let edited = apply(
         note.as_bytes(),
         &Edit::Rewrite {
