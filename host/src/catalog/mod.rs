@@ -8,6 +8,7 @@ mod feed;
 mod follow;
 mod invoke;
 mod lineup;
+mod load;
 mod offer;
 mod plugin;
 mod prompts;

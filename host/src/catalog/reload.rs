@@ -3,9 +3,9 @@
 //! A changed config applies at once to the code that is already running, so a revoked grant holds
 //! from the next call. Files are then loaded side by side, and each takes over when it is ready.
 
-use super::{Catalog, ConfigSource, Lineup, Plugin, Problem, plugin::Ungranted};
+use super::{Catalog, ConfigSource, Lineup, Plugin, Problem, load::Ungranted};
 use crate::{
-    config::{Config, Entry, Origin},
+    config::{Config, Entry},
     disk::{Bell, Stamp},
     runtime::Purpose,
     text,
@@ -107,65 +107,6 @@ impl Loading {
     }
 }
 
-/// The config's entries and the files in its plugins folder, those that win a clash first.
-fn entries(config: &Config) -> Vec<Entry> {
-    let configured: Vec<_> = config
-        .entries
-        .iter()
-        .filter_map(|entry| entry.origin.file())
-        .map(crate::disk::resolve)
-        .collect();
-    let mut entries = config.entries.clone();
-    for file in dropped(config)
-        .into_iter()
-        .filter(|file| !configured.contains(&crate::disk::resolve(file)))
-    {
-        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-        let name: String = stem
-            .chars()
-            .take(64)
-            .map(|c| {
-                if c.is_ascii_alphanumeric() || c == '_' {
-                    c
-                } else {
-                    '-'
-                }
-            })
-            .collect();
-        let mut entry = Entry::new(&name, Origin::Dropped(file), config.limits);
-        // Tokens and caches go by this name.
-        if let Some(other) = entries.iter().find(|other| other.name == name) {
-            let (theirs, ours) = (&other.origin, &entry.origin);
-            entry.faults.push(format!(
-                "{theirs} and {ours} would both be the plugin `{name}`. Rename the file"
-            ));
-        }
-        entries.push(entry);
-    }
-    entries.retain(|entry| entry.enabled);
-    entries.sort_by_key(|entry| entry.origin.rank());
-    entries
-}
-
-fn dropped(config: &Config) -> Vec<PathBuf> {
-    let listing = config
-        .plugins_dir
-        .iter()
-        .filter_map(|folder| folder.read_dir().ok())
-        .flatten()
-        .flatten();
-    let mut files: Vec<_> = listing
-        .filter(|file| !file.file_name().as_encoded_bytes().starts_with(b"."))
-        .map(|file| file.path())
-        .filter(|file| {
-            file.extension()
-                .is_some_and(|extension| extension.eq_ignore_ascii_case("wasm"))
-        })
-        .collect();
-    files.sort();
-    files
-}
-
 /// The files, other than dropped ones, that a load reads.
 fn inputs(config: &Config) -> Vec<PathBuf> {
     let plugins = config
@@ -183,7 +124,7 @@ fn inputs(config: &Config) -> Vec<PathBuf> {
 fn stamps(config: &Config) -> Vec<(Stamp, PathBuf)> {
     inputs(config)
         .into_iter()
-        .chain(dropped(config))
+        .chain(config.dropped_files())
         .map(|file| (Stamp::of(&file), file))
         .collect()
 }
@@ -235,7 +176,7 @@ impl Catalog {
 
     fn load(self: &Arc<Self>, loading: &mut Loading, config: Arc<Config>) {
         let before = std::mem::take(&mut loading.slots);
-        for entry in entries(&config) {
+        for entry in config.all_entries() {
             let running = before
                 .iter()
                 .filter(|slot| slot.entry.name == entry.name)

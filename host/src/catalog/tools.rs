@@ -49,16 +49,26 @@ impl Catalog {
                 unknown()
             });
         };
-        tool.admit(&mut arguments)
-            .map_err(|why| plugin.blame(Error::InvalidArgument(why)))?;
-        let arguments = bounded(plugin, &arguments).map_err(|error| plugin.blame(error))?;
+        let call = ("tools/call", name);
+        let admitted = tool.admit(&mut arguments).map_err(Error::InvalidArgument);
+        let arguments = admitted
+            .and_then(|()| bounded(plugin, &arguments))
+            .map_err(|mut error| {
+                let record = self
+                    .audit
+                    .begin(caller, plugin.name(), call, &Arc::default());
+                if let Some(mut record) = record {
+                    record.outcome = error.parts().0;
+                }
+                plugin.blame(error)
+            })?;
         let own_name = name[plugin.entry.prefix.len()..].to_string();
         Invocation {
             catalog: self,
             view,
             caller,
             plugin,
-            call: ("tools/call", name),
+            call,
         }
         .reply(
             |guest| guest.call_tool(own_name, arguments),

@@ -1,6 +1,6 @@
 //! `token add` and `token remove`: bearer tokens for `serve --http`.
 
-use super::{Options, edit, output, plugin};
+use super::{Options, edit, output};
 use crate::{config::Config, text};
 use anyhow::{Result, bail, ensure};
 use clap::Subcommand;
@@ -44,10 +44,10 @@ impl Command {
 
 /// The names that a token can give: the config's entries, and the files in the plugins folder.
 pub fn plugin_names(config: &Config) -> Vec<String> {
-    let dropped = plugin::dropped(config).into_iter();
+    let dropped = config.dropped_files().into_iter();
     let entries = config.entries.iter().map(|entry| entry.name.clone());
     entries
-        .chain(dropped.map(|file| plugin::name_of(&file)))
+        .chain(dropped.map(|file| crate::config::name_of(&file)))
         .collect()
 }
 

@@ -111,3 +111,14 @@ fn a_cancelled_call_is_logged_and_a_moved_log_starts_anew() {
     client.ok("ping", json!({}));
     assert_eq!(lines(&world, json!({})).len(), 1);
 }
+
+#[test]
+fn a_call_with_wrong_arguments_is_logged_without_them() {
+    let world = audited(&probe_with_data());
+    world
+        .serve(&[])
+        .fails("sleep", json!({"ms": "confidential"}));
+    let refused = json!({"name": "sleep", "outcome": "invalid-argument"});
+    assert_eq!(lines(&world, refused).len(), 1);
+    assert_lacks(&world.read("audit.jsonl"), "confidential");
+}

@@ -127,7 +127,7 @@ impl Add {
         let name = match (&self.name, &same[..]) {
             (Some(name), _) => name.clone(),
             (None, [name]) => return Ok(name.clone()),
-            (None, []) => super::name_of(&self.file),
+            (None, []) => crate::config::name_of(&self.file),
             (None, all) => bail!(
                 "this file is loaded as {}. Add it once for each, with --name",
                 all.join(" and ")

@@ -13,7 +13,7 @@ mod test;
 use super::{Options, edit, output::Waiting};
 use crate::{
     catalog::Plugin,
-    config::{self, Config, Entry, Limits, Origin},
+    config::{self, Entry, Limits, Origin},
     disk,
     runtime::{Purpose, Runtime},
     text,
@@ -21,7 +21,7 @@ use crate::{
 use anyhow::{Result, anyhow};
 use clap::Subcommand;
 use std::{
-    path::{Path, PathBuf},
+    path::Path,
     process::ExitCode,
 };
 use toml_edit::{DocumentMut, Item};
@@ -52,14 +52,6 @@ impl Command {
     }
 }
 
-/// The name that a file has in the plugins folder. A plugin never picks its own.
-pub fn name_of(file: &Path) -> String {
-    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-    let plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let name = stem.chars().map(|c| if plain(c) { c } else { '-' });
-    name.take(64).collect()
-}
-
 /// Loads a file with no grants, to see what it offers. Only its author gets a backtrace's many lines.
 async fn preview(options: &Options, file: &Path, for_author: bool) -> Result<Plugin> {
     let runtime = Runtime::new(&options.state_dir()?, Purpose::Command)?;
@@ -67,7 +59,7 @@ async fn preview(options: &Options, file: &Path, for_author: bool) -> Result<Plu
         file: file.into(),
         sha256: None,
     };
-    let entry = Entry::new(&name_of(file), origin, Limits::default());
+    let entry = Entry::new(&config::name_of(file), origin, Limits::default());
     let plugin = Plugin::preview(&runtime, &entry);
     Waiting::new()
         .on(None, None, plugin)
@@ -79,17 +71,6 @@ async fn preview(options: &Options, file: &Path, for_author: bool) -> Result<Plu
             };
             anyhow!("{} does not load: {why}", text::path(file))
         })
-}
-
-/// The plugins in the plugins folder.
-pub fn dropped(config: &Config) -> Vec<PathBuf> {
-    let folder = config.plugins_dir.iter().flat_map(|dir| dir.read_dir());
-    let is_plugin = |file: &PathBuf| {
-        file.extension()
-            .is_some_and(|extension| extension.eq_ignore_ascii_case("wasm"))
-    };
-    let files = folder.flatten().flatten().map(|file| file.path());
-    files.filter(is_plugin).collect()
 }
 
 /// Whether a config entry loads this file.

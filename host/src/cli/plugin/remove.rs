@@ -60,7 +60,8 @@ impl Remove {
             return format!(" It is bundled: set `enabled = false` under [plugins.{name}].");
         }
         let is_it = |file: &PathBuf| {
-            super::name_of(file) == *name || disk::resolve(file) == disk::resolve(name.as_ref())
+            crate::config::name_of(file) == *name
+                || disk::resolve(file) == disk::resolve(name.as_ref())
         };
         let file = dropped(options).into_iter().find(is_it);
         file.map_or(String::new(), |file| {
@@ -74,5 +75,5 @@ impl Remove {
 
 fn dropped(options: &Options) -> Vec<PathBuf> {
     let config = options.read_config();
-    config.map_or(vec![], |config| super::dropped(&config))
+    config.map_or(vec![], |config| config.dropped_files())
 }
