@@ -118,7 +118,8 @@ fn a_plugin_that_is_stuck_loading_holds_up_no_other() {
 
 #[test]
 fn a_straight_line_of_slow_imports_or_instructions_meets_the_time_limit() {
-    // Neither has a loop or a call of its own, and each step goes through 30 MB.
+    // Neither has a loop or a call of its own, and each step goes through 30 MB. A guest that
+    // is never stopped gets to the end, and crashes.
     let import = "(call $import (i32.const 0) (i32.const 30000000))";
     let fill = "(memory.fill (i32.const 0) (i32.const 0) (i32.const 30000000))";
     for step in [import, fill] {
@@ -132,7 +133,7 @@ fn a_straight_line_of_slow_imports_or_instructions_meets_the_time_limit() {
             (core module $line
               (import "host" "import" (func $import (param i32 i32)))
               (import "host" "memory" (memory 500))
-              (func $start {}) (start $start))
+              (func $start {} unreachable) (start $start))
             (core instance (instantiate $line
               (with "host" (instance (export "import" (func $lowered)) (export "memory" (memory $large))))))"#,
             step.repeat(2000)

@@ -126,7 +126,10 @@ async fn exchange(
     let response = sender.send_request(request).await.map_err(own_error)?;
     Ok((
         response,
-        Box::new(async move { Ok(connection.await.unwrap_or_default()) }),
+        Box::new(async move {
+            connection.await.ok();
+            Ok(())
+        }),
     ))
 }
 

@@ -153,11 +153,7 @@ impl Connection {
             if !statement.readonly() {
                 return Err(refusal(rusqlite::ffi::SQLITE_AUTH));
             }
-            let columns: Vec<_> = statement
-                .column_names()
-                .into_iter()
-                .map(String::from)
-                .collect();
+            let columns: Vec<_> = statement.column_names().map(String::from).collect();
             let mut table = Table {
                 columns,
                 rows: vec![],
