@@ -96,7 +96,9 @@ def main() -> None:
     parser.add_argument("sets", type=Path, nargs="+", help=".json or .json.xz files")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="ask each Nth question")
     parser.add_argument("--articles", action="store_true", help="make each article one long note")
-    parser.add_argument("--plugin", type=Path, help="a notes.wasm to use instead of the bundled one")
+    parser.add_argument(
+        "--plugin", type=Path, help="a notes.wasm to use instead of the bundled one"
+    )
     options = parser.parse_args()
     if options.every < 1:
         parser.error("--every must be 1 or more")

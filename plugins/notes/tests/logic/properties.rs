@@ -123,3 +123,12 @@ fn front_matter_that_cannot_change_safely_is_refused() {
             .contains("cannot change alone")
     );
 }
+
+#[test]
+fn a_removal_that_would_take_another_property_along_is_refused() {
+    let cause = edited(
+        "---\n{a: 1, b: 2}\n---\n",
+        Edit::RemoveProperty { key: "b" },
+    );
+    assert!(cause.unwrap_err().contains("cannot change alone"));
+}
