@@ -141,6 +141,19 @@ fn a_million_rows_are_cut_short_and_say_so() {
     );
 }
 
+#[test]
+#[cfg(target_os = "linux")]
+fn a_sort_cannot_fill_the_disk() {
+    let world = world(&format!("{DATABASE}limits.cache_size = '32MiB'"));
+    let mut client = world.serve(&[]);
+    let sort = |rows| {
+        let sorted = format!("SELECT i, zeroblob(1000) FROM (SELECT i FROM n LIMIT {rows})");
+        json!({"sql": format!("{COUNTING} {sorted} ORDER BY -i"), "max_rows": 1, "count_only": true})
+    };
+    client.refuses("query", sort(600_000), "limits.cache_size");
+    assert_eq!(client.ok("query", sort(10_000))["count"], 1);
+}
+
 /// `links` queries, each of which selects `column` from the one before.
 fn chain(links: usize, column: &str, first: &str) -> String {
     let link = |n| format!(",c{n} AS(SELECT {column} x FROM c{})", n - 1);

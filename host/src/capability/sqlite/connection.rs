@@ -5,6 +5,7 @@ use super::{
     errors::{self, code, is_damage, refusal},
     guard::{self, Pass},
     identity::Identity,
+    spill::Spill,
 };
 use crate::{
     capability::Call,
@@ -121,21 +122,19 @@ impl Connection {
 
     /// Puts the connection under one call's limits.
     pub fn lend(mut self, call: &Call) -> Result<Self, Error> {
-        let run = call.run.clone();
-        let longest = call
-            .limits
-            .result_size
-            .max(call.limits.file_size)
-            .clamp(1 << 20, 1 << 30);
-        (self
-            .sqlite
-            .progress_handler(2000, Some(move || run.is_stopped())))
-        .and_then(|()| {
-            self.sqlite
-                .set_limit(Limit::SQLITE_LIMIT_LENGTH, longest as i32)
-        })
-        .map_err(|error| Error::Other(error.to_string()))?;
+        let longest = call.limits.result_size.max(call.limits.file_size);
+        let longest = longest.clamp(1 << 20, 1 << 30) as i32;
+        let limited = self.sqlite.set_limit(Limit::SQLITE_LIMIT_LENGTH, longest);
+        (limited.and_then(|_| self.supervise(call, None)))
+            .map_err(|error| Error::Other(error.to_string()))?;
         Ok(self)
+    }
+
+    /// Interrupts the SQL when the run is stopped, or when it spills too much.
+    fn supervise(&mut self, call: &Call, mut spill: Option<Spill>) -> rusqlite::Result<()> {
+        let run = call.run.clone();
+        let stop = move || run.is_stopped() || spill.as_mut().is_some_and(Spill::is_over);
+        self.sqlite.progress_handler(1000, Some(stop))
     }
 
     pub fn query(
@@ -146,7 +145,9 @@ impl Connection {
         call: &Call,
     ) -> Result<Table, Error> {
         let table = patiently(call, || {
-            if self.cache.is_some() && self.sqlite.is_autocommit() {
+            if self.cache.is_none() {
+                self.supervise(call, Some(Spill::new(call.limits.cache_size)))?;
+            } else if self.sqlite.is_autocommit() {
                 self.pass.run(&self.sqlite, "BEGIN")?;
             }
             let mut statement = self.prepare(sql)?;

@@ -39,6 +39,11 @@ pub fn explain(error: &rusqlite::Error, path: &Path, cache: bool, limits: &Limit
             "the SQL is over {} bytes, or one of its values is over limits.result_size",
             guard::MAX_SQL
         )),
+        // The other cause of an interrupt is a stopped run, whose answer nobody reads.
+        Some(ErrorCode::OperationInterrupted) => Error::TooLarge(format!(
+            "the query's temporary files grew past {} (limits.cache_size)",
+            text::size(limits.cache_size)
+        )),
         Some(ErrorCode::OutOfMemory) => Error::TooLarge("the SQL needs too much memory".into()),
         Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly) if !cache => Error::Other(format!(
             "cannot read {path}: {said}. A database in WAL mode needs a folder that can be written, \

@@ -1,5 +1,6 @@
 //! What a plugin's SQL may do. SQLite decides, from the parsed statement: nothing here reads SQL text.
 
+use super::spill::Spill;
 use rusqlite::{
     Connection, Result,
     config::DbConfig,
@@ -89,11 +90,13 @@ pub fn install(connection: &mut Connection, cache: bool) -> Result<Pass> {
         }
     }))?;
     let pass = Pass(pass);
-    // Sorts stay in memory, under its limit. On disk they would have none.
-    pass.run(
-        connection,
-        &format!("PRAGMA hard_heap_limit = {HEAP}; PRAGMA temp_store = MEMORY"),
-    )?;
+    let sorts = if !cache && Spill::is_measurable() {
+        "FILE"
+    } else {
+        "MEMORY"
+    };
+    let pragmas = format!("PRAGMA hard_heap_limit = {HEAP}; PRAGMA temp_store = {sorts}");
+    pass.run(connection, &pragmas)?;
     Ok(pass)
 }
 

@@ -6,6 +6,7 @@ mod errors;
 mod guard;
 mod identity;
 mod pool;
+mod spill;
 mod values;
 
 pub use pool::Pool;
