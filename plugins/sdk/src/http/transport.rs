@@ -133,13 +133,15 @@ fn explain(code: ErrorCode) -> Error {
             "the host resolves to a private address, which needs a grant that names the address.",
         ),
         ErrorCode::HttpRequestBodySize(_) | ErrorCode::HttpResponseBodySize(_) => {
-            Error::too_large("the body is past the limit on size. The operator can raise it.")
+            Error::too_large("the body is past the limit on size (limits.http_size)")
         }
         ErrorCode::ConnectionTimeout
         | ErrorCode::ConnectionReadTimeout
         | ErrorCode::ConnectionWriteTimeout
         | ErrorCode::HttpResponseTimeout
-        | ErrorCode::DnsTimeout => Error::other("the server did not answer in time"),
+        | ErrorCode::DnsTimeout => {
+            Error::other("the server did not answer in time (limits.http_time)")
+        }
         ErrorCode::DnsError(_) | ErrorCode::DestinationNotFound => {
             Error::other("the host's name was not found")
         }
