@@ -1,6 +1,10 @@
 //! A component's exports: which it has, and typed calls to them.
 
-use super::{engine, pace::Pace};
+use super::{
+    engine,
+    lease::{Lease, Turn},
+    pace::Pace,
+};
 use crate::{
     capability::{Call, Imports},
     wit::{
@@ -55,7 +59,7 @@ macro_rules! optional_exports {
             $(fn $module(&mut self) -> Result<$module::Guest> {
                 let indices = self.linked.$module.as_ref();
                 let indices = indices.ok_or_else(|| wasmtime::format_err!("it does not export {}", $name))?;
-                indices.load(&mut self.store, &self.instance)
+                indices.load(self.store.get(), &self.instance)
             })*
 
             /// Types are compared only on an instance.
@@ -134,7 +138,7 @@ impl Linked {
 
 /// A fresh instance. Each call to an export uses it up.
 pub struct Guest {
-    store: Store<Imports>,
+    store: Lease,
     instance: Instance,
     linked: Arc<Linked>,
 }
@@ -151,7 +155,7 @@ pub struct Offered {
 type Answer<T> = Result<Result<T, Error>>;
 
 impl Guest {
-    pub(super) async fn new(linked: Arc<Linked>, call: Call) -> Result<Self> {
+    pub(super) async fn new(linked: Arc<Linked>, call: Call, turn: Turn) -> Result<Self> {
         // What a guest hands over in one go is copied out of its memory. Twice the largest allowed
         // thing leaves room for the exact checks to give their clearer errors.
         let fuel = call
@@ -167,7 +171,8 @@ impl Guest {
         store.set_epoch_deadline(2);
         store.epoch_deadline_async_yield_and_update(1);
         store.call_hook_async(Pace::start());
-        let instance = linked.pre.instantiate_async(&mut store).await?;
+        let mut store = Lease::new(store, turn);
+        let instance = linked.pre.instantiate_async(store.get()).await?;
         Ok(Self {
             store,
             instance,
@@ -176,11 +181,11 @@ impl Guest {
     }
 
     pub(super) async fn describe(mut self) -> Answer<manifest::Info> {
-        let manifest = self.linked.manifest.load(&mut self.store, &self.instance);
+        let manifest = self.linked.manifest.load(self.store.get(), &self.instance);
         let manifest =
             manifest.map_err(|error| error.context("its export `manifest` does not match the WIT"));
         match self.check_types().and(manifest) {
-            Ok(manifest) => manifest.call_describe(&mut self.store).await.map(Ok),
+            Ok(manifest) => manifest.call_describe(self.store.get()).await.map(Ok),
             Err(error) => Ok(Err(Error::Other(format!("{error:#}")))),
         }
     }
@@ -188,15 +193,15 @@ impl Guest {
     pub async fn offered(mut self) -> Answer<Offered> {
         let (mut offered, exports) = (Offered::default(), self.linked.exports());
         if exports.tools {
-            offered.tools = self.tools()?.call_list_tools(&mut self.store).await?;
+            offered.tools = self.tools()?.call_list_tools(self.store.get()).await?;
         }
         if exports.prompts {
-            offered.prompts = self.prompts()?.call_list_prompts(&mut self.store).await?;
+            offered.prompts = self.prompts()?.call_list_prompts(self.store.get()).await?;
         }
         if exports.resources {
             offered.templates = self
                 .resources()?
-                .call_list_templates(&mut self.store)
+                .call_list_templates(self.store.get())
                 .await?;
         }
         Ok(Ok(offered))
@@ -204,19 +209,19 @@ impl Guest {
 
     pub async fn call_tool(mut self, name: String, arguments: String) -> Answer<tools::Output> {
         self.tools()?
-            .call_call_tool(&mut self.store, &name, &arguments)
+            .call_call_tool(self.store.get(), &name, &arguments)
             .await
     }
 
     pub async fn list_resources(mut self, cursor: Option<String>) -> Answer<resources::Page> {
         self.resources()?
-            .call_list_resources(&mut self.store, cursor.as_deref())
+            .call_list_resources(self.store.get(), cursor.as_deref())
             .await
     }
 
     pub async fn read_resource(mut self, uri: String) -> Answer<Vec<types::Document>> {
         self.resources()?
-            .call_read_resource(&mut self.store, &uri)
+            .call_read_resource(self.store.get(), &uri)
             .await
     }
 
@@ -226,7 +231,7 @@ impl Guest {
         arguments: Vec<(String, String)>,
     ) -> Answer<Vec<prompts::Message>> {
         self.prompts()?
-            .call_get_prompt(&mut self.store, &name, &arguments)
+            .call_get_prompt(self.store.get(), &name, &arguments)
             .await
     }
 
@@ -237,7 +242,7 @@ impl Guest {
         known: Vec<(String, String)>,
     ) -> Answer<Vec<String>> {
         self.completions()?
-            .call_complete(&mut self.store, &target, &argument, &typed, &known)
+            .call_complete(self.store.get(), &target, &argument, &typed, &known)
             .await
     }
 
@@ -248,7 +253,7 @@ impl Guest {
         changes: Vec<files::Change>,
     ) -> Answer<watcher::Effects> {
         self.watcher()?
-            .call_changed(&mut self.store, &need, first, &changes)
+            .call_changed(self.store.get(), &need, first, &changes)
             .await
     }
 
@@ -259,7 +264,7 @@ impl Guest {
         after_ms: Option<i64>,
     ) -> Answer<Vec<note_source::Hit>> {
         self.note_source()?
-            .call_search(&mut self.store, &query, limit, after_ms)
+            .call_search(self.store.get(), &query, limit, after_ms)
             .await
     }
 }

@@ -4,6 +4,7 @@ mod code;
 mod compiler;
 mod engine;
 mod guest;
+mod lease;
 mod limiter;
 mod manifest;
 mod pace;

@@ -56,27 +56,20 @@ impl Runtime {
             .map_err(|error| Error::Other(format!("{error:#}")))?
             .clone();
         let queue = async {
-            let turn = turns
-                .free
-                .clone()
-                .acquire_many_owned(linked.weight.min(turns.total))
-                .await;
-            (
-                turn,
-                self.slots.clone().acquire_many_owned(linked.weight).await,
-            )
+            let (free, slots) = (turns.free.clone(), self.slots.clone());
+            let turn = free.acquire_many_owned(linked.weight.min(turns.total));
+            Some([
+                turn.await.ok()?,
+                slots.acquire_many_owned(linked.weight).await.ok()?,
+            ])
         };
-        let turn = tokio::time::timeout(limits.max_time, queue)
-            .await
-            .map_err(|_| {
-                Error::Other("the plugin is busy with other calls (limits.concurrent_calls)".into())
-            })?;
+        let permits = tokio::time::timeout(limits.max_time, queue).await;
+        let permits = permits.ok().flatten().ok_or_else(|| {
+            Error::Other("the plugin is busy with other calls (limits.concurrent_calls)".into())
+        })?;
         // A guest stuck in one SQL function outlives its answer, and keeps its turn until it ends.
-        let held = (turn, self.ticker.keep_ticking());
-        let work = async move {
-            let _held = held;
-            export(Guest::new(linked, call).await?).await
-        };
+        let turn = (permits, self.ticker.keep_ticking());
+        let work = async move { export(Guest::new(linked, call, turn).await?).await };
         let (mut work, start) = (
             Box::pin(AssertUnwindSafe(work).catch_unwind()),
             Instant::now(),

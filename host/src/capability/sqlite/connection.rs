@@ -24,6 +24,8 @@ use std::{
     time::Duration,
 };
 
+/// Larger pages than SQLite's own take fewer system calls, and fewer syncs, to build an index.
+const PAGE: u64 = 16 << 10;
 const BUSY: Duration = Duration::from_millis(200);
 /// What a value costs in memory, apart from its text or bytes.
 const VALUE_BYTES: usize = size_of::<Value>();
@@ -70,10 +72,10 @@ impl Connection {
         let _alone = cache.alone().map_err(|error| failed(error.to_string()))?;
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE;
         let setup = format!(
-            "PRAGMA page_size = 4096; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+            "PRAGMA page_size = {PAGE}; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
              PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 4194304;
              PRAGMA max_page_count = {}",
-            (size / 4096).max(1)
+            (size / PAGE).max(1)
         );
         let open = || {
             let mut connection = Self::open(

@@ -20,10 +20,7 @@ use crate::{
 };
 use anyhow::{Result, anyhow};
 use clap::Subcommand;
-use std::{
-    path::Path,
-    process::ExitCode,
-};
+use std::{path::Path, process::ExitCode};
 use toml_edit::{DocumentMut, Item};
 
 #[derive(Subcommand)]
