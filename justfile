@@ -33,3 +33,13 @@ clients: build
 # Build and test the Python and JavaScript examples
 examples: build
     bash .ci/examples {{ binary }}
+
+# Measure against other servers, on a folder of notes and one ten times its size
+bench vault large_vault="" *flags:
+    cargo build --release -p notedock -p notedock-bench
+    target/release/notedock-bench bench {{ binary }} --vault {{ quote(vault) }} {{ if large_vault == "" { "" } else { "--large-vault " + quote(large_vault) } }} {{ flags }}
+
+# Put the HTTP server under long, mixed load
+soak *flags:
+    cargo build --release -p notedock -p notedock-bench
+    target/release/notedock-bench soak {{ binary }} {{ flags }}

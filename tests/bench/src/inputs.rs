@@ -67,12 +67,10 @@ pub fn replace(file: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     Ok(fs::rename(draft, file)?)
 }
 
-/// notedock with `home`'s `config.toml` and `state/`, and nothing of the user's.
-pub fn notedock(binary: &Path, home: &Path) -> Command {
-    let mut command = Command::new(binary);
+/// Gives notedock `home`'s `config.toml` and `state/`, and nothing of the user's.
+pub fn confine(command: &mut Command, home: &Path) {
     command.env_clear().env("HOME", home).current_dir(home);
     command.args(["--config", "config.toml", "--state-dir", "state"]);
-    command
 }
 
 /// The structured content of a tool's result, or else its text.

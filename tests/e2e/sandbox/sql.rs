@@ -147,8 +147,9 @@ fn a_sort_cannot_fill_the_disk() {
     let world = world(&format!("{DATABASE}limits.cache_size = '32MiB'"));
     let mut client = world.serve(&[]);
     let sort = |rows| {
-        let sorted = format!("SELECT i, zeroblob(1000) FROM (SELECT i FROM n LIMIT {rows})");
-        json!({"sql": format!("{COUNTING} {sorted} ORDER BY -i"), "max_rows": 1, "count_only": true})
+        let numbers = format!("n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT {rows})");
+        let sql = format!("WITH {numbers} SELECT i, zeroblob(1000) FROM n ORDER BY -i");
+        json!({"sql": sql, "max_rows": 1, "count_only": true})
     };
     client.refuses("query", sort(600_000), "limits.cache_size");
     assert_eq!(client.ok("query", sort(10_000))["count"], 1);

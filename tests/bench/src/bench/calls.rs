@@ -160,7 +160,7 @@ pub fn aggregate(bench: &Bench) -> Result<()> {
         ),
     ] {
         let (mut ours, mut theirs) = (vec![], vec![]);
-        for _ in 0..7 {
+        for _ in 0..5 {
             let (answer, seconds) = client.call("query_sales", json!({"sql": sql}))?;
             ours.push(seconds);
             let started = Instant::now();

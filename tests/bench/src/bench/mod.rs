@@ -31,7 +31,7 @@ pub struct Options {
     /// The measures to run [default: all]
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     only: Vec<Measure>,
-    /// Give mcpvault, which is slow, only every tenth query
+    /// Give mcpvault, which is slow, only every tenth query, and start it only once
     #[arg(long)]
     quick: bool,
 }

@@ -91,7 +91,8 @@ impl Notedock {
     }
 
     pub fn start(&self) -> Result<Client> {
-        let mut command = inputs::notedock(&self.binary, &self.home);
+        let mut command = Command::new(&self.binary);
+        inputs::confine(&mut command, &self.home);
         command.arg("serve");
         Client::start(command)
     }

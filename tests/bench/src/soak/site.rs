@@ -9,6 +9,7 @@ use anyhow::{Result, bail};
 use std::{
     fs,
     path::{Path, PathBuf},
+    process::Command,
     thread,
     time::Duration,
 };
@@ -100,7 +101,10 @@ impl Site {
     pub fn start(binary: &Path, life: Duration) -> Result<Self> {
         let home = TempDir::with_prefix("notedock-soak")?;
         furnish(home.path())?;
-        let mut command = inputs::notedock(binary, home.path());
+        // Unlike one on stdio, an HTTP server would outlive a soak that is killed. util-linux ties it to us.
+        let mut command = Command::new("setpriv");
+        command.args(["--pdeathsig", "KILL"]).arg(binary);
+        inputs::confine(&mut command, home.path());
         command.args(["serve", "--http", "127.0.0.1:0"]);
         let (process, ..) = Process::start(command, life)?;
         for _ in 0..500 {
