@@ -2,6 +2,7 @@
 
 mod diff;
 mod property;
+mod yaml;
 
 use std::ops::Range;
 

@@ -3,12 +3,10 @@
 use std::ops::Range;
 
 use serde_json::Value;
-use unicode_normalization::char::is_combining_mark;
 
+use super::yaml::{item, meant, scalar};
 use crate::markdown::front_matter::{FrontMatter, Property, Shape, parse};
 use crate::text::{Splice, composed, spliced};
-
-const LIST_KEYS: [&str; 3] = ["tags", "aliases", "cssclasses"];
 
 pub fn set(note: &str, key: &str, value: &Value) -> Result<Splice, String> {
     if key.trim().is_empty() {
@@ -16,17 +14,9 @@ pub fn set(note: &str, key: &str, value: &Value) -> Result<Splice, String> {
     }
     let front = Front::read(note)?;
     let found = front.find(key)?;
-    let is_list = LIST_KEYS.contains(&key)
-        || found.is_some_and(|index| front.properties[index].shape == Shape::List);
-    // Some clients send an array as a string.
-    let sent_as_text = value
-        .as_str()
-        .filter(|_| is_list)
-        .and_then(|text| serde_json::from_str::<Value>(text).ok());
-    let value = sent_as_text
-        .as_ref()
-        .filter(|value| value.is_array())
-        .unwrap_or(value);
+    let old = found.map(|index| &front.properties[index]);
+    let meant = value.as_str().and_then(|text| meant(text, old));
+    let value = meant.as_ref().unwrap_or(value);
 
     let splice = if let Some(index) = found {
         let range = front.lines_of(index);
@@ -74,6 +64,7 @@ pub fn set(note: &str, key: &str, value: &Value) -> Result<Splice, String> {
                     .map_or_else(|| item.to_string(), |text| composed(text).into())
             })
             .collect(),
+        is_bare: false,
         line: 0,
     };
     let mut expected = front.properties;
@@ -118,6 +109,9 @@ struct Front<'a> {
 
 impl<'a> Front<'a> {
     fn read(note: &'a str) -> Result<Self, String> {
+        if FrontMatter::find_toml(note).is_some() {
+            return Err("the note's front matter is TOML (+++), and only YAML properties can be changed. Use replace instead".into());
+        }
         let yaml = FrontMatter::find(note).map(|front| front.yaml);
         let properties = parse(yaml.clone().map_or("", |yaml| &note[yaml])).map_err(|cause| {
             format!(
@@ -185,16 +179,54 @@ fn changed_entry(entry: &str, old: &Property, value: &Value) -> Result<String, S
     };
     let comment = hashes.find(is_comment).map_or("", |at| &first[at..]);
 
-    let item = rest.lines().find(|line| line.trim_start().starts_with('-'));
-    let indent = item.map_or_else(
+    let first_item = rest.lines().find(|line| line.trim_start().starts_with('-'));
+    let indent = first_item.map_or_else(
         || format!("{}  ", margin(first)),
         |line| margin(line).to_owned(),
     );
     let is_flow = first[head.len()..].trim_start().starts_with('[');
+    if let Some(items) = value
+        .as_array()
+        .filter(|items| !items.is_empty() && !is_flow && old.shape == Shape::List)
+    {
+        return Ok(format!(
+            "{head}{comment}\n{}",
+            commented_items(rest, items, &indent)?
+        ));
+    }
     Ok(format!(
         "{head}{}\n",
         written(value, Some(indent.as_str()).filter(|_| !is_flow), comment)?
     ))
+}
+
+/// The lines of a block list. Each item that `old` has keeps the comments above and beside it.
+fn commented_items(old: &str, items: &[Value], indent: &str) -> Result<String, String> {
+    let values = |line: &str| Some(parse(&format!("k:\n{line}")).ok()?.pop()?.values);
+    let (mut known, mut above) = (Vec::new(), String::new());
+    for line in old.lines() {
+        if line.trim_start().starts_with('#') {
+            above.extend([line, "\n"]);
+        } else if !line.trim().is_empty() {
+            let value = values(line);
+            let beside = line
+                .match_indices(" #")
+                .take(20)
+                .map(|(at, _)| line[..at].trim_end().len())
+                .find(|&at| values(&line[..at]) == value)
+                .map_or("", |at| &line[at..]);
+            known.push((value, std::mem::take(&mut above), beside));
+        }
+    }
+    let mut lines = String::new();
+    for value in items {
+        let line = format!("{indent}- {}", item(value)?);
+        let wanted = values(&line);
+        let place = known.iter().position(|(value, ..)| *value == wanted);
+        let (_, above, beside) = place.map(|at| known.remove(at)).unwrap_or_default();
+        lines.extend([&above, &line, beside, "\n"]);
+    }
+    Ok(lines)
 }
 
 fn margin(line: &str) -> &str {
@@ -203,11 +235,6 @@ fn margin(line: &str) -> &str {
 
 /// What follows a key's colon. A list takes a line for each item if it has an `indent`.
 fn written(value: &Value, indent: Option<&str>, comment: &str) -> Result<String, String> {
-    let item = |value: &Value| match value {
-        Value::String(text) => Ok(scalar(&composed(text))),
-        Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
-        _ => Err("`value` must be text, a number, true or false, or a list of those".to_owned()),
-    };
     let Value::Array(items) = value else {
         return Ok(format!(" {}{comment}", item(value)?));
     };
@@ -218,37 +245,6 @@ fn written(value: &Value, indent: Option<&str>, comment: &str) -> Result<String,
         }),
         None => format!(" [{}]{comment}", items.join(", ")),
     })
-}
-
-/// `text` as YAML that every reader takes for that text. A date stays bare, as note apps write it.
-fn scalar(text: &str) -> String {
-    const WORDS: [&str; 9] = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"];
-    let is_plain = text.starts_with(char::is_alphabetic)
-        && !text.ends_with(' ')
-        && text
-            .chars()
-            .all(|c| c.is_alphanumeric() || " -_./()+".contains(c))
-        && !WORDS.iter().any(|word| text.eq_ignore_ascii_case(word));
-    let is_date =
-        text.len() == 10 && text.as_bytes()[4] == b'-' && text.parse::<jiff::civil::Date>().is_ok();
-    if is_plain || is_date {
-        return text.to_owned();
-    }
-    let mut quoted = String::from('"');
-    let mut is_escaped = false;
-    for c in text.chars() {
-        let is_unprintable =
-            c.is_control() || "\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}".contains(c);
-        // An accent would join the last letter of the escape before it.
-        is_escaped = is_unprintable || (is_escaped && c <= '\u{ffff}' && is_combining_mark(c));
-        match c {
-            '"' | '\\' => quoted.extend(['\\', c]),
-            '\n' => quoted += "\\n",
-            _ if is_escaped => quoted += &format!("\\u{:04x}", c as u32),
-            _ => quoted.push(c),
-        }
-    }
-    quoted + "\""
 }
 
 const UNUSUAL: &str =

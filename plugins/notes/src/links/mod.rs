@@ -28,6 +28,12 @@ pub fn name_key(path: &str) -> String {
     path_key(file_name(path.trim_end_matches('/')))
 }
 
+/// Every key that a link to `path` may be filed under. A `?` in a Markdown link reads as a query.
+pub fn link_keys(path: &str) -> impl Iterator<Item = String> {
+    let cut = path.split_once('?').map(|(before, _)| before);
+    std::iter::once(path).chain(cut).map(name_key)
+}
+
 impl Files {
     pub fn add(&mut self, path: String) {
         self.0.entry(name_key(&path)).or_default().push(path);
@@ -44,8 +50,44 @@ impl Files {
         self.0.get(&name_key(path)).map_or(&[], Vec::as_slice)
     }
 
+    /// `link` with its query as part of its path, if a file has that name.
+    fn literal(&self, source: &str, link: &Link) -> Option<Link> {
+        link.literal()
+            .filter(|whole| self.find(source, whole).is_some())
+    }
+
+    /// Where an unresolved `link` points, if no list of files could show what is there:
+    /// a folder, something hidden, or a place outside the vault.
+    pub fn unlisted(&self, source: &str, link: &Link) -> Option<String> {
+        let is_wiki = link.kind == LinkKind::Wiki;
+        let from_top = link.path.starts_with('/') || (is_wiki && !is_dotted(&link.path));
+        let path = normalized(if from_top { "" } else { folder(source) }, &link.path);
+        let is_hidden = link
+            .path
+            .split('/')
+            .any(|part| part.starts_with('.') && !matches!(part, "." | ".."));
+        let is_folder = || {
+            let inside = format!("{path}/");
+            link.path.ends_with('/')
+                || path.is_empty()
+                || self
+                    .0
+                    .values()
+                    .flatten()
+                    .any(|file| file.starts_with(&inside))
+        };
+        let is_outside = path.split('/').next() == Some("..");
+        (is_hidden || is_outside || (!is_wiki && is_folder())).then_some(path)
+    }
+
     /// The file that `link` in the note at `source` leads to.
     pub fn resolve(&self, source: &str, link: &Link) -> Option<(&str, Route)> {
+        link.literal()
+            .and_then(|whole| self.find(source, &whole))
+            .or_else(|| self.find(source, link))
+    }
+
+    fn find(&self, source: &str, link: &Link) -> Option<(&str, Route)> {
         let written = link.path.trim_end_matches('/');
         let namesakes = self.namesakes(written);
         let at = |path: Option<String>, route: Route| {

@@ -40,12 +40,14 @@ impl<'a> Move<'a> {
         let view = View::new(bytes);
         let note = Structure::parse(&view.text);
         let (mut splices, mut paths) = (Vec::new(), Vec::new());
-        for link in &note.links {
+        for parsed in &note.links {
+            let literal = self.before.literal(source, parsed);
+            let link = literal.as_ref().unwrap_or(parsed);
             let Some(path) = self
                 .new_path(source, link)
                 .map(|path| composed(&path).into_owned())
             else {
-                paths.push(link.path.clone());
+                paths.push(parsed.path.clone());
                 continue;
             };
             let text = written(&view.text, link, &path, link.whole.start < note.body)?;
@@ -90,26 +92,21 @@ impl<'a> Move<'a> {
         let (home, is_wiki) = (self.moved(source), link.kind == LinkKind::Wiki);
         let Some((target, route)) = self.before.resolve(source, link) else {
             // It may lead to a folder, out of the vault or out of sight, and should still do so.
-            let is_path =
-                is_dotted(&link.path) || (self.narrowed && !is_wiki && !link.path.starts_with('/'));
+            let is_relative = !is_wiki
+                && !link.may_be_prose
+                && !link.path.starts_with(['/', '~', '{', '$'])
+                && !link.path.starts_with("www.");
+            let is_path = is_dotted(&link.path) || is_relative;
             let slash = if link.path.ends_with('/') { "/" } else { "" };
             return (is_path && folder(home) != folder(source)).then(|| {
-                dotted(
-                    relative(folder(home), &normalized(folder(source), &link.path)),
-                    is_wiki,
-                ) + slash
+                let way = relative(folder(home), &normalized(folder(source), &link.path));
+                dotted(way, is_wiki).trim_end_matches('/').to_owned() + slash
             });
         };
         let follows_move = target == self.from;
         let target = self.moved(target);
         let leads_there = |path: &str| {
-            let found = self.after.resolve(
-                home,
-                &Link {
-                    path: path.to_owned(),
-                    ..link.clone()
-                },
-            );
+            let found = self.after.resolve(home, &link.with_path(path));
             found
                 .filter(|(file, _)| *file == target)
                 .map(|(_, route)| route)
@@ -187,7 +184,8 @@ fn written(note: &str, link: &Link, path: &str, in_front_matter: bool) -> Result
     let escapes_letters = old.is_ascii() && !link.path.is_ascii();
     let mut text = String::new();
     for c in path.chars() {
-        let is_special = "%#?<>\\:&|`\"[]".contains(c) || c.is_control();
+        let is_special =
+            "%#?<>\\:&|`\"[]".contains(c) || c.is_control() || (in_front_matter && c == '\'');
         let ends_destination =
             link.kind == LinkKind::Markdown && (c.is_whitespace() || "()".contains(c));
         if is_special || ends_destination || (escapes_letters && !c.is_ascii()) {

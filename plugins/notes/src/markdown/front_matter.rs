@@ -14,11 +14,20 @@ pub struct FrontMatter {
 
 impl FrontMatter {
     pub fn find(text: &str) -> Option<Self> {
+        Self::between(text, "---", &["---", "..."])
+    }
+
+    /// TOML front matter, as Hugo and Zola write it. It gives no properties.
+    pub fn find_toml(text: &str) -> Option<Self> {
+        Self::between(text, "+++", &["+++"])
+    }
+
+    fn between(text: &str, opener: &str, closers: &[&str]) -> Option<Self> {
         let mut lines = text.split_inclusive('\n');
-        let start = lines.next().filter(|line| line.trim_end() == "---")?.len();
+        let start = lines.next().filter(|line| line.trim_end() == opener)?.len();
         let mut at = start;
         for line in lines {
-            if matches!(line.trim_end(), "---" | "...") {
+            if closers.contains(&line.trim_end()) {
                 return Some(Self {
                     yaml: start..at,
                     end: at + line.len(),
@@ -43,6 +52,8 @@ pub struct Property {
     pub shape: Shape,
     /// Every scalar in the value, at any depth. None for a null.
     pub values: Vec<String>,
+    /// Its last scalar has no quotes.
+    pub is_bare: bool,
     /// The line of the key in the YAML, from 0.
     pub line: usize,
 }
@@ -73,11 +84,13 @@ pub fn parse(yaml: &str) -> Result<Vec<Property>, String> {
                     key: key.into_owned(),
                     shape: Shape::Scalar,
                     values: Vec::new(),
+                    is_bare: false,
                     line,
                 });
                 in_value = true;
             }
             (Event::Scalar(text, style, ..), Some(property)) => {
+                property.is_bare = style == ScalarStyle::Plain;
                 if style != ScalarStyle::Plain || !matches!(&*text, "" | "~" | "null") {
                     property.values.push(text.into_owned());
                 }

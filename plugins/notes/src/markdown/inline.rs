@@ -6,6 +6,7 @@ use percent_encoding::percent_decode_str;
 use unicode_normalization::char::is_combining_mark;
 
 use super::Task;
+use crate::ids::stem;
 use crate::text::line_end;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,10 +22,56 @@ pub enum LinkKind {
 pub struct Link {
     pub kind: LinkKind,
     pub whole: Range<usize>,
-    /// The path as it is written, without heading, alias or title.
+    /// The path as it is written, without query, heading, alias or title.
     pub target: Range<usize>,
     /// The path without escapes.
     pub path: String,
+    /// What follows the path from a `?` on, without escapes, and where that ends.
+    query: Option<(String, usize)>,
+    /// Prose such as `[Ann]: hello` or `[[Film]](1999)` has this form too.
+    pub may_be_prose: bool,
+}
+
+impl Link {
+    /// This link with another path, and no query.
+    pub fn with_path(&self, path: &str) -> Self {
+        Self {
+            path: path.to_owned(),
+            query: None,
+            ..self.clone()
+        }
+    }
+
+    /// This link with its query taken as part of a file's name, if it has one.
+    pub fn literal(&self) -> Option<Self> {
+        let (query, end) = self.query.as_ref()?;
+        Some(Self {
+            target: self.target.start..*end,
+            ..self.with_path(&format!("{}{query}", self.path))
+        })
+    }
+}
+
+/// How much of `rest` is inside the wikilink. A heading or an alias may hold brackets, a path not.
+fn wikilink_length(rest: &str) -> Option<usize> {
+    let (mut in_path, mut depth, mut first_close) = (true, 0_usize, None);
+    for (at, c) in rest.char_indices() {
+        let closes = rest[at..].starts_with("]]");
+        match c {
+            ']' if closes && depth == 0 => return Some(at),
+            '[' | ']' if in_path => break,
+            '\n' => break,
+            '[' if first_close.is_some() || rest[at..].starts_with("[[") => break,
+            '[' => depth += 1,
+            ']' => {
+                depth = depth.saturating_sub(1);
+                first_close = first_close.or(closes.then_some(at));
+            }
+            '#' | '|' => in_path = false,
+            _ => {}
+        }
+    }
+    first_close
 }
 
 /// Wikilinks outside `code`, which is in order.
@@ -34,10 +81,7 @@ pub fn wikilinks(text: &str, code: &[Range<usize>]) -> Vec<Link> {
         let Some(rest) = text[open..].strip_prefix("[[") else {
             continue;
         };
-        let Some(length) = rest
-            .find(['[', ']', '\n'])
-            .filter(|&at| rest[at..].starts_with("]]"))
-        else {
+        let Some(length) = wikilink_length(rest) else {
             continue;
         };
         let next_code = code.get(code.partition_point(|range| range.end <= open));
@@ -60,6 +104,8 @@ pub fn wikilinks(text: &str, code: &[Range<usize>]) -> Vec<Link> {
                 } else {
                     path.to_owned()
                 },
+                query: None,
+                may_be_prose: false,
             });
         }
     }
@@ -75,6 +121,7 @@ pub fn destination(text: &str, whole: Range<usize>, from: usize, opener: &str) -
         .map_or((LinkKind::Markdown, rest), |rest| (LinkKind::Angled, rest));
     let start = whole.end - rest.len();
     let (mut unescaped, mut depth, mut length) = (String::new(), 0, rest.len());
+    let mut question = None;
     let mut chars = rest.char_indices().peekable();
     while let Some((at, mut c)) = chars.next() {
         let ends = match (c, kind) {
@@ -88,6 +135,7 @@ pub fn destination(text: &str, whole: Range<usize>, from: usize, opener: &str) -
             break;
         }
         match c {
+            '?' => question = question.or(Some((at, unescaped.len()))),
             '(' => depth += 1,
             ')' => depth -= 1,
             '\\' => {
@@ -102,14 +150,28 @@ pub fn destination(text: &str, whole: Range<usize>, from: usize, opener: &str) -
     if unescaped.is_empty() || unescaped.starts_with("//") || has_scheme(&unescaped) {
         return None;
     }
-    let path = percent_decode_str(&unescaped.replace("&amp;", "&"))
-        .decode_utf8_lossy()
-        .into_owned();
+    if unescaped.starts_with('?') {
+        stem(&unescaped)?;
+        question = None;
+    }
+    let decoded = |text: &str| {
+        percent_decode_str(&text.replace("&amp;", "&"))
+            .decode_utf8_lossy()
+            .into_owned()
+    };
+    let (path_length, cut) = question.unwrap_or((length, unescaped.len()));
+    let (path, query) = unescaped.split_at(cut);
+    let has_extension = path
+        .rsplit_once('.')
+        .is_some_and(|(_, end)| end.starts_with(char::is_alphabetic));
+    let is_word = !path.contains('/') && !has_extension;
     Some(Link {
         kind,
+        may_be_prose: is_word && (opener == "]:" || text[whole.start..].starts_with("[[")),
         whole,
-        target: start..start + length,
-        path,
+        target: start..start + path_length,
+        path: decoded(path),
+        query: question.map(|_| (decoded(query), start + length)),
     })
 }
 

@@ -1,5 +1,6 @@
 //! What a note's Markdown holds: properties, headings, tags, links, tasks and its title.
 
+mod asides;
 pub mod front_matter;
 mod inline;
 pub mod sections;
@@ -39,23 +40,36 @@ pub struct Structure {
     /// Where the text after the front matter starts.
     pub body: usize,
     pub properties: Vec<Property>,
+    /// Those that start sections: not in a quote, a list, a footnote, math or a comment.
     pub headings: Vec<Heading>,
+    /// Headings in quotes, lists and footnotes, which can still be the title.
+    nested: Vec<Heading>,
     /// Without `#`, as they are spelled, from properties and text.
     pub tags: Vec<String>,
     pub links: Vec<Link>,
     pub tasks: Vec<Task>,
-    /// The first line of text outside front matter, code and HTML tags.
+    /// The first line of text outside front matter, code, comments and HTML tags.
     first_line: Option<Range<usize>>,
+    /// Where the comments before the first line end.
+    after_comments: usize,
 }
 
 impl Structure {
     pub fn parse(text: &str) -> Self {
         let mut note = Self::default();
+        let mut code = Vec::new();
         if let Some(front) = FrontMatter::find(text) {
             note.body = front.end;
-            note.properties = front_matter::salvage(&text[front.yaml]);
+            note.properties = front_matter::salvage(&text[front.yaml.clone()]);
+            code = note.read_front_links(text, front.yaml);
+        } else if let Some(toml) = FrontMatter::find_toml(text) {
+            note.body = toml.end;
         }
-        let (code, mut markup) = note.read_pieces(text);
+        let (body_code, mut markup) = note.read_pieces(text);
+        code.extend(body_code);
+        let asides = asides::find(text, note.body, &code);
+        note.headings
+            .retain(|heading| !asides::hide(&asides, text, heading));
         note.links.extend(inline::wikilinks(text, &code));
         note.links.sort_by_key(|link| link.target.start);
         note.links
@@ -108,6 +122,37 @@ impl Structure {
         aliases
     }
 
+    /// Collects the Markdown links in the front matter, and gives the ranges of its code.
+    fn read_front_links(&mut self, text: &str, yaml: Range<usize>) -> Vec<Range<usize>> {
+        let read = |range: Range<usize>| {
+            let mut part = Self {
+                body: range.start,
+                ..Self::default()
+            };
+            let (code, _) = part.read_pieces(&text[..range.end]);
+            (part.links, code)
+        };
+        // With no properties, this is prose between two rules.
+        if self.properties.is_empty() {
+            let (links, code) = read(yaml);
+            self.links = links;
+            return code;
+        }
+        // Line by line, since YAML's margins would read as code.
+        let mut end = yaml.start;
+        for line in text[yaml].split_inclusive('\n') {
+            end += line.len();
+            if line.contains("](") || line.starts_with('[') {
+                self.links
+                    .extend(read(end - line.trim_start().len()..end).0);
+            }
+        }
+        for link in &mut self.links {
+            link.path = link.path.replace("''", "'");
+        }
+        Vec::new()
+    }
+
     /// Collects what the Markdown parser knows, and gives the ranges of code and of HTML.
     fn read_pieces(&mut self, text: &str) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
         let (mut code, mut html) = (Vec::new(), Vec::new());
@@ -147,18 +192,31 @@ impl Structure {
 
         let mut heading: Option<String> = None;
         let mut open_links: Vec<bool> = Vec::new();
-        let (mut label_end, mut images) = (0, 0);
+        let (mut label_end, mut images, mut depth) = (0, 0, 0_usize);
         for (event, range) in events.by_ref() {
             let range = body + range.start..body + range.end;
             match &event {
+                Event::Start(Tag::BlockQuote(_) | Tag::List(_) | Tag::FootnoteDefinition(_)) => {
+                    depth += 1
+                }
+                Event::End(
+                    TagEnd::BlockQuote(_) | TagEnd::List(_) | TagEnd::FootnoteDefinition,
+                ) => depth -= 1,
                 Event::Start(Tag::CodeBlock(_)) => code.push(range.clone()),
                 Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => html.push(range.clone()),
                 Event::Start(Tag::Heading { .. }) => heading = Some(String::new()),
-                Event::End(TagEnd::Heading(level)) => self.headings.push(Heading {
-                    level: *level as usize,
-                    text: title::without_marks(&heading.take().unwrap_or_default()),
-                    lines: line_start(text, range.start)..line_end(text, range.end.max(1) - 1),
-                }),
+                Event::End(TagEnd::Heading(level)) => {
+                    let list = if depth == 0 {
+                        &mut self.headings
+                    } else {
+                        &mut self.nested
+                    };
+                    list.push(Heading {
+                        level: *level as usize,
+                        text: title::without_marks(&heading.take().unwrap_or_default()),
+                        lines: line_start(text, range.start)..line_end(text, range.end.max(1) - 1),
+                    })
+                }
                 Event::Start(Tag::Item) => self.tasks.extend(inline::task(text, range.start)),
                 Event::Start(Tag::Link { link_type, .. } | Tag::Image { link_type, .. }) => {
                     open_links.push(*link_type == LinkType::Inline);
@@ -182,7 +240,8 @@ impl Structure {
                         .last()
                         .is_some_and(|block| block.contains(&range.start));
                     if self.first_line.is_none() && !in_block && images == 0 {
-                        self.first_line = title::line_of_text(text, range.start, html);
+                        self.first_line =
+                            title::line_of_text(text, &range, html, &mut self.after_comments);
                     }
                     if matches!(event, Event::Code(_)) {
                         code.push(range.clone());

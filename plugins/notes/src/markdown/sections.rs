@@ -16,18 +16,22 @@ pub struct Section {
 }
 
 /// The section called `name`: a heading, `Parent > Heading`, or either with `@LINE` after it.
+/// Marks, as in `### Log`, choose between headings of one name.
 pub fn find(text: &str, headings: &[Heading], name: &str) -> Result<Section, String> {
     let trails = trails(headings);
-    let is_called = |index: usize, name: &str| {
+    let is_called = |index: usize, name: &str, by_level: bool| {
         let heading = &headings[index];
+        if by_level && level(name).is_some_and(|level| level != heading.level) {
+            return false;
+        }
         let bare = |name: &str| key(&one_line(name.trim().trim_start_matches('#')));
         key(&heading.text) == key(&one_line(name))
             || key(&heading.text) == bare(name)
             || bare(&text[heading.lines.clone()]) == bare(name)
     };
-    let matching = |name: &str| -> Vec<usize> {
+    let called = |name: &str, by_level: bool| -> Vec<usize> {
         let whole: Vec<usize> = (0..headings.len())
-            .filter(|&index| is_called(index, name))
+            .filter(|&index| is_called(index, name, by_level))
             .collect();
         if !whole.is_empty() {
             return whole;
@@ -38,10 +42,16 @@ pub fn find(text: &str, headings: &[Heading], name: &str) -> Result<Section, Str
         let follows = |&index: &usize| {
             let mut above = trails[index].iter().rev().skip(1);
             let mut steps = steps.iter().rev();
-            steps.next().is_some_and(|last| is_called(index, last))
-                && steps.all(|step| above.any(|&parent| is_called(parent, step)))
+            steps
+                .next()
+                .is_some_and(|last| is_called(index, last, by_level))
+                && steps.all(|step| above.any(|&parent| is_called(parent, step, by_level)))
         };
         (0..headings.len()).filter(follows).collect()
+    };
+    let matching = |name: &str| match called(name, true) {
+        found if found.is_empty() && name.contains('#') => called(name, false),
+        found => found,
     };
     let line = |index: usize| line_at(text, headings[index].lines.start);
     let mut found = matching(name);
@@ -93,6 +103,32 @@ pub fn find(text: &str, headings: &[Heading], name: &str) -> Result<Section, Str
             ))
         }
     }
+}
+
+/// The level that the marks before `name` stand for.
+fn level(name: &str) -> Option<usize> {
+    let (marks, _) = name.trim_start().split_once(' ')?;
+    marks
+        .bytes()
+        .all(|mark| mark == b'#')
+        .then_some(marks.len())
+}
+
+/// The section that a `[[note#Heading]]` names, if it names one.
+pub fn in_wikilink(link: &str) -> Option<String> {
+    let inside = link
+        .trim()
+        .trim_start_matches('!')
+        .strip_prefix("[[")?
+        .strip_suffix("]]")?;
+    let target = inside.split('|').next()?.trim_end_matches('\\');
+    let steps: Vec<&str> = target
+        .split('#')
+        .skip(1)
+        .map(str::trim)
+        .filter(|step| !step.is_empty() && !step.starts_with('^'))
+        .collect();
+    (!steps.is_empty()).then(|| steps.join(" > "))
 }
 
 /// For each heading, its ancestors and itself.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Structure;
+use super::front_matter::FrontMatter;
 use crate::text::{first_chars, line_end, line_start, one_line};
 
 const TEXT_CHARS: usize = 60;
@@ -44,12 +45,16 @@ impl Structure {
         {
             return named(title);
         }
+        if let Some(title) = toml_title(text) {
+            return named(&title);
+        }
         let Some(line) = &self.first_line else {
             return named(file_name);
         };
         let heading = self
             .headings
             .iter()
+            .chain(&self.nested)
             .find(|heading| heading.lines.contains(&line.start));
         if let Some(heading) = heading.filter(|heading| !heading.text.is_empty()) {
             return named(&heading.text);
@@ -68,21 +73,67 @@ impl Structure {
     }
 }
 
-/// The line around `offset`, unless it is blank or only an embed.
-pub fn line_of_text(text: &str, offset: usize, html: &[Range<usize>]) -> Option<Range<usize>> {
-    if html.last().is_some_and(|block| block.contains(&offset)) {
+/// The `title` of TOML front matter, if it is a plain string on one line.
+fn toml_title(text: &str) -> Option<String> {
+    let toml = &text[FrontMatter::find_toml(text)?.yaml];
+    let value = toml
+        .lines()
+        .take_while(|line| !line.starts_with('['))
+        .find_map(|line| line.strip_prefix("title")?.trim_start().strip_prefix('='))?
+        .trim();
+    let title: String = match value.strip_prefix('\'') {
+        Some(literal) => literal.split_once('\'')?.0.to_owned(),
+        None => serde_json::Deserializer::from_str(value)
+            .into_iter()
+            .next()?
+            .ok()?,
+    };
+    (!title.trim().is_empty()).then_some(title)
+}
+
+/// The line of `words`, unless it is blank, a comment or only an embed.
+/// `after_comments` moves past each comment that starts a line.
+pub fn line_of_text(
+    text: &str,
+    words: &Range<usize>,
+    html: &[Range<usize>],
+    after_comments: &mut usize,
+) -> Option<Range<usize>> {
+    if words.end <= *after_comments
+        || html
+            .last()
+            .is_some_and(|block| block.contains(&words.start))
+    {
         return None;
     }
-    let range = line_start(text, offset)..line_end(text, offset);
+    let mut start = line_start(text, words.start).max(*after_comments);
+    while let Some((_, rest)) = text[start..]
+        .trim_start()
+        .strip_prefix("%%")
+        .and_then(|comment| comment.split_once("%%"))
+    {
+        start = text.len() - rest.trim_start().len();
+        *after_comments = start;
+    }
+    if words.end <= start {
+        return None;
+    }
+    let range = start..line_end(text, start);
     let line = text[range.clone()].trim();
     let is_embed = line.starts_with("![[") && line.find("]]") == Some(line.len() - 2);
     (!line.is_empty() && !is_embed).then_some(range)
 }
 
-/// A heading's words, with each wikilink as it is shown.
+/// A heading's words, without comments and with each wikilink as it is shown.
 pub fn without_marks(heading: &str) -> String {
     let mut result = String::new();
-    let mut rest = heading;
+    let parts: Vec<&str> = heading.split("%%").collect();
+    let shown = if parts.len() % 2 == 1 {
+        parts.into_iter().step_by(2).collect()
+    } else {
+        heading.to_owned()
+    };
+    let mut rest = shown.as_str();
     while let Some((before, (link, after))) = rest
         .split_once("[[")
         .and_then(|(before, tail)| Some((before, tail.split_once("]]")?)))

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{LIST_BYTES, fitting, with_notices};
 use crate::ids::{is_note, key};
 use crate::index::document::Fact;
-use crate::links::{Files, name_key};
+use crate::links::{Files, link_keys, name_key};
 use crate::markdown::{Link, LinkKind, Structure};
 use crate::search::passage::snippet;
 use crate::text::{line_at, readable, shortened};
@@ -39,7 +39,11 @@ pub fn note_links(
                 outgoing.push(json!({"id": vault.id(&file), "uri": vault.uri(&file), "line": line}))
             }
             Some(file) => outgoing.push(json!({"path": file, "line": line})),
-            None => broken.push(json!({"target": shortened(&link.path, 200), "line": line})),
+            None => match files.unlisted(&path, link) {
+                Some(place) => outgoing
+                    .push(json!({"path": shortened(&place, 200), "line": line, "unchecked": true})),
+                None => broken.push(json!({"target": shortened(&link.path, 200), "line": line})),
+            },
         }
     }
 
@@ -47,7 +51,7 @@ pub fn note_links(
         .aliases()
         .iter()
         .chain([&path])
-        .map(|name| name_key(name))
+        .flat_map(|name| link_keys(name))
         .collect();
     let mut sources = index.no_docs();
     for name in &names {

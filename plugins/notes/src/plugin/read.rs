@@ -27,9 +27,22 @@ pub fn read_note(
     let note = readable(&bytes);
     let mut version = version(&bytes);
     let mut range = 0..note.len();
-    if let Some(name) = given(&section) {
-        let found = sections::find(&note, &Structure::parse(&note).headings, name)
-            .map_err(Error::invalid_argument)?;
+    let find = |name: &str| sections::find(&note, &Structure::parse(&note).headings, name);
+    // A link whose heading is gone still names its note.
+    let (found, unfollowed) = match (given(&section), sections::in_wikilink(&id)) {
+        (Some(name), _) => (Some(find(name).map_err(Error::invalid_argument)?), None),
+        (None, Some(name)) => match find(&name) {
+            Ok(found) => (Some(found), None),
+            Err(cause) => (
+                None,
+                Some(format!(
+                    "The link's heading was not followed, since {cause}."
+                )),
+            ),
+        },
+        (None, None) => (None, None),
+    };
+    if let Some(found) = found {
         range = found.heading.start..found.body.end;
         version += if range.len() < note.len() { PART } else { "" };
     }
@@ -71,6 +84,10 @@ pub fn read_note(
         }
         reply["outline"] = outline.into();
         reply["notice"] = notice.into();
+    }
+    if let Some(cause) = unfollowed {
+        let paging = reply["notice"].as_str().unwrap_or_default();
+        reply["notice"] = format!("{cause} {paging}").trim_end().into();
     }
     Ok(reply)
 }

@@ -11,7 +11,7 @@ use super::change::retrying;
 use super::{LIST_BYTES, fitting, with_notices};
 use crate::ids::file_name;
 use crate::index::document::Fact;
-use crate::links::{Move, name_key};
+use crate::links::{Move, link_keys};
 use crate::text::{digest, first_chars, one_line, readable, shortened, version};
 use crate::vault::{NEED, Vault};
 
@@ -41,8 +41,10 @@ pub fn move_note(
     let (index, files) = (vault.index()?, vault.files()?);
     let moving = Move::new(&files, &from, &to, vault.folder.narrowed());
     // A link with the new name may lead to another note now, and must go on doing so.
-    let mut linking = index.docs_with(Fact::LinksTo, &name_key(&from))?;
-    linking.add(&index.docs_with(Fact::LinksTo, &name_key(&to))?);
+    let mut linking = index.no_docs();
+    for name in link_keys(&from).chain(link_keys(&to)) {
+        linking.add(&index.docs_with(Fact::LinksTo, &name)?);
+    }
     let mut sources = index.paths(&linking)?;
     sources.retain(|source| *source != from);
     sources.insert(0, from.clone());

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{EUC_KR, Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{EUC_KR, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use super::{Splice, spliced};
 
@@ -18,10 +18,22 @@ pub struct Decoded<'a> {
     bom: usize,
     /// Some bytes were not valid, and show as U+FFFD.
     lossy: bool,
+    /// The file is UTF-32, which `encoding` cannot name, and is only read.
+    is_utf32: bool,
 }
 
 impl<'a> Decoded<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
+        if let Some(text) = utf32(bytes) {
+            return Self {
+                text: text.into(),
+                bytes,
+                encoding: UTF_8,
+                bom: 4,
+                lossy: false,
+                is_utf32: true,
+            };
+        }
         let (encoding, bom) = Encoding::for_bom(bytes).unwrap_or_else(|| (guess(bytes), 0));
         let (text, lossy) = encoding.decode_without_bom_handling(&bytes[bom..]);
         Self {
@@ -30,6 +42,7 @@ impl<'a> Decoded<'a> {
             encoding,
             bom,
             lossy,
+            is_utf32: false,
         }
     }
 
@@ -43,6 +56,13 @@ impl<'a> Decoded<'a> {
 
     /// The file after `splices` to its text. Every byte outside them is copied, never re-encoded.
     pub fn splice(&self, splices: &[Splice]) -> Result<Vec<u8>, String> {
+        if self.is_utf32 {
+            return if spliced(&self.text, splices) == self.text {
+                Ok(self.bytes.to_vec())
+            } else {
+                Err("the note's encoding, UTF-32, can be read but not written. Save the note as UTF-8 in an editor".into())
+            };
+        }
         let name = self.encoding.name();
         if self.lossy
             && splices
@@ -137,6 +157,21 @@ impl<'a> Decoded<'a> {
     }
 }
 
+/// The text of a file that starts with a byte order mark of UTF-32.
+fn utf32(bytes: &[u8]) -> Option<String> {
+    let (order, rest): (fn([u8; 4]) -> u32, _) = match bytes {
+        [0xff, 0xfe, 0, 0, rest @ ..] => (u32::from_le_bytes, rest),
+        [0, 0, 0xfe, 0xff, rest @ ..] => (u32::from_be_bytes, rest),
+        _ => return None,
+    };
+    let character = |unit: &[u8]| char::from_u32(order(unit.try_into().ok()?));
+    Some(
+        rest.chunks(4)
+            .map(|unit| character(unit).unwrap_or('\u{fffd}'))
+            .collect(),
+    )
+}
+
 /// The encoding of a file with no byte order mark.
 fn guess(bytes: &[u8]) -> &'static Encoding {
     if let Some(encoding) = bare_utf16(&bytes[..bytes.len().min(SAMPLE)]) {
@@ -149,6 +184,9 @@ fn guess(bytes: &[u8]) -> &'static Encoding {
     let end = bytes.len().min(start + SAMPLE);
     if is_plain_korean(&bytes[start..end]) {
         return EUC_KR;
+    }
+    if has_only_western_symbols(&bytes[start..end]) {
+        return WINDOWS_1252;
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&bytes[start..end], end == bytes.len());
@@ -192,4 +230,24 @@ fn is_plain_korean(bytes: &[u8]) -> bool {
         syllables += 1;
     }
     syllables >= 2
+}
+
+/// Whether every other than ASCII byte is a symbol of Windows-1252, such as `£`, that is part of no
+/// word. The detector would rather take those for letters of another encoding.
+fn has_only_western_symbols(bytes: &[u8]) -> bool {
+    // From `@` on, a byte is a letter or may be half of a two-byte character.
+    let is_apart = |byte: Option<&u8>| byte.is_none_or(|&byte| byte < b'@' || byte == b'|');
+    bytes.iter().enumerate().all(|(at, byte)| {
+        let (before, after) = (bytes[..at].last(), bytes.get(at + 1));
+        match (byte, after) {
+            (0..0x80, _) => true,
+            // As in `it’s` and `20°C`.
+            (0x92, Some(b'a'..=b'z')) => before.is_some_and(u8::is_ascii_alphabetic),
+            (0xb0, Some(b'C' | b'F')) => is_apart(before),
+            (0x80 | 0x85 | 0x89 | 0x91..=0x97 | 0x99 | 0xa0..=0xbf | 0xd7 | 0xf7, _) => {
+                is_apart(before) && is_apart(after)
+            }
+            _ => false,
+        }
+    })
 }

@@ -68,6 +68,12 @@ fn an_append_uses_the_notes_own_encoding_line_ends_and_composition() {
 fn legacy_encodings_are_told_apart() {
     for (encoding, text) in [
         (EUC_KR, "메모"),
+        (WINDOWS_1252, "Lunch £12, taxi £8"),
+        (WINDOWS_1252, "It’s ¥300 for ½, at 20°C"),
+        (
+            encoding_rs::WINDOWS_1250,
+            "Łódź i Wrocław są duże, był tam też Michał.",
+        ),
         (SHIFT_JIS, "明日の会議は十時からです。"),
         (GBK, "明天的会议从十点开始，请准时参加。"),
         (WINDOWS_1251, "Завтра встреча начнётся в десять."),
@@ -140,4 +146,17 @@ fn a_rewrite_keeps_each_untouched_lines_own_end_and_form() {
         edited.bytes,
         "a\r\nB\ncafe\u{301} é é\r\n樂\u{f914}\r\nd\r\n".as_bytes()
     );
+}
+
+#[test]
+fn utf32_is_read_but_never_written() {
+    for order in [u32::to_le_bytes, u32::to_be_bytes] {
+        let note: Vec<u8> = "\u{feff}# 메모\n"
+            .chars()
+            .map(u32::from)
+            .flat_map(order)
+            .collect();
+        assert_eq!(readable(&note), "# 메모\n");
+        assert!(append(&note, "more").unwrap_err().contains("UTF-32"));
+    }
 }

@@ -1,6 +1,7 @@
 //! Fixing links when a note moves.
 
-use notedock_notes::links::{Files, Move};
+use notedock_notes::links::{Files, Move, link_keys, name_key};
+use notedock_notes::markdown::Structure;
 
 /// `text`, the note at `source`, after `from` has moved to `to`.
 fn after(from: &str, to: &str, source: &str, text: &str) -> Result<String, String> {
@@ -9,6 +10,7 @@ fn after(from: &str, to: &str, source: &str, text: &str) -> Result<String, Strin
         "a/old.md",
         "a/src.md",
         "a/pic.png",
+        "a/why?.md",
         "b/other.md",
         "b/deep/twin.md",
         "c/twin.md",
@@ -27,6 +29,19 @@ fn each_kind_of_link_follows_in_its_own_style() {
         (
             "[[old]] ![[OLD#H|t]] [[a/old.md#^b]]",
             "[[new one]] ![[new one#H|t]] [[z/new one.md#^b]]",
+        ),
+        (
+            "[[old|Plan [draft]]] [[old#A [x]]] [[old|a [b]]",
+            "[[new one|Plan [draft]]] [[new one#A [x]]] [[new one|a [b]]",
+        ),
+        ("[x](../a/old.md?raw=1#h)", "[x](../z/new%20one.md?raw=1#h)"),
+        (
+            "---\nup:\n\n    - \"[x](old.md)\"\n---\n",
+            "---\nup:\n\n    - \"[x](../z/new%20one.md)\"\n---\n",
+        ),
+        (
+            "---\nSee [x](old.md), `[[old]]`\n\n---\n",
+            "---\nSee [x](../z/new%20one.md), `[[old]]`\n\n---\n",
         ),
         ("| [[old\\|t]] |\n|-|", "| [[new one\\|t]] |\n|-|"),
         (
@@ -112,4 +127,42 @@ fn a_name_that_a_link_cannot_hold_is_refused() {
         .unwrap(),
         "---\nup: '[[it''s]]'\n---\n"
     );
+}
+
+#[test]
+fn links_to_what_is_not_listed_are_rebased_too() {
+    let moved = |text| after("a/old.md", "z/new.md", "a/old.md", text).unwrap();
+    assert_eq!(
+        moved("![](.files/i.png) [d](assets/) [d](assets) [u](../) ![a](pic.png?raw=a/b)"),
+        "![](../a/.files/i.png) [d](../a/assets/) [d](../a/assets) [u](../) ![a](../a/pic.png?raw=a/b)"
+    );
+    let others = "[p](?page=2) [t]({{url}}) [w](www.example.com) [[Film]](1999)\n\n[Ann]: hello.\n";
+    assert_eq!(moved(others), others);
+}
+
+#[test]
+fn a_question_mark_may_be_part_of_a_name() {
+    let text = "[q](why?.md) [q](why%3F.md?raw=1)";
+    assert_eq!(
+        after("a/why?.md", "a/so.md", "a/src.md", text).unwrap(),
+        "[q](so.md) [q](so.md?raw=1)"
+    );
+    for link in Structure::parse(text).links {
+        assert!(link_keys("a/why?.md").any(|key| key == name_key(&link.path)));
+    }
+}
+
+#[test]
+fn only_a_link_to_what_would_be_listed_is_known_to_be_broken() {
+    let mut files = Files::default();
+    files.add("a/art/i.png".into());
+    let links = Structure::parse(
+        "[a](.files/i.png) [b](art) [c](empty/) [d](../../x) [e](gone.md) [[art]]",
+    )
+    .links;
+    let places: Vec<_> = links
+        .iter()
+        .filter_map(|link| files.unlisted("a/n.md", link))
+        .collect();
+    assert_eq!(places, ["a/.files/i.png", "a/art", "a/empty", "../x"]);
 }

@@ -1,6 +1,6 @@
 //! Titles, tags, aliases and tasks.
 
-use notedock_notes::markdown::Structure;
+use notedock_notes::markdown::{Structure, sections};
 
 #[test]
 fn the_title_is_the_property_else_the_first_text_else_the_file_name() {
@@ -18,6 +18,11 @@ fn the_title_is_the_property_else_the_first_text_else_the_file_name() {
             "Words",
         ),
         ("#todo buy milk\n# Later", "#todo buy milk"),
+        ("%% hidden %%\n# Shown", "Shown"),
+        ("%%\n# hidden\n\nmore\n%%\n\n%% b %% Words", "Words"),
+        ("> # Quoted %% c %%", "Quoted"),
+        ("+++\n# why\ndraft = true\n+++\nWords", "Words"),
+        ("+++\ntitle = \"Named\" # why\n+++\nWords", "Named"),
         (&long, &long[..180]),
         ("---\na: 1\n---\n", "file"),
     ] {
@@ -78,4 +83,76 @@ fn code_stays_code_however_long_the_note() {
         note.links.iter().map(|link| &link.path).collect::<Vec<_>>(),
         ["yes"]
     );
+}
+
+fn headings(note: &str) -> Vec<String> {
+    Structure::parse(note)
+        .headings
+        .into_iter()
+        .map(|heading| heading.text)
+        .collect()
+}
+
+#[test]
+fn only_top_level_headings_start_sections() {
+    for inner in [
+        "> [!note]\n> ## Q\n> q",
+        "- item\n  ## Q",
+        "[^1]: note\n\n    ## Q",
+        "$$\nx\n=\ny\n$$",
+        "so $$x\n=\ny$$",
+        "$$\nx\n$$\n---",
+        "%%\n\n## Q\n\n%%",
+        "%% old\n## Q\n%%",
+    ] {
+        assert_eq!(
+            headings(&format!("# A\n{inner}\n\nafter\n# C")),
+            ["A", "C"],
+            "{inner}"
+        );
+    }
+}
+
+#[test]
+fn stray_marks_hide_no_heading() {
+    for line in [
+        "Price: $$",
+        "$$ cheap",
+        "100%%",
+        "%% c %%\n%%",
+        "`%%`",
+        "```\n$$\n```",
+        "$$x$$",
+        "%% c %%",
+    ] {
+        assert_eq!(
+            headings(&format!("# A\n{line}\n# B\n{line}\n# C")),
+            ["A", "B", "C"],
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn marks_choose_between_headings_of_one_name() {
+    let note = "## Log\na\n### Log\nb\n";
+    let body = |name| {
+        sections::find(note, &Structure::parse(note).headings, name).map(|found| &note[found.body])
+    };
+    assert_eq!(body("### Log").unwrap(), "b\n");
+    assert_eq!(body("## Log").unwrap(), "a\n### Log\nb\n");
+    assert!(body("Log").unwrap_err().contains("2 sections"));
+}
+
+#[test]
+fn a_wikilink_names_a_section() {
+    for (link, section) in [
+        ("[[big#H3]]", Some("H3")),
+        ("![[big#A#B [x]|shown]]", Some("A > B [x]")),
+        ("[[big#^block]]", None),
+        ("[[big|a#b]]", None),
+        ("c#", None),
+    ] {
+        assert_eq!(sections::in_wikilink(link).as_deref(), section);
+    }
 }

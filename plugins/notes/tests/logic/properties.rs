@@ -81,9 +81,18 @@ fn a_changed_property_keeps_its_place_comment_and_style() {
 }
 
 #[test]
-fn a_list_sent_as_a_string_is_a_list_only_where_a_list_belongs() {
+fn a_json_array_of_scalars_sent_as_a_string_is_a_list() {
     assert_eq!(set("", "tags", json!("[\"a\"]")).unwrap(), "tags:\n  - a\n");
-    assert_eq!(set("", "code", json!("[1]")).unwrap(), "code: \"[1]\"\n");
+    assert_eq!(
+        set("", "k", json!("[1, \"b\"]")).unwrap(),
+        "k:\n  - 1\n  - b\n"
+    );
+    for text in ["[[Plan]]", "[[2031]]", "[draft]", "[null]"] {
+        assert_eq!(
+            set("", "tags", json!(text)).unwrap(),
+            format!("tags: \"{text}\"\n")
+        );
+    }
 }
 
 #[test]
@@ -131,4 +140,61 @@ fn a_removal_that_would_take_another_property_along_is_refused() {
         Edit::RemoveProperty { key: "b" },
     );
     assert!(cause.unwrap_err().contains("cannot change alone"));
+}
+
+#[test]
+fn a_boolean_or_number_sent_as_a_string_stays_bare_in_the_place_of_one() {
+    for (old, text, new) in [
+        ("false", "true", "true"),
+        ("3", "5", "5"),
+        ("1.50", "-2.5", "-2.5"),
+        ("3", "01234", "\"01234\""),
+        ("3", "1.10", "\"1.10\""),
+        ("3", "true", "\"true\""),
+        ("true", "5", "\"5\""),
+        ("\"3\"", "5", "\"5\""),
+        ("0042", "5", "\"5\""),
+    ] {
+        assert_eq!(
+            set(&format!("k: {old}\n"), "k", json!(text)).unwrap(),
+            format!("k: {new}\n")
+        );
+    }
+}
+
+#[test]
+fn a_date_with_a_time_stays_bare() {
+    for text in [
+        "2031-04-05T10:30",
+        "2031-04-05T10:30:00Z",
+        "2031-04-05T10:30:00.5+09:00",
+    ] {
+        assert_eq!(set("", "k", json!(text)).unwrap(), format!("k: {text}\n"));
+    }
+    assert_eq!(
+        set("", "k", json!("2031-04-05T99:30")).unwrap(),
+        "k: \"2031-04-05T99:30\"\n"
+    );
+}
+
+#[test]
+fn comments_in_a_list_stay_with_their_items() {
+    let old = "t: # all\n  # on a\n  - a\n  # on b\n  - b\n  # on c\n  - 'c # d' # beside\nu: 1\n";
+    assert_eq!(
+        set(old, "t", json!(["c # d", "new", "a"])).unwrap(),
+        "t: # all\n  # on c\n  - \"c # d\" # beside\n  - new\n  # on a\n  - a\nu: 1\n"
+    );
+}
+
+#[test]
+fn toml_front_matter_is_refused() {
+    let edit = Edit::SetProperty {
+        key: "k",
+        value: &json!(1),
+    };
+    assert!(
+        edited("+++\nk = 2\n+++\n", edit)
+            .unwrap_err()
+            .contains("TOML")
+    );
 }
