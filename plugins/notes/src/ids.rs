@@ -80,10 +80,10 @@ pub fn uri(scheme: &str, path: &str) -> String {
     format!("{scheme}://{}", utf8_percent_encode(name, ESCAPED))
 }
 
-/// What follows the operator's scheme, or the plugin's own, in `uri`.
+/// What follows `scheme` in `uri`.
 pub fn after_scheme<'a>(uri: &'a str, scheme: &str) -> Option<&'a str> {
     let (given, rest) = uri.split_once("://")?;
-    (given.eq_ignore_ascii_case(scheme) || given.eq_ignore_ascii_case(SCHEME)).then_some(rest)
+    given.eq_ignore_ascii_case(scheme).then_some(rest)
 }
 
 /// The names that a caller's `id` may stand for, likeliest first. Each stays inside the vault.

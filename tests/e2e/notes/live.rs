@@ -121,6 +121,18 @@ fn subscribers_hear_of_changed_new_and_removed_notes() {
 }
 
 #[test]
+fn a_subscriber_to_a_file_name_hears_of_its_note() {
+    let (world, mut client) = serving(&[("a/one.md", "first")]);
+    assert_eq!(found(&mut client, "first"), ["a/one"]);
+    client.subscribe(&["note://one"]);
+    world.write("vault/a/one.md", "second");
+    assert_eq!(
+        client.notification("notifications/resources/updated")["uri"],
+        "note://one"
+    );
+}
+
+#[test]
 fn two_servers_share_a_vault_and_its_index() {
     let (world, first) = serving(&[("a.md", "kelp")]);
     let mut clients = [first, world.serve(&WRITABLE)];

@@ -3,6 +3,7 @@
 mod asking;
 mod durability;
 mod live;
+mod lookalikes;
 mod moving;
 mod odd;
 mod reading;

@@ -277,6 +277,10 @@ fn two_vaults_keep_their_own_schemes_and_prefixes_and_answer_one_search() {
         "not in this vault",
     );
     assert_has(
+        &client.fails("job_read_note", json!({"id": "note://a"})),
+        "not in this vault",
+    );
+    assert_has(
         &client.fails("job_read_note", json!({"id": "missing"})),
         "job_search_notes",
     );

@@ -7,7 +7,7 @@ use super::segment::Segment;
 use crate::ids::{file_name, key, stem};
 use crate::links::name_key;
 use crate::markdown::{Structure, TitleSource};
-use crate::terms::{Kind, inflection, squeezed, terms};
+use crate::terms::{Kind, folded, inflection, squeezed, terms};
 use crate::text::{Decoded, first_chars, one_line, shortened};
 
 const LONGEST_FACT: usize = 500;
@@ -20,9 +20,9 @@ pub enum Fact {
     Alias,
     /// A title, an alias or a file name, with only its letters.
     WholeName,
-    /// A tag's key, a NUL, and its spelling.
+    /// A tag folded, a NUL, and its spelling.
     Tag,
-    /// A property's key, a NUL, and one of its values.
+    /// A property's key folded, a NUL, and one of its values.
     Property,
     /// The file name that a link ends in.
     LinksTo,
@@ -134,7 +134,7 @@ impl Document {
             .for_each(|name| state(Fact::WholeName, &squeezed(name)));
         note.tags
             .iter()
-            .for_each(|tag| state(Fact::Tag, &format!("{}\0{tag}", key(tag))));
+            .for_each(|tag| state(Fact::Tag, &format!("{}\0{tag}", folded(tag))));
         note.links
             .iter()
             .for_each(|link| state(Fact::LinksTo, &name_key(&link.path)));
@@ -150,7 +150,7 @@ impl Document {
             {
                 state(
                     Fact::Property,
-                    &format!("{}\0{}", key(&property.key), one_line(value)),
+                    &format!("{}\0{}", folded(&property.key), one_line(value)),
                 );
             }
         }

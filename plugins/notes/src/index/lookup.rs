@@ -6,6 +6,7 @@ use notedock_sdk::sqlite::params;
 use super::document::Fact;
 use super::postings::{Entry, Packed, Posting};
 use super::{Docs, Index};
+use crate::terms::folded;
 
 const ONE_TERM: &str = "SELECT data FROM segments s CROSS JOIN blocks b ON b.id = \
     (SELECT CASE WHEN first <= ?1 THEN id END FROM blocks WHERE segment = s.id AND last >= ?1 ORDER BY last LIMIT 1)";
@@ -91,7 +92,7 @@ impl Index {
 
     /// The notes with `tag` or a tag nested under it.
     pub fn tagged(&self, tag: &str) -> Result<Docs> {
-        let start = Fact::Tag.term(&crate::ids::key(
+        let start = Fact::Tag.term(&folded(
             tag.trim().trim_start_matches('#').trim_end_matches('/'),
         ));
         let found = self.terms_from(&start)?;

@@ -1,11 +1,14 @@
 //! Completions while the user types, and notifications when notes change.
 
-use notedock_sdk::files::ChangeKind;
-use notedock_sdk::{Changed, Completion, Effects, ErrorKind, Result, Target, client, uri};
+use std::collections::BTreeMap;
+
+use notedock_sdk::files::{Change, ChangeKind};
+use notedock_sdk::{Changed, Completion, Effects, Error, ErrorKind, Result, Target, client, uri};
 
 use super::resources::TEMPLATE;
-use crate::ids::{self, FIXED, SCHEME, key};
+use crate::ids::{self, FIXED, SCHEME, file_name};
 use crate::index::Selection;
+use crate::terms::folded;
 use crate::text::composed;
 use crate::vault::Vault;
 
@@ -18,11 +21,11 @@ pub fn complete(request: &Completion) -> Result<Vec<String>> {
     };
     let is_id = matches!(request.target, Target::Template(template) if template.ends_with(&TEMPLATE[SCHEME.len()..]));
     if request.target == Target::Tags {
-        let typed = key(request.typed.trim_start_matches('#'));
+        let typed = folded(request.typed.trim_start_matches('#'));
         let tags = vault.index()?.tags()?.into_iter().map(|(tag, _)| tag);
         let (starting, others): (Vec<_>, Vec<_>) = tags
-            .filter(|tag| key(tag).contains(&typed))
-            .partition(|tag| key(tag).starts_with(&typed));
+            .filter(|tag| folded(tag).contains(&typed))
+            .partition(|tag| folded(tag).starts_with(&typed));
         return Ok([starting, others].concat());
     }
     if !is_id || request.argument != "id" {
@@ -55,9 +58,10 @@ pub fn newest(vault: &Vault, count: usize) -> Result<Vec<String>> {
 
 pub fn changed(event: &Changed) -> Result<Effects> {
     // Subscribers must hear of a change even if it cannot be indexed now.
-    if let Err(error) = Vault::open().and_then(|vault| vault.index().map(drop)) {
-        client::log(client::Level::Warning, error.message());
-    }
+    let warn = |error: &Error| client::log(client::Level::Warning, error.message());
+    let vault = Vault::open()
+        .and_then(|vault| vault.index().map(drop).map(|()| vault))
+        .inspect_err(warn);
     if event.first {
         return Ok(Effects::new());
     }
@@ -76,8 +80,10 @@ pub fn changed(event: &Changed) -> Result<Effects> {
         .filter(|_| !notes.is_empty())
         .map(|name| format!("{SCHEME}://{name}"))
         .collect();
-    for change in &notes {
-        for path in [change.path.as_str(), &composed(&change.path)] {
+    let names = vault.and_then(|vault| short_names(&vault, &notes).inspect_err(warn));
+    let paths = notes.iter().map(|change| change.path.as_str());
+    for path in paths.chain(names.unwrap_or_default()) {
+        for path in [path, &composed(path)] {
             uris.extend([
                 ids::uri(SCHEME, path),
                 format!("{SCHEME}://{}", uri::encode_path(path)),
@@ -91,4 +97,22 @@ pub fn changed(event: &Changed) -> Result<Effects> {
             .iter()
             .any(|change| change.kind != ChangeKind::Modified),
     ))
+}
+
+/// The file names that by themselves name one of the changed notes, or did until it was removed.
+fn short_names<'a>(vault: &Vault, changes: &[&'a Change]) -> Result<Vec<&'a str>> {
+    let mut by_name: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for change in changes.iter().filter(|change| change.path.contains('/')) {
+        let paths = by_name.entry(file_name(&change.path)).or_default();
+        paths.push(&change.path);
+    }
+    let mut names = Vec::new();
+    for (name, changed) in by_name {
+        match &vault.called(ids::id(name), false)?[..] {
+            [] => names.push(name),
+            [path] if changed.contains(&path.as_str()) => names.push(name),
+            _ => {}
+        }
+    }
+    Ok(names)
 }

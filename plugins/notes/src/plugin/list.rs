@@ -4,7 +4,8 @@ use notedock_sdk::{ErrorKind, Result, json, tool};
 use serde_json::Value;
 
 use super::{LIST_BYTES, MARKDOWN, days_ago, fitting, given, timestamp, with_notices};
-use crate::index::{Cursor, Note, Selection};
+use crate::index::{Cursor, Docs, Note, Selection};
+use crate::text::shortened;
 use crate::vault::Vault;
 
 /// List notes, newest first. Pass `next` as `cursor` for more.
@@ -32,7 +33,7 @@ pub fn list_notes(
         folder,
         among: tagged.as_ref(),
     };
-    let reply = notes(
+    let mut reply = notes(
         &vault,
         &selection,
         given(&cursor),
@@ -46,6 +47,22 @@ pub fn list_notes(
         && error.kind() == ErrorKind::Denied
     {
         return Err(error);
+    }
+    if reply["total"] == 0 {
+        let mut notices = Vec::new();
+        if let Some(folder) = folder
+            && vault.index()?.under(folder)?.is_empty()
+        {
+            notices.push(format!(
+                "The folder {:?} does not exist or has no notes. Give its whole path in the vault, or leave out `folder`.",
+                shortened(folder, 200)
+            ));
+        }
+        if let Some(tag) = given(&tag).filter(|_| tagged.as_ref().is_some_and(Docs::is_empty)) {
+            notices.push(format!("No note has the tag {:?}.", shortened(tag, 200)));
+        }
+        notices.extend(vault.notices()?);
+        reply = with_notices(reply, &notices);
     }
     Ok(reply)
 }

@@ -3,7 +3,7 @@
 use notedock_sdk::{Document, Error, ErrorKind, Link, Page, Resources, Result, json, uri};
 
 use super::{LIST_BYTES, MARKDOWN, days_ago, list, timestamp};
-use crate::ids::{FIXED, after_scheme};
+use crate::ids::{FIXED, SCHEME, after_scheme};
 use crate::index::{Cursor, Note, Selection};
 use crate::text::readable;
 use crate::vault::Vault;
@@ -71,10 +71,12 @@ impl Resources for Notes {
 
     fn read(uri: &str) -> Result<Vec<Document>> {
         let vault = Vault::open()?;
-        let rest = after_scheme(uri, &vault.scheme).unwrap_or(uri);
+        // The host has put the URI into the plugin's own scheme, which an id may not use.
+        let rest = after_scheme(uri, SCHEME).unwrap_or(uri);
         let name = rest.split('?').next().unwrap_or(rest).trim_end_matches('/');
         if !FIXED.contains(&name) {
-            let text = readable(&vault.folder.read(&vault.find(uri)?)?);
+            let path = vault.find(&format!("{}://{rest}", vault.scheme))?;
+            let text = readable(&vault.folder.read(&path)?);
             return Ok(vec![Document::text(uri, MARKDOWN, text)]);
         }
         let known: &[&str] = if name == "tags" {

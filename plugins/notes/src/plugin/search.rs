@@ -5,8 +5,8 @@ use notedock_sdk::{Error, Json, Result, Search, tool};
 use serde::Serialize;
 
 use super::{DAY_NS, days_ago, given, timestamp};
-use crate::query::Pattern;
-use crate::search::{EVER, Request, search};
+use crate::query::{Node, Pattern, Place};
+use crate::search::{EVER, Request, Results, search};
 use crate::text::shortened;
 use crate::vault::Vault;
 
@@ -65,22 +65,8 @@ pub fn search_notes(
         limit,
     };
     let results = search(vault.index()?, &vault.folder, &request)?;
-    let mut notices = vault.notices()?;
-    if results.is_partial {
-        let missing: Vec<String> = results
-            .missing
-            .iter()
-            .take(10)
-            .map(|word| shortened(word, 40))
-            .collect();
-        notices.insert(
-            0,
-            match &missing[..] {
-                [] => "Partial match: no note has all of the words.".to_owned(),
-                words => format!("Partial match: no note has {}.", words.join(", ")),
-            },
-        );
-    }
+    let mut notices = explain(&results);
+    notices.extend(vault.notices()?);
     let slashed = query
         .split_whitespace()
         .filter_map(|word| word.strip_prefix('/')?.strip_suffix('/'));
@@ -108,9 +94,52 @@ pub fn search_notes(
         total: results.total,
         next_offset: Some(offset.saturating_add(limit)).filter(|&next| next < results.total),
         hits: results.hits.into_iter().map(hit).collect(),
-        partial: results.is_partial,
+        partial: results.is_partial || !results.reread.is_empty(),
         notice: notices.join(" "),
     }))
+}
+
+/// Where the hits are not simply what the query asked for, why.
+fn explain(results: &Results) -> Vec<String> {
+    let listed = |parts: &[String]| {
+        let parts: Vec<String> = parts
+            .iter()
+            .take(10)
+            .map(|part| shortened(part, 40))
+            .collect();
+        parts.join(", ")
+    };
+    let mut notices = Vec::new();
+    if results.is_partial {
+        notices.push(match &results.missing[..] {
+            [] => "Partial match: no note has all of the words.".to_owned(),
+            words => format!("Partial match: no note has {}.", listed(words)),
+        });
+    }
+    if !results.reread.is_empty() {
+        notices.push(format!(
+            "Searched as plain words, not as an operator: {}.",
+            listed(&results.reread)
+        ));
+    }
+    if !results.doubted.is_empty() {
+        notices.push(format!(
+            "Read as an exclusion: {}. To search for it as text, put it in double quotes.",
+            listed(&results.doubted)
+        ));
+    }
+    if let Some(operator) = &results.culprit {
+        let advice = match operator {
+            Node::Text(Place::Anywhere, Pattern::Literal { .. }) => {
+                "To search for its words in any order, leave out the quotes"
+            }
+            Node::Any(_) => "To search for it as text, leave out OR",
+            _ => "To search for it as text, put it in double quotes",
+        };
+        let operator = shortened(&operator.to_string(), 80);
+        notices.push(format!("The operator {operator} left no hits. {advice}."));
+    }
+    notices
 }
 
 /// When the day in the argument `name` starts.

@@ -3,8 +3,9 @@
 mod parse;
 mod pattern;
 pub mod plan;
+mod show;
 
-pub use parse::parse;
+pub use parse::{parse, words};
 pub use pattern::Pattern;
 
 #[derive(Clone, Debug)]
@@ -16,6 +17,13 @@ pub enum Node {
     Filter(Filter),
     /// `#name` or `[name]`: a filter if the vault has such a tag or property, else a word.
     FilterOrWord(Filter, String),
+    /// An operator that may be ordinary text, as in `file: not found` or `grep -v`.
+    Doubtful {
+        operator: Box<Node>,
+        text: String,
+        /// It is a flag inside a question, so the text is the likelier reading.
+        is_unlikely: bool,
+    },
     Not(Box<Node>),
     All(Vec<Node>),
     Any(Vec<Node>),

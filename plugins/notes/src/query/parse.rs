@@ -1,9 +1,11 @@
 //! Reads a query. Whatever is not a well-formed operator is ordinary text, so nothing is an error.
 
 use super::{Filter, Node, Pattern, Place};
-use crate::terms::squeezed;
+use crate::terms::{inflection, squeezed};
 
 const DEEPEST: usize = 16;
+/// The most letters in what passes for a command's flags, such as `-xzf`.
+const LONGEST_FLAG: usize = 3;
 
 /// The operator that an operand stands under.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,13 +19,31 @@ enum Field {
 
 pub fn parse(query: &str) -> Node {
     Parser {
+        query,
         rest: query,
         depth: 0,
     }
     .alternatives(Field::Words)
 }
 
+/// `text` with no operators.
+pub fn words(text: &str) -> impl Iterator<Item = Node> {
+    text.split_whitespace()
+        .filter(|word| has_letters(word))
+        .map(|word| Node::Word(word.to_owned()))
+}
+
+fn has_letters(text: &str) -> bool {
+    !squeezed(text).trim_matches(['+', '#']).is_empty()
+}
+
+fn has_question_mark(text: &str) -> bool {
+    text.split_whitespace()
+        .any(|word| word.ends_with(['?', '？']))
+}
+
 struct Parser<'a> {
+    query: &'a str,
     rest: &'a str,
     /// How many parentheses are open.
     depth: usize,
@@ -49,6 +69,7 @@ impl<'a> Parser<'a> {
                 }
                 continue;
             }
+            let start = self.query.len() - self.rest.len();
             // A dash before a number or another dash belongs to it: -5, --write.
             let opens = |c: char| c.is_alphabetic() || "\"“(/[#".contains(c);
             let is_negated = self
@@ -57,9 +78,10 @@ impl<'a> Parser<'a> {
                 .is_some_and(|rest| rest.starts_with(opens))
                 && self.skip("-");
             match self.operand(field) {
-                Some(node) if is_negated => all.push(Node::Not(Box::new(node))),
+                Some(node) if is_negated => all.push(self.exclusion(node, start)),
                 Some(Node::All(nodes)) => all.extend(nodes),
-                node => all.extend(node),
+                Some(node) => all.push(self.filter_or_text(node, start)),
+                None => {}
             }
         }
         if alternatives.is_empty() {
@@ -67,6 +89,56 @@ impl<'a> Parser<'a> {
         }
         alternatives.extend((!all.is_empty()).then_some(Node::All(all)));
         Node::Any(alternatives)
+    }
+
+    /// What has been read since `start`.
+    fn since(&self, start: usize) -> &'a str {
+        self.query[start..self.query.len() - self.rest.len()].trim_end()
+    }
+
+    /// Excludes `node`, in doubt if its dash may be a flag's or a question's own.
+    fn exclusion(&self, node: Node, start: usize) -> Node {
+        let Node::Word(word) = &node else {
+            return Node::Not(Box::new(node));
+        };
+        let letters = word.trim_end_matches([',', '.', ':', ';', '!', '?', '？', ')']);
+        let is_flag =
+            letters.len() <= LONGEST_FLAG && letters.bytes().all(|byte| byte.is_ascii_alphabetic());
+        let (before, after) = self.query.split_at(start);
+        let first = before.split_whitespace().next();
+        let is_asked = first.is_some() && has_question_mark(after);
+        let follows_question_word = !has_question_mark(before)
+            && first.is_some_and(|word| inflection::is_question_word(&word.to_lowercase()));
+        let is_doubtful = is_asked || is_flag && (letters.len() == 1 || follows_question_word);
+        let is_unlikely = is_asked && is_flag;
+        let operator = Node::Not(Box::new(node));
+        if is_doubtful {
+            Node::Doubtful {
+                operator: Box::new(operator),
+                text: self.since(start).to_owned(),
+                is_unlikely,
+            }
+        } else {
+            operator
+        }
+    }
+
+    /// Puts `node` in doubt if it is an operator with a space after its colon, as prose has.
+    fn filter_or_text(&self, node: Node, start: usize) -> Node {
+        let is_spaced = self.query[start..]
+            .split_once(':')
+            .is_some_and(|(name, after)| {
+                name.len() < self.since(start).len() && after.starts_with(char::is_whitespace)
+            });
+        if is_spaced && matches!(node, Node::Filter(_) | Node::Text(Place::Task, _)) {
+            Node::Doubtful {
+                operator: Box::new(node),
+                text: self.since(start).to_owned(),
+                is_unlikely: false,
+            }
+        } else {
+            node
+        }
     }
 
     fn skip(&mut self, text: &str) -> bool {
@@ -108,7 +180,7 @@ impl<'a> Parser<'a> {
                 None if quoted.is_some() && !text.trim().is_empty() => {
                     Node::Text(Place::Anywhere, Pattern::phrase(text))
                 }
-                None if squeezed(text).trim_matches(['+', '#']).is_empty() => return None,
+                None if !has_letters(text) => return None,
                 None if text.starts_with('#') => {
                     Node::FilterOrWord(Filter::Tag(text.to_owned()), text.to_owned())
                 }
@@ -123,7 +195,7 @@ impl<'a> Parser<'a> {
         let field = match name.to_ascii_lowercase().as_str() {
             "tag" => Field::Tag,
             "path" => Field::Path,
-            "file" => Field::File,
+            "file" if !rest.starts_with("//") => Field::File,
             "task" => Field::Task(Place::Task),
             "task-todo" => Field::Task(Place::OpenTask),
             "task-done" => Field::Task(Place::DoneTask),
@@ -160,6 +232,7 @@ impl<'a> Parser<'a> {
         self.rest = &rest[end + 1..];
         let pattern = |value: &'a str| {
             Parser {
+                query: value,
                 rest: value,
                 depth: 0,
             }

@@ -1,7 +1,10 @@
 //! Finds a phrase or a regular expression in text.
 
+use std::cell::LazyCell;
+
 use regex::{Regex, RegexBuilder};
 
+use crate::terms::korean::is_syllable;
 use crate::terms::{Class, fold};
 use crate::text::composed;
 
@@ -67,8 +70,14 @@ impl Pattern {
                 typed,
                 folded,
                 whole,
-            } if typed.contains("\n\n") || folded.is_empty() => find_folded(text, folded, *whole),
-            Self::Literal { folded, whole, .. } => {
+            } if typed.contains("\n\n") || folded.is_empty() => {
+                find_folded(text, typed, folded, *whole)
+            }
+            Self::Literal {
+                typed,
+                folded,
+                whole,
+            } => {
                 // Folding is slow, so it goes a paragraph at a time and skips those that it can.
                 let words = folded.split(|c: char| !c.is_alphanumeric());
                 let longest = words.max_by_key(|word| word.len()).unwrap_or_default();
@@ -85,23 +94,39 @@ impl Pattern {
                     if paragraph.is_ascii() && !has_word() {
                         return None;
                     }
-                    find_folded(paragraph, folded, *whole).map(|at| from + at)
+                    find_folded(paragraph, typed, folded, *whole).map(|at| from + at)
                 })
             }
         }
     }
 }
 
-/// Where `wanted`, which is folded, starts in `text`, which is not.
-fn find_folded(text: &str, wanted: &str, whole: bool) -> Option<usize> {
+/// Where `wanted`, which is `typed` folded, starts in `text`, which is not folded.
+fn find_folded(text: &str, typed: &str, wanted: &str, whole: bool) -> Option<usize> {
     let all = folded(text);
     let is_letter = |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() && c < '\u{e00}');
     let splits_word =
         |at: usize| is_letter(all[..at].chars().next_back()) && is_letter(all[at..].chars().next());
     let mut starts = all.match_indices(wanted).map(|(at, _)| at);
-    let found = starts.find(|&at| !whole || !splits_word(at) && !splits_word(at + wanted.len()))?;
+    // Korean spacing is free from the start of a word on: 사회 의견 does not hold 회의.
+    let spaces = LazyCell::new(|| (korean_spaces(text), korean_spaces(typed)));
+    let joins_strangers = |at: usize| {
+        if !all[..at].ends_with(is_syllable) || !wanted.starts_with(is_syllable) {
+            return false;
+        }
+        let (in_text, in_typed) = &*spaces;
+        let from_here = &in_text[in_text.partition_point(|&space| space < at)..];
+        from_here.first() != Some(&at)
+            && from_here
+                .iter()
+                .take_while(|&&space| space < at + wanted.len())
+                .any(|space| !in_typed.contains(&(space - at)))
+    };
+    let found = starts.find(|&at| {
+        (!whole || !splits_word(at) && !splits_word(at + wanted.len())) && !joins_strangers(at)
+    })?;
     let (mut length, mut source) = (0, 0);
-    plain(text, |c, start| {
+    plain(text, |c, start, _| {
         if length <= found {
             source = start;
         }
@@ -112,12 +137,23 @@ fn find_folded(text: &str, wanted: &str, whole: bool) -> Option<usize> {
 
 fn folded(text: &str) -> String {
     let mut result = String::with_capacity(text.len());
-    plain(text, |c, _| result.push(c));
+    plain(text, |c, _, _| result.push(c));
     result
 }
 
+/// The places in folded `text` where a space between Korean words was left out.
+fn korean_spaces(text: &str) -> Vec<usize> {
+    let (mut spaces, mut length) = (Vec::new(), 0);
+    plain(text, |c, _, is_joined| {
+        spaces.extend((is_joined && is_syllable(c)).then_some(length));
+        length += c.len_utf8();
+    });
+    spaces
+}
+
 /// Folds `text` without inline markup, with single spaces, and with none where spacing is free.
-fn plain(text: &str, mut emit: impl FnMut(char, usize)) {
+/// `emit` gets each character, where it came from, and whether a space before it was left out.
+fn plain(text: &str, mut emit: impl FnMut(char, usize, bool)) {
     let (mut last, mut is_after_space) = (None, false);
     fold(text, |c, class, start, _| {
         if class == Class::Gap && c.is_whitespace() {
@@ -125,9 +161,9 @@ fn plain(text: &str, mut emit: impl FnMut(char, usize)) {
         } else if !MARKUP.contains(&c) {
             let is_free = last == Some(class) && matches!(class, Class::Hangul | Class::Cjk);
             if is_after_space && last.is_some() && !is_free {
-                emit(' ', start);
+                emit(' ', start, false);
             }
-            emit(c, start);
+            emit(c, start, is_after_space && is_free);
             (last, is_after_space) = (Some(class), false);
         }
     });

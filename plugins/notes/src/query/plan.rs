@@ -123,9 +123,12 @@ impl Plan {
         for (term, kind, at) in found {
             match (kind, run.class) {
                 (Kind::Word, _) => self.add_word(&term, &text[run.end..]),
+                // The dot in `Node.js` is already in the compound of the two words.
+                (Kind::Compound, _) if is_attached && term.starts_with('.') => {}
                 (Kind::Compound, Class::Letter) => {
                     let is_identifier = term
                         .contains(|c: char| c.is_ascii_digit() || "+#".contains(c))
+                        || term.starts_with('.')
                         || text.contains('_');
                     let (role, weight) = if is_identifier {
                         (Role::Core, 1.5)

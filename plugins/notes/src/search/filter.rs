@@ -2,10 +2,11 @@
 
 use notedock_sdk::Result;
 
-use crate::ids::{file_name, key};
+use crate::ids::file_name;
 use crate::index::document::Fact;
 use crate::index::{Docs, Index};
 use crate::query::Filter;
+use crate::terms::folded;
 
 pub fn docs(index: &Index, filter: &Filter) -> Result<Docs> {
     match filter {
@@ -24,7 +25,7 @@ pub fn docs(index: &Index, filter: &Filter) -> Result<Docs> {
             Ok(docs)
         }
         Filter::Property(name, values) => {
-            let start = Fact::Property.term(&format!("{}\0", key(name)));
+            let start = Fact::Property.term(&format!("{}\0", folded(name)));
             let fits = |value: &str| {
                 values.is_empty() || values.iter().any(|pattern| pattern.matches(value))
             };

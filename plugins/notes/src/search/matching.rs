@@ -13,13 +13,14 @@ use crate::index::{Docs, Index};
 use crate::markdown::Structure;
 use crate::query::plan::Plan;
 use crate::query::{Node, Pattern, Place};
+use crate::terms::{folded, korean};
 use crate::text::Decoded;
 
 /// A query of more words than this is a question, which need not be matched in full.
 const MOST_KEYWORDS: usize = 3;
 
 /// A query with its words and filters looked up.
-enum Test<'q> {
+enum Test {
     Word(Matches),
     /// A little word, which no note needs to have.
     Optional,
@@ -27,13 +28,13 @@ enum Test<'q> {
     /// The notes that may match, and once they have been read, those that do.
     Text {
         place: Place,
-        pattern: &'q Pattern,
+        pattern: Pattern,
         docs: Docs,
         is_checked: bool,
     },
-    Not(Box<Test<'q>>),
-    All(Vec<Test<'q>>),
-    Any(Vec<Test<'q>>),
+    Not(Box<Test>),
+    All(Vec<Test>),
+    Any(Vec<Test>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -92,7 +93,7 @@ impl<'a> Matcher<'a> {
     }
 
     /// With `insists`, little words are required like any other.
-    fn prepare<'q>(&mut self, node: &'q Node, is_wanted: bool, insists: bool) -> Result<Test<'q>> {
+    fn prepare(&mut self, node: &Node, is_wanted: bool, insists: bool) -> Result<Test> {
         Ok(match node {
             Node::Word(word) => self.word(word, is_wanted, insists)?,
             Node::Filter(filter) => Test::Among(filter::docs(self.index, filter)?),
@@ -102,10 +103,11 @@ impl<'a> Matcher<'a> {
             },
             Node::Text(place, pattern) => Test::Text {
                 place: *place,
-                pattern,
+                pattern: pattern.clone(),
                 docs: self.candidates(*place, pattern, is_wanted)?,
                 is_checked: false,
             },
+            Node::Doubtful { operator, .. } => self.prepare(operator, is_wanted, insists)?,
             Node::Not(node) => Test::Not(Box::new(self.prepare(node, !is_wanted, true)?)),
             Node::Any(nodes) => Test::Any(
                 nodes
@@ -127,7 +129,7 @@ impl<'a> Matcher<'a> {
         })
     }
 
-    fn word(&mut self, word: &str, is_wanted: bool, insists: bool) -> Result<Test<'static>> {
+    fn word(&mut self, word: &str, is_wanted: bool, insists: bool) -> Result<Test> {
         let mut plan = Plan::word(
             self.words
                 .last()
@@ -152,7 +154,11 @@ impl<'a> Matcher<'a> {
                 self.missing.push(word.to_owned());
             }
         }
-        Ok(Test::Word(matches))
+        Ok(if is_wanted {
+            Test::Word(matches)
+        } else {
+            unwanted(word, matches)
+        })
     }
 
     /// The notes that may hold `pattern`.
@@ -275,4 +281,22 @@ impl<'a> Matcher<'a> {
         }
         Ok(passed)
     }
+}
+
+/// The index cannot tell 그래프 뷰 from 사회 의견, so such notes are read before a word rules them out.
+fn unwanted(word: &str, mut matches: Matches) -> Test {
+    let word = folded(word);
+    let word = word.trim_matches(|c: char| !c.is_alphanumeric());
+    if !word.chars().all(korean::is_syllable) {
+        return Test::Word(matches);
+    }
+    matches.bridged.keep(&matches.whole);
+    matches.whole.remove(&matches.bridged);
+    let bridged = Test::Text {
+        place: Place::Anywhere,
+        pattern: Pattern::phrase(korean::stem(word)),
+        docs: matches.bridged,
+        is_checked: false,
+    };
+    Test::Any(vec![Test::Among(matches.whole), bridged])
 }

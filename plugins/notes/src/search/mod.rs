@@ -1,6 +1,7 @@
 //! Answers a search, in three passes that each look closer at fewer notes: BM25 over all that
 //! match, then how near each other the terms are, then the best sentence of the real text.
 
+mod doubts;
 mod filter;
 mod matching;
 pub mod passage;
@@ -16,6 +17,7 @@ use crate::index::document::Fact;
 use crate::index::{Index, Note, Selection};
 use crate::query::{Node, parse};
 use crate::terms::squeezed;
+use doubts::Rereader;
 use matching::Matcher;
 use rank::Reader;
 
@@ -34,8 +36,14 @@ pub struct Request<'a> {
 pub struct Results {
     pub total: usize,
     pub hits: Vec<Hit>,
-    /// No note has all of the query.
+    /// No note has all of the words.
     pub is_partial: bool,
+    /// What looked like operators, and was searched as words instead.
+    pub reread: Vec<String>,
+    /// Exclusions that were obeyed, though they may have been meant as text.
+    pub doubted: Vec<String>,
+    /// The operator that left no hits.
+    pub culprit: Option<Node>,
     /// The words that no note has.
     pub missing: Vec<String>,
 }
@@ -65,7 +73,42 @@ pub fn search(index: &Index, folder: &Folder, request: &Request) -> Result<Resul
         index.changed_in(&request.changed)?
     };
     let mut matcher = Matcher::new(index, folder)?;
-    let (docs, is_partial) = matcher.run(&query, &scope)?;
+    let (mut docs, mut is_partial) = matcher.run(&query, &scope)?;
+    let doubtful = doubts::doubtful(&query);
+    let prefers_text = docs.is_empty()
+        || doubtful.iter().any(|node| {
+            matches!(
+                node,
+                Node::Doubtful {
+                    is_unlikely: true,
+                    ..
+                }
+            )
+        });
+    let mut reread = Vec::new();
+    let mut rereader = Rereader {
+        index,
+        opens_phrases: docs.is_empty(),
+        reread: Vec::new(),
+    };
+    let as_text = rereader.read(&query)?;
+    if !rereader.reread.is_empty() && (prefers_text || is_partial) {
+        let mut other = Matcher::new(index, folder)?;
+        let (found, lacks_words) = other.run(&as_text, &scope)?;
+        if !found.is_empty() && (prefers_text || !lacks_words) {
+            (matcher, docs, is_partial, reread) = (other, found, lacks_words, rereader.reread);
+        }
+    }
+    if docs.is_empty() {
+        return Ok(Results {
+            culprit: doubts::culprit(index, folder, &query, &scope)?,
+            ..Results::default()
+        });
+    }
+    let doubted = doubtful.iter().map(ToString::to_string);
+    let doubted = doubted
+        .filter(|text| reread.is_empty() && text.starts_with('-'))
+        .collect();
     let Matcher {
         scorer,
         spots,
@@ -100,6 +143,9 @@ pub fn search(index: &Index, folder: &Folder, request: &Request) -> Result<Resul
         total,
         hits,
         is_partial,
+        reread,
+        doubted,
+        culprit: None,
         missing,
     })
 }

@@ -27,6 +27,8 @@ const MOST_WEAK_VARIANTS: usize = 256;
 pub struct Matches {
     pub whole: Docs,
     pub part: Docs,
+    /// For a word that is not wanted, the notes that may have a piece of it only across a space.
+    pub bridged: Docs,
 }
 
 /// One spelling of a term, in one segment.
@@ -108,6 +110,7 @@ impl<'a> Scorer<'a> {
         let mut matches = Matches {
             whole: self.index.no_docs(),
             part: self.index.no_docs(),
+            bridged: self.index.no_docs(),
         };
         let mut cores = 0;
         for term in plan
@@ -127,6 +130,12 @@ impl<'a> Scorer<'a> {
                 && self.occurrences.iter().any(|one| one.1 != 0)
             {
                 self.occurrences.retain(|one| one.1 != 0);
+            }
+            if !is_wanted {
+                self.occurrences
+                    .iter()
+                    .filter(|one| one.1 & Posting::COUNT == 0)
+                    .for_each(|&(doc, ..)| matches.bridged.insert(doc));
             }
             if term.role != Role::Hint {
                 let mut docs = self.index.no_docs();

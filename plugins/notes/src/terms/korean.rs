@@ -59,6 +59,10 @@ fn agrees(stem: &str, tail: &str) -> bool {
     }
 }
 
+pub fn is_syllable(c: char) -> bool {
+    ('가'..='힣').contains(&c)
+}
+
 pub fn is_particle(word: &str) -> bool {
     particle(word).is_some() || matches!(word, "인" | "였던" | "이던")
 }

@@ -38,7 +38,7 @@ impl Run {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Word,
-    /// Two joined words, as in `OPS-0042`, or a word with its signs, as in `C++`.
+    /// Two joined words, as in `OPS-0042`, or a word with its signs, as in `C++` and `.NET`.
     Compound,
     /// Characters in a row.
     Gram,
@@ -110,6 +110,12 @@ pub fn run_terms(
                     scratch.insert_str(0, NUMBERED);
                 }
                 emit(scratch, Kind::Compound, 0);
+            }
+            if gap.ends_with('.')
+                && !gap.ends_with("..")
+                && word.starts_with(|c: char| c.is_ascii_alphabetic())
+            {
+                emit(join(scratch, [".", word, ""]), Kind::Compound, 0);
             }
             if let Some(signs) = signs(&text[run.end..]) {
                 emit(join(scratch, [word, signs, ""]), Kind::Compound, 0);
@@ -228,6 +234,13 @@ fn is_attached(c: char) -> bool {
         '\u{e00}'..='\u{e7f}' => false,
         _ => unicode_normalization::char::is_combining_mark(c),
     }
+}
+
+/// `text` with no case, accents, width or composition.
+pub fn folded(text: &str) -> String {
+    let mut result = String::with_capacity(text.len());
+    fold(text, |c, _, _, _| result.push(c));
+    result
 }
 
 /// The letters of `text` alone, which two spellings of one title share.

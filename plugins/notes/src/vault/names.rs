@@ -58,7 +58,7 @@ impl Vault {
     }
 
     /// The notes with this path but for case and composition, else this file name, else this alias.
-    fn called(&self, name: &str, is_wikilink: bool) -> Result<Vec<String>> {
+    pub fn called(&self, name: &str, is_wikilink: bool) -> Result<Vec<String>> {
         let index = self.index()?;
         let wanted = path_key(name);
         let has_extension = ids::stem(name).is_some();

@@ -53,7 +53,7 @@ pub fn query(input: &str) {
                 }
             }
             Node::Filter(_) => {}
-            Node::Not(node) => visit(node, input),
+            Node::Not(node) | Node::Doubtful { operator: node, .. } => visit(node, input),
             Node::All(nodes) | Node::Any(nodes) => nodes.iter().for_each(|node| visit(node, input)),
         }
     }

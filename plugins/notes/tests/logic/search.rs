@@ -1,5 +1,6 @@
 //! Terms, queries and the index's bytes.
 
+use notedock_notes::ids;
 use notedock_notes::index::postings::{Entry, Posting};
 use notedock_notes::index::segment::Segment;
 use notedock_notes::query::{Filter, Node, Pattern, parse};
@@ -103,6 +104,7 @@ fn shape(node: &Node) -> String {
         Node::Filter(Filter::Property(key, values)) => format!("{key}<{}>", values.len()),
         Node::Filter(_) => "name".into(),
         Node::FilterOrWord(_, word) => format!("{word}?"),
+        Node::Doubtful { operator, .. } => format!("~{}", shape(operator)),
         Node::Not(node) => format!("!{}", shape(node)),
         Node::All(nodes) => format!("({})", list(nodes, " ")),
         Node::Any(nodes) => list(nodes, "|"),
@@ -112,7 +114,12 @@ fn shape(node: &Node) -> String {
 #[test]
 fn operators_are_read_and_other_punctuation_is_text() {
     for (query, expected) in [
-        ("a b OR c -d", "(a b)|(c !d)"),
+        ("a b OR c -dd", "(a b)|(c !dd)"),
+        ("grep -v -c++ -책", "(grep ~!v !c++ !책)"),
+        ("why find -name? -old", "(why find ~!name? !old)"),
+        ("how to rm -rf -draft", "(how to rm ~!rf !draft)"),
+        ("file: not tag:a b: -path: c", "(~name tag<a> b: !name)"),
+        ("[todo: fix] file:///a", "(~todo<1> file:///a)"),
         ("-(a OR b) AND “c d”", "(!(a)|(b) Anywhere<c d>)"),
         (
             "tag:(#a OR b) path:\"x y\" [due:a OR b] [draft] #x",
@@ -143,6 +150,20 @@ fn a_phrase_matches_whole_words_across_markup_and_line_ends() {
         None
     );
     assert_eq!(Pattern::phrase("그래프뷰").find("새 그래프 뷰를"), Some(4));
+}
+
+#[test]
+fn a_korean_phrase_crosses_a_space_only_from_the_start_of_a_word() {
+    assert_eq!(Pattern::phrase("회의").find("예산 사회 의견"), None);
+    assert_eq!(Pattern::phrase("회의").find("사회 의견 주간회의"), Some(20));
+    assert!(Pattern::phrase("사회 의견").matches("한국사회 의견"));
+}
+
+#[test]
+fn an_id_is_refused_in_any_scheme_but_the_operators() {
+    assert!(ids::readings("note://todo", "work").is_err());
+    assert!(ids::new_path("note://todo", "work").is_err());
+    assert_eq!(ids::readings("work://todo", "work").unwrap(), ["todo"]);
 }
 
 #[test]
