@@ -217,7 +217,19 @@ impl View<'_> {
             text::clip(name, 200),
             text::suggest(name, known)
         );
-        if !self.lineup.problems.is_empty() {
+        let could_write = |plugin: &&Arc<Plugin>| {
+            let folders = &plugin.holdings.grants.folders;
+            let mut needs = plugin.code.manifest.needs.iter();
+            needs.any(|need| {
+                need.writes && folders.get(&need.name).is_some_and(|grant| !grant.write)
+            })
+        };
+        if let Some(plugin) = self.plugins().find(could_write).filter(|_| kind == "tool") {
+            message += &format!(
+                " `{}` has more tools where it may write: add --write, or `write = true` to its grant.",
+                plugin.name()
+            );
+        } else if !self.lineup.problems.is_empty() {
             message += " `notedock list` says which plugins are not offered, and why.";
         }
         message

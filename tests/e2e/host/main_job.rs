@@ -65,6 +65,12 @@ fn call_exits_with_an_error_on_a_tool_error() {
 }
 
 #[test]
+fn a_writing_tool_without_a_write_grant_says_how_to_get_one() {
+    let refusal = World::new().fails(&["call", "create_note", "id=a", "text=b"]);
+    assert_has(&refusal, "add --write");
+}
+
+#[test]
 fn a_config_in_the_working_directory_is_never_read() {
     let world = World::new();
     for name in [

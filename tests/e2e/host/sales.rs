@@ -90,6 +90,20 @@ fn any_one_reading_statement_works_and_no_value_is_lost() {
 }
 
 #[test]
+fn math_functions_work_in_queries_and_in_the_schema() {
+    let (_world, mut client) = on(
+        "CREATE TABLE t (a); INSERT INTO t VALUES (9); CREATE VIEW v AS SELECT sqrt(a) root FROM t",
+    );
+    let sql = "SELECT root, floor(-1.5), ceil(7), pow('2', 10), log(100), log(2, 8), mod(7, 4),
+        ln(0), sqrt(-1), sqrt('x'), round(pi(), 2) = 3.14 FROM v";
+    let row = json!([3.0, -2.0, 7, 1024.0, 2.0, 3.0, 3.0, null, null, null, 1]);
+    assert_eq!(
+        client.ok("query_sales", json!({"sql": sql}))["rows"][0],
+        row
+    );
+}
+
+#[test]
 fn on_another_schema_queries_work_and_the_rest_says_what_is_missing() {
     let (_world, mut client) =
         on("CREATE TABLE \"In voice\" (Total REAL); CREATE TABLE customers (id, name)");

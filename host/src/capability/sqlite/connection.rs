@@ -112,6 +112,7 @@ impl Connection {
             rusqlite::Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         sqlite.set_prepared_statement_cache_capacity(64);
         sqlite.busy_timeout(BUSY)?;
+        super::math::install(&mut sqlite)?;
         let pass = guard::install(&mut sqlite, cache.is_some())?;
         Ok(Self {
             sqlite,

@@ -5,6 +5,7 @@ mod connection;
 mod errors;
 mod guard;
 mod identity;
+mod math;
 mod pool;
 mod spill;
 mod values;
