@@ -37,13 +37,7 @@ impl Catalog {
                 (plugin, Target::Template(plugin.inward(uri)), false)
             }
             Reference::Prompt(name) => {
-                let unknown = || {
-                    Failure::Unknown(view.unknown(
-                        "prompt",
-                        name,
-                        view.prompts().into_iter().map(name_of),
-                    ))
-                };
+                let unknown = || view.unknown_prompt(name);
                 let plugin = self
                     .permitted(view, caller, lineup.prompt_owner(name))
                     .ok_or_else(unknown)?;
@@ -51,11 +45,7 @@ impl Catalog {
                 let wants_tags = arguments.any(|one| {
                     name_of(one) == argument.0 && one["_meta"]["notedock/complete"] == "tags"
                 });
-                (
-                    plugin,
-                    Target::Prompt(name[plugin.entry.prefix.len()..].into()),
-                    wants_tags,
-                )
+                (plugin, Target::Prompt(plugin.own_name(name)), wants_tags)
             }
         };
         let sources: Vec<_> = view

@@ -120,6 +120,11 @@ impl Plugin {
         }
     }
 
+    /// The name of one of its tools or prompts, without the operator's prefix.
+    pub(super) fn own_name(&self, name: &str) -> String {
+        name[self.entry.prefix.len()..].into()
+    }
+
     /// A client's URI, in the plugin's own scheme.
     pub(super) fn inward(&self, uri: &str) -> String {
         let mut prefixes = self

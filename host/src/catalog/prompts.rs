@@ -3,6 +3,7 @@
 use super::{
     Caller, Catalog, Failure, Reply,
     invoke::{Invocation, page},
+    lineup::View,
     offer::name_of,
     shapes::{Shapes, wrap},
 };
@@ -35,9 +36,7 @@ impl Catalog {
             self.to_list().await
         };
         let view = &lineup.view(caller);
-        let unknown = || {
-            Failure::Unknown(view.unknown("prompt", name, view.prompts().into_iter().map(name_of)))
-        };
+        let unknown = || view.unknown_prompt(name);
         let plugin = self
             .permitted(view, caller, lineup.prompt_owner(name))
             .ok_or_else(unknown)?;
@@ -47,7 +46,7 @@ impl Catalog {
             .ok_or_else(unknown)?;
         let arguments =
             checked(prompt, arguments).map_err(|why| plugin.blame(Error::InvalidArgument(why)))?;
-        let own_name = name[plugin.entry.prefix.len()..].to_string();
+        let own_name = plugin.own_name(name);
         let convert = |shapes: &Shapes<'_>, messages: Vec<_>| {
             let messages = messages.into_iter().map(|message| shapes.message(message));
             let mut result = wrap("messages", messages.collect::<Result<Value, _>>()?);
@@ -65,6 +64,12 @@ impl Catalog {
         }
         .reply(|guest| guest.get_prompt(own_name, arguments), convert)
         .await
+    }
+}
+
+impl View<'_> {
+    pub fn unknown_prompt(&self, name: &str) -> Failure {
+        Failure::Unknown(self.unknown("prompt", name, self.prompts().into_iter().map(name_of)))
     }
 }
 

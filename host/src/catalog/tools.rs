@@ -62,7 +62,7 @@ impl Catalog {
                 }
                 plugin.blame(error)
             })?;
-        let own_name = name[plugin.entry.prefix.len()..].to_string();
+        let own_name = plugin.own_name(name);
         Invocation {
             catalog: self,
             view,
