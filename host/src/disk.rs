@@ -113,23 +113,27 @@ pub fn changes_something(event: &notify::Event) -> bool {
     }
 }
 
-/// Rings when one of some paths, or an entry of one that is a folder, may have changed.
-/// Hang it before comparing stamps, and anew after each ring: folders come and go.
-pub struct Bell {
-    rung: Arc<Notify>,
+/// Tells when one of some paths, or an entry of one that is a folder, may have changed.
+/// Start it before comparing stamps, or a change in between is missed. Start a new one after each
+/// change, since folders come and go.
+pub struct PathWatcher {
+    changed: Arc<Notify>,
     watcher: Option<notify::RecommendedWatcher>,
 }
 
-impl Bell {
+impl PathWatcher {
     pub fn on(paths: &[PathBuf]) -> Self {
-        let rung = Arc::new(Notify::new());
-        let watcher = Self::watch(paths, rung.clone())
+        let changed = Arc::new(Notify::new());
+        let watcher = Self::watch(paths, changed.clone())
             .inspect_err(|error| tracing::debug!("polling, as watching failed: {error}"))
             .ok();
-        Self { rung, watcher }
+        Self { changed, watcher }
     }
 
-    fn watch(paths: &[PathBuf], rung: Arc<Notify>) -> notify::Result<notify::RecommendedWatcher> {
+    fn watch(
+        paths: &[PathBuf],
+        changed: Arc<Notify>,
+    ) -> notify::Result<notify::RecommendedWatcher> {
         let targets: Vec<_> = paths
             .iter()
             .flat_map(|path| [path.clone(), resolve(path)])
@@ -152,7 +156,7 @@ impl Bell {
                         || changes_something(&event) && event.paths.iter().any(&concerns)
                 };
                 if event.map_or(true, matters) {
-                    rung.notify_one();
+                    changed.notify_one();
                 }
             })?;
         for folder in folders {
@@ -161,10 +165,10 @@ impl Bell {
         Ok(watcher)
     }
 
-    /// Waits for a ring, and a moment more for the rest of its burst.
-    pub async fn rung(self) {
+    /// Waits for a change, and a moment more for the rest of its burst.
+    pub async fn changed(self) {
         match self.watcher {
-            Some(_) => self.rung.notified().await,
+            Some(_) => self.changed.notified().await,
             None => tokio::time::sleep(Duration::from_millis(600)).await,
         }
         tokio::time::sleep(Duration::from_millis(100)).await;

@@ -1,19 +1,28 @@
 //! notedock: an MCP server whose tools, resources and prompts come from sandboxed plugins.
 //!
-//! A request goes one way, `mcp → catalog → runtime → plugin → capability`, and carries a `scope`.
+//! A request goes one way, `mcp → dispatch → invoke → runtime → plugin → capability`, and carries a
+//! `scope`. docs/contributing.md lists the modules in the order in which they may use each other.
 
 #[cfg(not(unix))]
 compile_error!("notedock needs Linux or macOS. On Windows, build and run it in WSL.");
 
 mod capability;
-mod catalog;
+mod changes;
 mod cli;
 mod config;
+mod contract;
 mod disk;
+mod dispatch;
+mod install;
+mod invoke;
 mod json;
 mod mcp;
+mod messages;
+mod registry;
 mod runtime;
 mod scope;
+#[cfg(test)]
+mod seeded;
 mod text;
 mod wit;
 

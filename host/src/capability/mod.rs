@@ -23,7 +23,7 @@ const MAX_DENIALS: usize = 100;
 
 /// What outlives calls: open connections and watched folders.
 pub struct Services {
-    pub trees: files::Trees,
+    pub snapshots: files::SnapshotCache,
     pub databases: sqlite::Pool,
     scratch: files::Scratch,
 }
@@ -55,7 +55,7 @@ impl Services {
     /// `watch` is for servers. A command that ends after one call has no use for watchers.
     pub fn new(cache: &Path, watch: bool) -> Self {
         Self {
-            trees: files::Trees::new(watch),
+            snapshots: files::SnapshotCache::new(watch),
             databases: sqlite::Pool::new(cache.join("data")),
             scratch: files::Scratch::new(cache),
         }
@@ -87,7 +87,7 @@ impl Call {
         let mut facts = self.run.facts();
         if facts.denials.len() < MAX_DENIALS {
             let mut why = why.clone();
-            self.scope.holdings().redact(&mut why);
+            self.scope.effective().redact(&mut why);
             facts.denials.push(why);
         } else {
             facts.further_denials += 1;

@@ -1,7 +1,9 @@
 //! What a run shares with whoever supervises it, and what is left of it after a trap.
 
-use super::client::Question;
-use crate::config::Ask;
+use crate::{
+    config::Ask,
+    messages::{List, Question},
+};
 use parking_lot::{Mutex, MutexGuard};
 use std::{
     sync::atomic::{AtomicBool, Ordering},
@@ -30,7 +32,7 @@ pub struct Facts {
     /// The cache turned out damaged and was emptied, so another run may succeed.
     pub cache_replaced: bool,
     pub bytes_written: u64,
-    pub changed_lists: Vec<super::client::List>,
+    pub changed_lists: Vec<List>,
     pub denials: Vec<String>,
     pub further_denials: usize,
     /// The end of what the guest wrote to stdout and stderr.

@@ -9,7 +9,7 @@ impl Host for Imports {
         Ok(self
             .call
             .scope
-            .holdings()
+            .effective()
             .grants
             .settings
             .get(&name)
@@ -22,7 +22,7 @@ impl Host for Imports {
         Ok(self
             .call
             .scope
-            .holdings()
+            .effective()
             .grants
             .secrets
             .get(&name)
@@ -33,7 +33,7 @@ impl Host for Imports {
         Ok(self
             .call
             .scope
-            .holdings()
+            .effective()
             .grants
             .origins
             .get(&need)

@@ -1,7 +1,7 @@
 //! `connect`: the config that has an MCP client start notedock.
 
-use super::{Options, edit::path_text, output, samples};
-use crate::config::Config;
+use super::{Options, output, samples};
+use crate::{config::Config, install::config_file::path_text};
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use serde_json::json;

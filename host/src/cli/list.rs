@@ -5,8 +5,9 @@ use super::{
     output::{self, Waiting},
 };
 use crate::{
-    catalog::{Caller, Lineup, Offer, Plugin},
     config::Entry,
+    invoke::Caller,
+    registry::{Listings, Plugin, Snapshot},
     runtime::Purpose,
     scope::Roots,
     text::{self, one_line},
@@ -28,12 +29,12 @@ pub struct List {
 
 impl List {
     pub async fn run(self, options: Options) -> Result<ExitCode> {
-        let (catalog, caller) = (options.start(Purpose::Command)?, Caller::local(Roots::Any));
+        let (dispatcher, caller) = (options.start(Purpose::Command)?, Caller::local(Roots::Any));
         let (sender, notices) = tokio::sync::mpsc::channel(256);
         let load = async {
             (
-                catalog.settled().await,
-                catalog
+                dispatcher.registry.settled().await,
+                dispatcher
                     .list_resources(
                         &Caller {
                             notices: Some(sender),
@@ -44,37 +45,39 @@ impl List {
                     .await,
             )
         };
-        let (lineup, resources) = Waiting::new().on(Some(&catalog), Some(notices), load).await;
+        let (snapshot, resources) = Waiting::new()
+            .on(Some(&dispatcher), Some(notices), load)
+            .await;
         let resources = resources.map_err(|failure| anyhow::anyhow!(failure.into_text()))?;
-        catalog.runtime.services.databases.close();
+        dispatcher.close();
         if self.json {
-            output::json(&as_json(&lineup, &resources));
+            output::json(&as_json(&snapshot, &resources));
         } else {
-            show(&lineup, &resources);
+            show(&snapshot, &resources);
         }
         Ok(ExitCode::SUCCESS)
     }
 }
 
-fn as_json(lineup: &Lineup, resources: &Value) -> Value {
+fn as_json(snapshot: &Snapshot, resources: &Value) -> Value {
     let plugin = |plugin: &std::sync::Arc<Plugin>| {
         let (manifest, entry) = (&plugin.code.manifest, &plugin.entry);
         json!({
             "name": entry.name, "version": manifest.version, "description": manifest.description,
-            "file": entry.origin.file(), "sha256": plugin.code.sha256, "warnings": lineup.warnings(plugin),
+            "file": entry.origin.file(), "sha256": plugin.code.sha256, "warnings": snapshot.warnings(plugin),
         })
     };
-    let offers = || lineup.plugins.iter().map(|plugin| &plugin.offer);
+    let offers = || snapshot.plugins.iter().map(|plugin| &plugin.listings);
     let own_tools = offers()
         .flat_map(|offer| &offer.tools)
         .map(|tool| tool.shape.clone());
-    let problems = lineup
+    let problems = snapshot
         .problems
         .iter()
         .map(|problem| json!({"plugin": problem.entry.name, "problem": problem.why}));
     json!({
-        "plugins": lineup.plugins.iter().map(plugin).collect::<Value>(),
-        "tools": lineup.host_tools().into_iter().chain(own_tools).collect::<Value>(),
+        "plugins": snapshot.plugins.iter().map(plugin).collect::<Value>(),
+        "tools": snapshot.host_tools().into_iter().chain(own_tools).collect::<Value>(),
         "resources": resources["resources"],
         "resourceTemplates": offers().flat_map(|offer| &offer.templates).collect::<Vec<_>>(),
         "prompts": offers().flat_map(|offer| &offer.prompts).collect::<Vec<_>>(),
@@ -82,8 +85,8 @@ fn as_json(lineup: &Lineup, resources: &Value) -> Value {
     })
 }
 
-fn show(lineup: &Lineup, resources: &Value) {
-    for plugin in &lineup.plugins {
+fn show(snapshot: &Snapshot, resources: &Value) {
+    for plugin in &snapshot.plugins {
         let manifest = &plugin.code.manifest;
         output::say(&one_line(&format!(
             "{} {} ({}): {}",
@@ -95,7 +98,7 @@ fn show(lineup: &Lineup, resources: &Value) {
         reach(&plugin.entry)
             .iter()
             .for_each(|grant| row("reaches", grant, ""));
-        show_offer(&plugin.offer, false);
+        show_listings(&plugin.listings, false);
         let owned = |item: &&Value| {
             plugin
                 .uri_prefixes
@@ -118,21 +121,21 @@ fn show(lineup: &Lineup, resources: &Value) {
         if owned.len() > RESOURCES_SHOWN {
             row("resource", "and more", "");
         }
-        lineup
+        snapshot
             .warnings(plugin)
             .iter()
             .for_each(|warning| row("warning", warning, ""));
         output::say("");
     }
-    if !lineup.host_tools().is_empty() {
+    if !snapshot.host_tools().is_empty() {
         output::say("across all note sources");
-        lineup
+        snapshot
             .host_tools()
             .iter()
             .for_each(|tool| row("tool", &signature(tool), summary(tool)));
         output::say("");
     }
-    for problem in &lineup.problems {
+    for problem in &snapshot.problems {
         let entry = &problem.entry;
         let flag = match entry.name.as_str() {
             name @ ("notes" | "sales") if problem.ungranted && entry.origin.file().is_none() => {
@@ -182,7 +185,7 @@ pub fn reach(entry: &Entry) -> Vec<String> {
 }
 
 /// With `whole`, descriptions are not cut to their first sentence.
-pub fn show_offer(offer: &Offer, whole: bool) {
+pub fn show_listings(offer: &Listings, whole: bool) {
     let about = |item| {
         if whole {
             field(item, "description")

@@ -1,9 +1,8 @@
 //! The command line: one file a command.
 
-mod bundled;
 mod connect;
 mod doctor;
-mod edit;
+
 mod list;
 mod options;
 mod output;

@@ -1,8 +1,8 @@
 //! Writes for people and scripts. Text from plugins and notes cannot steer a terminal.
 
 use crate::{
-    capability::client::{Notice, level_name},
-    catalog::Catalog,
+    dispatch::Dispatcher,
+    messages::{Notice, level_name},
     text,
     wit::client::Level,
 };
@@ -72,7 +72,7 @@ impl Waiting {
     /// Waits for `work`, showing the plugins that compile and the notices that come meanwhile.
     pub async fn on<T>(
         &self,
-        catalog: Option<&Arc<Catalog>>,
+        dispatcher: Option<&Arc<Dispatcher>>,
         mut notices: Option<mpsc::Receiver<Notice>>,
         work: impl Future<Output = T>,
     ) -> T {
@@ -86,7 +86,7 @@ impl Waiting {
                 outcome = &mut work => break outcome,
                 Some(notice) = async { notices.as_mut()?.recv().await } => self.show(notice),
                 _ = ticks.tick() => {
-                    let pending = catalog.map(|catalog| catalog.now().pending.join(", "));
+                    let pending = dispatcher.map(|dispatcher| dispatcher.registry.now().pending.join(", "));
                     match pending {
                         _ if self.0.length().is_some() => self.0.tick(),
                         Some(names) if !names.is_empty() => self.0.set_message(format!("compiling {names}, once")),

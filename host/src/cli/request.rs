@@ -5,7 +5,9 @@ use super::{
     output::{self, Waiting},
 };
 use crate::{
-    catalog::{Caller, Catalog, Failure, Reply},
+    dispatch::Dispatcher,
+    invoke::{Caller, Failure, Reply},
+    registry::convert::describe,
     runtime::Purpose,
     scope::Roots,
 };
@@ -66,40 +68,27 @@ fn object(pairs: &[String]) -> Result<Value> {
 
 async fn ask(
     options: Options,
-    request: impl AsyncFnOnce(&Arc<Catalog>, &Caller) -> Reply,
+    request: impl AsyncFnOnce(&Arc<Dispatcher>, &Caller) -> Reply,
 ) -> Result<Reply> {
-    let catalog = options.start(Purpose::Command)?;
+    let dispatcher = options.start(Purpose::Command)?;
     let (sender, notices) = tokio::sync::mpsc::channel(256);
     let caller = Caller {
         notices: Some(sender),
         ..Caller::local(Roots::Any)
     };
     let reply = Waiting::new()
-        .on(Some(&catalog), Some(notices), request(&catalog, &caller))
+        .on(
+            Some(&dispatcher),
+            Some(notices),
+            request(&dispatcher, &caller),
+        )
         .await;
-    catalog.runtime.services.databases.close();
+    dispatcher.close();
     Ok(reply)
 }
 
 fn failed(failure: Failure) -> anyhow::Error {
     anyhow!(failure.into_text())
-}
-
-/// A content block as text.
-pub fn describe(block: &Value) -> String {
-    let field = |key: &str| block[key].as_str().unwrap_or_default();
-    match field("type") {
-        "text" => field("text").into(),
-        "resource_link" => format!("[{}]({})", field("name"), field("uri")),
-        "resource" => match block["resource"]["text"].as_str() {
-            Some(text) => text.into(),
-            None => format!(
-                "[binary resource {}]",
-                block["resource"]["uri"].as_str().unwrap_or_default()
-            ),
-        },
-        kind => format!("[{kind} {}, shown by --json]", field("mimeType")),
-    }
 }
 
 fn items<'a>(result: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {
@@ -109,8 +98,8 @@ fn items<'a>(result: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {
 impl Call {
     pub async fn run(self, options: Options) -> Result<ExitCode> {
         let arguments = object(&self.arguments)?;
-        let result = match ask(options, async |catalog, caller| {
-            catalog.call_tool(caller, &self.tool, arguments).await
+        let result = match ask(options, async |dispatcher, caller| {
+            dispatcher.call_tool(caller, &self.tool, arguments).await
         })
         .await?
         {
@@ -147,8 +136,8 @@ impl Call {
 
 impl Read {
     pub async fn run(self, options: Options) -> Result<ExitCode> {
-        let result = ask(options, async |catalog, caller| {
-            catalog.read_resource(caller, &self.uri).await
+        let result = ask(options, async |dispatcher, caller| {
+            dispatcher.read_resource(caller, &self.uri).await
         })
         .await?
         .map_err(failed)?;
@@ -171,8 +160,8 @@ impl Read {
 impl Prompt {
     pub async fn run(self, options: Options) -> Result<ExitCode> {
         let arguments = object(&self.arguments)?;
-        let result = ask(options, async |catalog, caller| {
-            catalog.get_prompt(caller, &self.name, &arguments).await
+        let result = ask(options, async |dispatcher, caller| {
+            dispatcher.get_prompt(caller, &self.name, &arguments).await
         })
         .await?
         .map_err(failed)?;

@@ -4,7 +4,7 @@ use super::{
     Options, list,
     output::{self, Waiting},
 };
-use crate::{catalog::Catalog, mcp, runtime::Purpose, text};
+use crate::{dispatch::Dispatcher, mcp, runtime::Purpose, text};
 use anyhow::Result;
 use clap::Args;
 use std::{
@@ -30,39 +30,41 @@ pub struct Serve {
 
 impl Serve {
     pub async fn run(self, options: Options) -> Result<ExitCode> {
-        let catalog = options.start(Purpose::Server)?;
+        let dispatcher = options.start(Purpose::Server)?;
         if let Some(address) = &self.http {
-            let listener = mcp::http::bind(&catalog, address).await?;
+            let listener = mcp::http::bind(&dispatcher, address).await?;
             let address = listener.local_addr()?;
-            if address.ip().is_unspecified() && catalog.now().config.http.hosts.is_empty() {
+            if address.ip().is_unspecified()
+                && dispatcher.registry.now().config.http.hosts.is_empty()
+            {
                 tracing::warn!(
                     "requests for any host but localhost are refused. Name yours in the config's `http.hosts`."
                 );
             }
             if stderr().is_terminal() {
-                introduce(&catalog).await;
+                introduce(&dispatcher).await;
             }
             let ready = || output::note(&format!("notedock is listening on http://{address}/mcp"));
-            mcp::http::serve(catalog.clone(), listener, ready).await?;
+            mcp::http::serve(dispatcher.clone(), listener, ready).await?;
         } else {
             if stdin().is_terminal() {
-                introduce(&catalog).await;
+                introduce(&dispatcher).await;
                 output::note(BY_HAND);
             }
-            mcp::stdio::serve(catalog.clone()).await;
+            mcp::stdio::serve(dispatcher.clone()).await;
         }
-        catalog.runtime.services.databases.close();
+        dispatcher.close();
         Ok(ExitCode::SUCCESS)
     }
 }
 
-async fn introduce(catalog: &Arc<Catalog>) {
-    let lineup = Waiting::new()
-        .on(Some(catalog), None, catalog.settled())
+async fn introduce(dispatcher: &Arc<Dispatcher>) {
+    let snapshot = Waiting::new()
+        .on(Some(dispatcher), None, dispatcher.registry.settled())
         .await;
-    for plugin in &lineup.plugins {
-        let tools = counted(plugin.offer.tools.len(), "tool");
-        let prompts = counted(plugin.offer.prompts.len(), "prompt");
+    for plugin in &snapshot.plugins {
+        let tools = counted(plugin.listings.tools.len(), "tool");
+        let prompts = counted(plugin.listings.prompts.len(), "prompt");
         let reach = list::reach(&plugin.entry)
             .iter()
             .map(|grant| format!(", {grant}"))

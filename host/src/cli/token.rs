@@ -1,7 +1,7 @@
 //! `token add` and `token remove`: bearer tokens for `serve --http`.
 
-use super::{Options, edit, output};
-use crate::{config::Config, text};
+use super::{Options, output};
+use crate::{config::Config, install::config_file, text};
 use anyhow::{Result, bail, ensure};
 use clap::Subcommand;
 use std::process::ExitCode;
@@ -70,15 +70,15 @@ fn add(options: &Options, name: &str, mut allowed: Vec<String>) -> Result<()> {
         allowed = vec!["*".into()];
     }
     let (token, file) = (format!("nd_{}", text::random(32)), options.config_file()?);
-    edit::change(&file, |document| {
+    config_file::change(&file, |document| {
         ensure!(
-            edit::get(document, "tokens", name).is_none(),
+            config_file::get(document, "tokens", name).is_none(),
             "the token `{name}` exists. To replace it, first run `notedock token remove {name}`"
         );
-        let table = edit::table(document, "tokens", name)?;
-        edit::set(table, "sha256", text::sha256(&token));
-        edit::set(table, "plugins", Array::from_iter(&allowed));
-        edit::set(table, "write", options.write);
+        let table = config_file::table(document, "tokens", name)?;
+        config_file::set(table, "sha256", text::sha256(&token));
+        config_file::set(table, "plugins", Array::from_iter(&allowed));
+        config_file::set(table, "write", options.write);
         Ok(())
     })?;
     output::say(&token);
@@ -98,13 +98,13 @@ fn add(options: &Options, name: &str, mut allowed: Vec<String>) -> Result<()> {
 
 fn remove(options: &Options, name: &str) -> Result<()> {
     let file = options.config_file()?;
-    let was_last = edit::change(&file, |document| {
-        if edit::remove(document, "tokens", name).is_none() {
-            let names = edit::all(document, "tokens").into_iter();
+    let was_last = config_file::change(&file, |document| {
+        if config_file::remove(document, "tokens", name).is_none() {
+            let names = config_file::all(document, "tokens").into_iter();
             let hint = text::suggest(name, names.map(|(name, _)| name));
             bail!("{} has no token `{name}`.{hint}", text::path(&file));
         }
-        Ok(edit::all(document, "tokens").is_empty())
+        Ok(config_file::all(document, "tokens").is_empty())
     })?;
     output::say(&format!("Revoked the token `{name}`."));
     if was_last {

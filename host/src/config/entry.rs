@@ -1,10 +1,11 @@
 //! One `[plugins.NAME]` table.
 
 use super::{
-    Ask, Bundled, DatabaseGrant, Entry, FolderGrant, Limits, Origin, Secret, parse_origin,
+    Ask, Bundled, DatabaseGrant, Entry, Excludes, FolderGrant, Limits, Origin, Secret,
+    parse_origin,
     reader::{Fields, Node},
 };
-use crate::{disk, scope::Excludes, text};
+use crate::{disk, text};
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},

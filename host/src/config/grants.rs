@@ -1,6 +1,7 @@
 //! The grants of one plugin, by the names of its needs.
 
-use crate::{disk, scope::Excludes, text};
+use super::Excludes;
+use crate::{disk, text};
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},

@@ -2,12 +2,14 @@
 
 mod dropped;
 mod entry;
+mod excludes;
 mod file;
 mod grants;
 mod limits;
 mod reader;
 
 pub use dropped::name_of;
+pub use excludes::{Excludes, fold_path};
 pub use file::{expand_home, parse, read};
 pub use grants::{Ask, DatabaseGrant, FolderGrant, Grants, Secret, parse_origin};
 pub use limits::Limits;
@@ -164,13 +166,5 @@ impl PartialEq for Bundled {
 impl std::fmt::Debug for Bundled {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(self.name)
-    }
-}
-
-impl Token {
-    pub fn may_use(&self, plugin: &str) -> bool {
-        self.plugins
-            .iter()
-            .any(|name| name == plugin || name == "*")
     }
 }

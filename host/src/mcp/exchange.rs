@@ -1,10 +1,10 @@
 //! Carries one request to its end in either era: gets roots and answers, and passes on progress and logs.
 
-use super::{STATELESS, http::Aside, older, rounds::Round, session::Session};
+use super::{STATELESS, compat, http::LogStream, rounds::Round, session::Session};
 use crate::{
-    capability::client::{LEVELS, Notice, Question, level_name},
-    catalog::{Caller, Failure, Reply},
     config::Ask,
+    invoke::{Caller, Failure, Reply},
+    messages::{LEVELS, Notice, Question, level_name},
     scope::Roots,
     wit::Error,
 };
@@ -155,7 +155,7 @@ impl<'a> Exchange<'a> {
                 }
                 Err(Failure::Questions(questions)) if round < MAX_ROUNDS => {
                     for mut question in questions {
-                        older::fit(&mut question.params, &self.version);
+                        compat::fit(&mut question.params, &self.version);
                         let answer = context
                             .ct
                             .run_until_cancelled(Box::pin(session.ask(&context.peer, &question)))
@@ -175,7 +175,7 @@ impl<'a> Exchange<'a> {
                 mut reply => {
                     reply
                         .iter_mut()
-                        .for_each(|result| older::fit(result, &self.version));
+                        .for_each(|result| compat::fit(result, &self.version));
                     return reply;
                 }
             }
@@ -225,8 +225,8 @@ impl<'a> Exchange<'a> {
                 .is_some_and(|least| level as usize >= least) =>
             {
                 let params = json!({"level": level_name(level), "logger": plugin, "data": message});
-                if let Some(aside) = Aside::of(self.context) {
-                    aside.log(params).await;
+                if let Some(log_stream) = LogStream::of(self.context) {
+                    log_stream.log(params).await;
                 } else if let Ok(params) = serde_json::from_value(params) {
                     Box::pin(peer.notify_logging_message(params)).await.ok();
                 }

@@ -1,4 +1,4 @@
-//! rmcp's handler: turns its types into the catalog's JSON and back.
+//! rmcp's handler: turns its types into the dispatcher's JSON and back.
 
 use super::{
     exchange::{Exchange, Outcome, severity},
@@ -8,7 +8,8 @@ use super::{
     session::Session,
 };
 use crate::{
-    catalog::{self, Failure},
+    dispatch::{self},
+    invoke::Failure,
     scope::Roots,
     wit::Error,
 };
@@ -68,9 +69,9 @@ impl ServerHandler for Handler {
         request: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListToolsResult> {
-        let (catalog, cursor) = (&self.0.catalog, cursor(&request));
+        let (dispatcher, cursor) = (&self.0.dispatcher, cursor(&request));
         let reply = Exchange::new(&self.0, &context)
-            .list(|caller| async move { catalog.list_tools(&caller, cursor).await });
+            .list(|caller| async move { dispatcher.list_tools(&caller, cursor).await });
         list::<_, Tool>(reply.await, "tools")
     }
 
@@ -79,9 +80,9 @@ impl ServerHandler for Handler {
         request: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListPromptsResult> {
-        let (catalog, cursor) = (&self.0.catalog, cursor(&request));
+        let (dispatcher, cursor) = (&self.0.dispatcher, cursor(&request));
         let reply = Exchange::new(&self.0, &context)
-            .list(|caller| async move { catalog.list_prompts(&caller, cursor).await });
+            .list(|caller| async move { dispatcher.list_prompts(&caller, cursor).await });
         list::<_, Prompt>(reply.await, "prompts")
     }
 
@@ -90,9 +91,9 @@ impl ServerHandler for Handler {
         request: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListResourcesResult> {
-        let (catalog, cursor) = (&self.0.catalog, cursor(&request));
+        let (dispatcher, cursor) = (&self.0.dispatcher, cursor(&request));
         let reply = Exchange::new(&self.0, &context)
-            .list(|caller| async move { catalog.list_resources(&caller, cursor).await });
+            .list(|caller| async move { dispatcher.list_resources(&caller, cursor).await });
         list::<_, Resource>(Box::pin(reply).await, "resources")
     }
 
@@ -101,15 +102,15 @@ impl ServerHandler for Handler {
         request: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListResourceTemplatesResult> {
-        let (catalog, cursor) = (&self.0.catalog, cursor(&request));
+        let (dispatcher, cursor) = (&self.0.dispatcher, cursor(&request));
         let reply = Exchange::new(&self.0, &context)
-            .list(|caller| async move { catalog.list_templates(&caller, cursor).await });
+            .list(|caller| async move { dispatcher.list_templates(&caller, cursor).await });
         list::<_, ResourceTemplate>(reply.await, "resourceTemplates")
     }
 
     /// For rmcp's check of the `Mcp-Param-*` headers.
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        typed(self.0.catalog.tool(name)?).ok()
+        typed(self.0.dispatcher.tool(name)?).ok()
     }
 
     async fn call_tool(
@@ -117,8 +118,8 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse> {
-        let (catalog, name, arguments) = (
-            &self.0.catalog,
+        let (dispatcher, name, arguments) = (
+            &self.0.dispatcher,
             &*request.name,
             &Value::from(request.arguments.unwrap_or_default()),
         );
@@ -128,7 +129,7 @@ impl ServerHandler for Handler {
             responses: request.input_responses,
         };
         let call = |caller| {
-            Box::pin(async move { catalog.call_tool(&caller, name, arguments.clone()).await })
+            Box::pin(async move { dispatcher.call_tool(&caller, name, arguments.clone()).await })
         };
         let failed = |why: String| CallToolResult::error(vec![ContentBlock::text(why)]);
         Ok(
@@ -150,13 +151,13 @@ impl ServerHandler for Handler {
         request: ReadResourceRequestParams,
         context: Context,
     ) -> Result<ReadResourceResponse> {
-        let (catalog, uri) = (&self.0.catalog, &*request.uri);
+        let (dispatcher, uri) = (&self.0.dispatcher, &*request.uri);
         let round = Round {
             request: ("resources/read", uri, &Value::Null),
             state: request.request_state,
             responses: request.input_responses,
         };
-        let read = |caller| Box::pin(async move { catalog.read_resource(&caller, uri).await });
+        let read = |caller| Box::pin(async move { dispatcher.read_resource(&caller, uri).await });
         match Exchange::new(&self.0, &context).rounds(round, read).await? {
             Outcome::Ask(questions) => Ok(questions.into()),
             Outcome::Done(Err(Failure::Error(Error::NotFound(why)))) => Err(
@@ -171,8 +172,8 @@ impl ServerHandler for Handler {
         request: GetPromptRequestParams,
         context: Context,
     ) -> Result<GetPromptResponse> {
-        let (catalog, name, arguments) = (
-            &self.0.catalog,
+        let (dispatcher, name, arguments) = (
+            &self.0.dispatcher,
             &*request.name,
             &Value::from(request.arguments.unwrap_or_default()),
         );
@@ -182,7 +183,7 @@ impl ServerHandler for Handler {
             responses: request.input_responses,
         };
         let get =
-            |caller| Box::pin(async move { catalog.get_prompt(&caller, name, arguments).await });
+            |caller| Box::pin(async move { dispatcher.get_prompt(&caller, name, arguments).await });
         match Exchange::new(&self.0, &context).rounds(round, get).await? {
             Outcome::Ask(questions) => Ok(questions.into()),
             Outcome::Done(reply) => {
@@ -197,8 +198,8 @@ impl ServerHandler for Handler {
         context: Context,
     ) -> Result<CompleteResult> {
         let reference = &match request.r#ref {
-            Reference::Prompt(prompt) => catalog::Reference::Prompt(prompt.name),
-            Reference::Resource(template) => catalog::Reference::Template(template.uri),
+            Reference::Prompt(prompt) => dispatch::Reference::Prompt(prompt.name),
+            Reference::Resource(template) => dispatch::Reference::Template(template.uri),
             _ => {
                 return Err(ErrorData::invalid_params(
                     "only prompts and resource templates are completed",
@@ -206,14 +207,14 @@ impl ServerHandler for Handler {
                 ));
             }
         };
-        let (catalog, argument) = (
-            &self.0.catalog,
+        let (dispatcher, argument) = (
+            &self.0.dispatcher,
             &(request.argument.name, request.argument.value),
         );
         let known = &json!(request.context.and_then(|context| context.arguments));
         let complete = |caller| {
             Box::pin(async move {
-                catalog
+                dispatcher
                     .complete(&caller, reference, argument.clone(), known)
                     .await
             })
@@ -235,9 +236,9 @@ impl ServerHandler for Handler {
     }
 
     async fn subscribe(&self, request: SubscribeRequestParams, context: Context) -> Result<()> {
-        let (catalog, uri) = (&self.0.catalog, &*request.uri);
+        let (dispatcher, uri) = (&self.0.dispatcher, &*request.uri);
         let check = |caller| async move {
-            catalog
+            dispatcher
                 .may_subscribe(&caller, uri)
                 .await
                 .map(|()| Value::Null)
@@ -246,7 +247,7 @@ impl ServerHandler for Handler {
             .single(check)
             .await
             .map_err(protocol_error)?;
-        self.0.follower().armed().await;
+        self.0.subscription().armed().await;
         let mut subscriptions = self.notifier(&context.peer).subscriptions.lock();
         if subscriptions.len() >= MAX_SUBSCRIPTIONS || uri.len() > 16 << 10 {
             let why =

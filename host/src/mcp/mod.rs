@@ -8,11 +8,11 @@
     reason = "roots, sampling and logging are what older clients speak"
 )]
 
+mod compat;
 mod exchange;
 mod handler;
 pub mod http;
 mod notifier;
-mod older;
 mod results;
 mod rounds;
 mod session;

@@ -1,7 +1,7 @@
-//! Sends the catalog's events to a client, in either era's way.
+//! Sends the dispatcher's events to a client, in either era's way.
 
 use super::session::Session;
-use crate::{capability::client::List, catalog::Event};
+use crate::{changes::Event, messages::List};
 use parking_lot::Mutex;
 use rmcp::{
     Peer, RoleServer,
@@ -51,7 +51,7 @@ async fn next(
 impl Notifier {
     pub fn start(session: &Session, peer: Peer<RoleServer>) -> Self {
         let (mut events, subscriptions) = (
-            session.follower().events(),
+            session.subscription().events(),
             Arc::<Mutex<BTreeSet<String>>>::default(),
         );
         let subscribed = subscriptions.clone();
@@ -91,7 +91,7 @@ pub fn accepted(requested: &SubscriptionFilter) -> SubscriptionFilter {
 
 /// Serves one `subscriptions/listen`, until it is cancelled or the server closes.
 pub async fn listen(session: &Session, context: SubscriptionContext) {
-    let (mut events, sink) = (session.follower().events(), context.sink());
+    let (mut events, sink) = (session.subscription().events(), context.sink());
     let subscribed = || {
         context
             .accepted()

@@ -1,7 +1,7 @@
-//! The catalog's replies and failures as rmcp's results and errors.
+//! The dispatcher's replies and failures as rmcp's results and errors.
 
 use crate::{
-    catalog::{Failure, Reply},
+    invoke::{Failure, Reply},
     text,
     wit::Error,
 };

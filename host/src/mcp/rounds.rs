@@ -3,7 +3,7 @@
 
 use super::session::Session;
 use crate::{
-    capability::client::{Answers, Question},
+    messages::{Answers, Question},
     text,
 };
 use rmcp::{

@@ -2,9 +2,10 @@
 
 use super::notifier::Notifier;
 use crate::{
-    capability::client::Question,
-    catalog::{Catalog, Follower},
+    changes::Subscription,
     config::{Secret, Token},
+    dispatch::Dispatcher,
+    messages::Question,
     scope::Roots,
     text,
 };
@@ -28,7 +29,7 @@ const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
 const INFO: usize = 1;
 
 pub struct Session {
-    pub catalog: Arc<Catalog>,
+    pub dispatcher: Arc<Dispatcher>,
     pub token: Option<Arc<Token>>,
     /// The roots last seen.
     pub roots: watch::Sender<Roots>,
@@ -40,19 +41,19 @@ pub struct Session {
     /// The least severe level that is sent, as an index into `LEVELS`.
     pub log_level: AtomicUsize,
     pub notifier: OnceLock<Notifier>,
-    follower: OnceLock<Follower>,
+    subscription: OnceLock<Subscription>,
     /// No more answers will come from the client, and its subscriptions should end.
     pub closing: CancellationToken,
 }
 
 impl Session {
     pub fn new(
-        catalog: Arc<Catalog>,
+        dispatcher: Arc<Dispatcher>,
         token: Option<Arc<Token>>,
         closing: CancellationToken,
     ) -> Arc<Self> {
         Arc::new(Self {
-            catalog,
+            dispatcher,
             token,
             roots: watch::Sender::new(Roots::Unknown),
             roots_version: AtomicU64::new(0),
@@ -60,7 +61,7 @@ impl Session {
             asking: Mutex::default(),
             log_level: AtomicUsize::new(INFO),
             notifier: OnceLock::new(),
-            follower: OnceLock::new(),
+            subscription: OnceLock::new(),
             closing,
         })
     }
@@ -91,7 +92,10 @@ impl Session {
 
     /// Notes a refusal in the audit log.
     pub fn deny(&self, why: &str) {
-        self.catalog.audit.denied_to(self.token.as_ref(), why);
+        self.dispatcher
+            .invoker
+            .audit
+            .denied_to(self.token.as_ref(), why);
     }
 
     pub fn see_roots(&self, roots: &Roots) {
@@ -100,18 +104,19 @@ impl Session {
     }
 
     /// The first use starts the watchers, and with them the indexing, for this client's scope.
-    pub fn follower(&self) -> &Follower {
-        self.follower.get_or_init(|| {
-            self.catalog
-                .follow(self.token.clone(), self.roots.subscribe())
+    pub fn subscription(&self) -> &Subscription {
+        self.subscription.get_or_init(|| {
+            self.dispatcher
+                .changes
+                .subscribe(self.token.clone(), self.roots.subscribe())
         })
     }
 
     pub fn codec(&self) -> RequestStateCodec {
         static OWN_KEY: LazyLock<Secret> = LazyLock::new(|| Secret(text::random(32)));
-        let lineup = self.catalog.now();
+        let snapshot = self.dispatcher.registry.now();
         RequestStateCodec::new_unchecked(
-            lineup
+            snapshot
                 .config
                 .http
                 .state_key

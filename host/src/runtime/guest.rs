@@ -2,8 +2,8 @@
 
 use super::{
     engine,
-    lease::{Lease, Turn},
-    pace::Pace,
+    store_guard::{Permits, StoreGuard},
+    yield_hook::YieldHook,
 };
 use crate::{
     capability::{Call, Imports},
@@ -138,7 +138,7 @@ impl Linked {
 
 /// A fresh instance. Each call to an export uses it up.
 pub struct Guest {
-    store: Lease,
+    store: StoreGuard,
     instance: Instance,
     linked: Arc<Linked>,
 }
@@ -155,7 +155,7 @@ pub struct Offered {
 type Answer<T> = Result<Result<T, Error>>;
 
 impl Guest {
-    pub(super) async fn new(linked: Arc<Linked>, call: Call, turn: Turn) -> Result<Self> {
+    pub(super) async fn new(linked: Arc<Linked>, call: Call, turn: Permits) -> Result<Self> {
         // What a guest hands over in one go is copied out of its memory. Twice the largest allowed
         // thing leaves room for the exact checks to give their clearer errors.
         let fuel = call
@@ -170,8 +170,8 @@ impl Guest {
         // Two ticks, since the first may come at once.
         store.set_epoch_deadline(2);
         store.epoch_deadline_async_yield_and_update(1);
-        store.call_hook_async(Pace::start());
-        let mut store = Lease::new(store, turn);
+        store.call_hook_async(YieldHook::start());
+        let mut store = StoreGuard::new(store, turn);
         let instance = linked.pre.instantiate_async(store.get()).await?;
         Ok(Self {
             store,

@@ -1,6 +1,6 @@
 //! What a plugin says of itself.
 
-use crate::{config::Ask, text, wit};
+use crate::{config::Ask, scope::Need, text, wit};
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
@@ -14,16 +14,6 @@ pub struct Manifest {
     pub description: String,
     pub uri_prefixes: Vec<String>,
     pub needs: Vec<Need>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Need {
-    pub kind: String,
-    pub name: String,
-    pub reason: String,
-    pub required: bool,
-    pub writes: bool,
-    pub suggestion: Option<String>,
 }
 
 impl Manifest {
@@ -95,20 +85,5 @@ impl Manifest {
             uri_prefixes: info.uri_prefixes,
             needs,
         })
-    }
-}
-
-impl Need {
-    /// The line of a config entry that grants it.
-    pub fn grant_line(&self) -> String {
-        let name = &self.name;
-        match self.kind.as_str() {
-            "folder" => format!("folders.{name} = {{ path = \"FOLDER\" }}"),
-            "database" => format!("databases.{name} = {{ path = \"FILE\" }}"),
-            "http" => format!("http.{name} = [\"https://HOST\"]"),
-            "setting" => format!("settings.{name} = \"VALUE\""),
-            "secret" => format!("secrets.{name} = {{ env = \"VARIABLE\" }}"),
-            ask => format!("allow = [\"{ask}\"]"),
-        }
     }
 }

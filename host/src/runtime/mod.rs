@@ -1,23 +1,23 @@
 //! Compiles, caches and runs components: a fresh instance for each call, under limits.
 
-mod code;
+mod compile_cache;
 mod compiler;
+mod component;
 mod engine;
 mod guest;
-mod lease;
 mod limiter;
 mod manifest;
-mod pace;
-mod shelf;
+mod store_guard;
 mod supervise;
 mod ticker;
+mod yield_hook;
 
-pub use code::Code;
+pub use compile_cache::CompileCache;
 pub use compiler::compile_child;
+pub use component::Code;
 pub use guest::{Exports, Guest, Offered};
-pub use manifest::{Manifest, Need};
-pub use shelf::Shelf;
-pub use supervise::Turns;
+pub use manifest::Manifest;
+pub use supervise::ConcurrencyLimit;
 
 use crate::{
     capability::{self, Imports, Services},
@@ -44,7 +44,7 @@ pub enum Purpose {
 pub struct Runtime {
     pub purpose: Purpose,
     pub services: Arc<Services>,
-    pub shelf: Shelf,
+    pub compile_cache: CompileCache,
     engine: engine::Engine,
     linker: OnceLock<Linker<Imports>>,
     ticker: ticker::Ticker,
@@ -64,7 +64,7 @@ impl Runtime {
         Ok(Self {
             purpose,
             services: Arc::new(Services::new(&cache, purpose == Purpose::Server)),
-            shelf: Shelf::new(&cache.join("code"), &engine.wasmtime)?,
+            compile_cache: CompileCache::new(&cache.join("code"), &engine.wasmtime)?,
             linker: OnceLock::new(),
             ticker: ticker::Ticker::start(&engine.wasmtime)?,
             slots: Arc::new(Semaphore::new(engine.slots as usize)),

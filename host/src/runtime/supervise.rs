@@ -13,12 +13,12 @@ use tokio::sync::Semaphore;
 use wasmtime::{Trap, WasmBacktrace, component::ResourceTableError};
 
 /// Bounds the calls that one plugin runs at once. The rest wait.
-pub struct Turns {
+pub struct ConcurrencyLimit {
     free: Arc<Semaphore>,
     total: u32,
 }
 
-impl Turns {
+impl ConcurrencyLimit {
     pub fn new(total: usize) -> Self {
         Self {
             free: Arc::new(Semaphore::new(total)),
@@ -41,7 +41,7 @@ impl Runtime {
     pub async fn run<T, Answer>(
         &self,
         code: &Code,
-        turns: &Turns,
+        concurrency: &ConcurrencyLimit,
         call: Call,
         export: impl FnOnce(Guest) -> Answer + Send + 'static,
     ) -> Result<T, Error>
@@ -56,8 +56,8 @@ impl Runtime {
             .map_err(|error| Error::Other(format!("{error:#}")))?
             .clone();
         let queue = async {
-            let (free, slots) = (turns.free.clone(), self.slots.clone());
-            let turn = free.acquire_many_owned(linked.weight.min(turns.total));
+            let (free, slots) = (concurrency.free.clone(), self.slots.clone());
+            let turn = free.acquire_many_owned(linked.weight.min(concurrency.total));
             Some([
                 turn.await.ok()?,
                 slots.acquire_many_owned(linked.weight).await.ok()?,

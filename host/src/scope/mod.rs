@@ -1,12 +1,20 @@
-//! Grants ∩ roots: the one place that decides what a call may reach.
+//! Every access decision: needs, grants, tokens, roots and protected paths.
+//!
+//! A plugin's [`EffectiveGrants`] are what the operator granted of the [`Need`]s that it declared. A
+//! caller's [`Rights`] say which plugins it may use, and whether it may write. A [`Scope`] is one
+//! plugin's grants under one caller's [`Roots`], and is all that a capability is given.
 
-mod area;
-mod excludes;
+mod folder;
+mod grants;
+mod protected;
+mod rights;
 mod roots;
 mod secrets;
 
-pub use area::{Area, Inside};
-pub use excludes::Excludes;
+pub use folder::{FolderScope, Inside};
+pub use grants::{EffectiveGrants, Need, Ungranted};
+pub use protected::protected_paths;
+pub use rights::{Rights, find_token};
 pub use roots::Roots;
 
 use crate::{
@@ -14,79 +22,39 @@ use crate::{
     text,
     wit::Error,
 };
-use std::{path::PathBuf, sync::Arc};
-
-/// What one plugin holds, whoever calls it.
-#[derive(Debug, Default, PartialEq)]
-pub struct Holdings {
-    /// The config entry's name.
-    pub name: String,
-    pub sha256: String,
-    /// Only those that the plugin declared a need for.
-    pub grants: Grants,
-    pub ignore_roots: bool,
-    pub protected: Vec<PathBuf>,
-}
+use std::sync::Arc;
 
 /// What one call may reach.
 #[derive(Clone)]
 pub struct Scope {
-    holdings: Arc<Holdings>,
+    effective: Arc<EffectiveGrants>,
     /// None while listing tools and prompts, which reaches no folder, database or origin.
     roots: Option<Roots>,
     read_only: bool,
 }
 
-impl Holdings {
-    fn follows_roots(&self, ignore: Option<bool>, sample: bool) -> bool {
-        !sample && !ignore.unwrap_or(self.ignore_roots)
-    }
-
-    /// Whether the client's roots matter to this plugin at all.
-    pub fn needs_roots(&self) -> bool {
-        let folders = self
-            .grants
-            .folders
-            .values()
-            .map(|grant| (grant.ignore_roots, grant.sample));
-        let databases = self
-            .grants
-            .databases
-            .values()
-            .map(|grant| (grant.ignore_roots, grant.sample));
-        folders
-            .chain(databases)
-            .any(|(ignore, sample)| self.follows_roots(ignore, sample))
-    }
-
-    /// The text with each of the plugin's secrets blanked out.
-    pub fn redact(&self, text: &mut String) {
-        secrets::blank(text, self.grants.secrets.values().map(|secret| &*secret.0));
-    }
-}
-
 impl Scope {
-    pub fn new(holdings: Arc<Holdings>, roots: Roots, read_only: bool) -> Self {
+    pub fn new(effective: Arc<EffectiveGrants>, roots: Roots, read_only: bool) -> Self {
         Self {
-            holdings,
+            effective,
             roots: Some(roots),
             read_only,
         }
     }
 
-    pub fn for_listing(holdings: Arc<Holdings>, read_only: bool) -> Self {
+    pub fn for_listing(effective: Arc<EffectiveGrants>, read_only: bool) -> Self {
         Self {
-            holdings,
+            effective,
             roots: None,
             read_only,
         }
     }
 
-    pub fn holdings(&self) -> &Holdings {
-        &self.holdings
+    pub fn effective(&self) -> &EffectiveGrants {
+        &self.effective
     }
 
-    pub fn folder(&self, need: &str) -> Result<Area, Error> {
+    pub fn folder(&self, need: &str) -> Result<FolderScope, Error> {
         let grant = self
             .grants()
             .folders
@@ -106,7 +74,7 @@ impl Scope {
             (true, true) => Some("this caller may only read"),
             (true, false) => None,
         };
-        Area::new(grant.clone(), parts, &self.holdings.protected, read_only).reachable(need)
+        FolderScope::new(grant.clone(), parts, &self.effective.protected, read_only).reachable(need)
     }
 
     pub fn database(&self, need: &str) -> Result<&DatabaseGrant, Error> {
@@ -143,7 +111,7 @@ impl Scope {
         let roots = self.roots.as_ref().ok_or_else(while_listing)?;
         if !sample
             && self
-                .holdings
+                .effective
                 .protected
                 .iter()
                 .any(|own| path.starts_with(own))
@@ -153,7 +121,7 @@ impl Scope {
                  plugin may reach. Move it elsewhere."
             )));
         }
-        let roots = if self.holdings.follows_roots(ignore, sample) {
+        let roots = if self.effective.follows_roots(ignore, sample) {
             roots
         } else {
             &Roots::Any
@@ -225,7 +193,7 @@ impl Scope {
         let databases = (grants.databases.keys())
             .map(|need| (need, self.database(need).ok().map(|grant| &grant.path)));
         text::key((
-            (&self.holdings.name, &self.holdings.sha256),
+            (&self.effective.name, &self.effective.sha256),
             folders.collect::<Vec<_>>(),
             databases.collect::<Vec<_>>(),
             &grants.origins,
@@ -239,7 +207,7 @@ impl Scope {
     }
 
     fn grants(&self) -> &Grants {
-        &self.holdings.grants
+        &self.effective.grants
     }
 }
 
@@ -252,14 +220,4 @@ fn ungranted(kind: &str, name: &str) -> Error {
 
 fn while_listing() -> Error {
     Error::Denied("folders, databases and the network are out of reach while listing".into())
-}
-
-/// Makes a property test try the same cases on every run.
-#[cfg(test)]
-pub fn seeded() -> proptest::test_runner::Config {
-    proptest::test_runner::Config {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    }
 }

@@ -134,7 +134,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::scope::seeded())]
+        #![proptest_config(crate::seeded::config())]
 
         #[test]
         fn an_encoded_root_names_its_folder(name in "[a-z가-힣%#? +&]{1,12}", slash in "/?") {

@@ -1,24 +1,24 @@
-//! The `files` import: thin glue over a [`Gate`].
+//! The `files` import: thin glue over a [`ScopedDir`].
 
 mod durable;
-mod gate;
 mod journal;
-mod tree;
-mod trees;
+mod scoped_dir;
+mod snapshot;
+mod snapshot_cache;
 mod walk;
 mod watch;
 mod write;
 
 pub(super) use durable::Scratch;
-pub use tree::Tree;
-pub use trees::Trees;
+pub use snapshot::FolderSnapshot;
+pub use snapshot_cache::SnapshotCache;
 
 use super::Imports;
 use crate::wit::{
     Error,
     files::{ChangeSet, Entry, Expect, Host, HostFolder, Page},
 };
-use gate::Gate;
+use scoped_dir::ScopedDir;
 use std::{
     collections::HashMap,
     sync::{Arc, OnceLock},
@@ -26,30 +26,30 @@ use std::{
 use wasmtime::{Result, component::Resource};
 
 #[derive(Clone)]
-pub struct Folder(Arc<(Gate, OnceLock<Arc<Tree>>)>);
+pub struct Folder(Arc<(ScopedDir, OnceLock<Arc<FolderSnapshot>>)>);
 
 /// A run's folders by need. Handles to one folder share its descriptor.
 pub(super) type Opened = HashMap<String, Folder>;
 
 impl Imports {
-    fn gate(&self, folder: &Resource<Folder>) -> Result<&Gate> {
+    fn scoped(&self, folder: &Resource<Folder>) -> Result<&ScopedDir> {
         Ok(&self.table.get(folder)?.0.0)
     }
 
-    fn tree(&self, folder: &Resource<Folder>) -> Result<&Tree> {
-        let (gate, tree) = &*self.table.get(folder)?.0;
-        Ok(tree.get_or_init(|| self.call.services.trees.get(&gate.area)))
+    fn snapshot(&self, folder: &Resource<Folder>) -> Result<&FolderSnapshot> {
+        let (scoped, snapshot) = &*self.table.get(folder)?.0;
+        Ok(snapshot.get_or_init(|| self.call.services.snapshots.get(&scoped.scope)))
     }
 
-    /// Makes one change, and tells every tree that can see it.
+    /// Makes one change, and tells every snapshot that can see it.
     fn change<T>(
         &self,
         folder: &Resource<Folder>,
         change: impl FnOnce(&mut write::Writer<'_>) -> Result<T, Error>,
     ) -> Result<Result<T, Error>> {
-        let (gate, call) = (self.gate(folder)?, &self.call);
+        let (scoped, call) = (self.scoped(folder)?, &self.call);
         let mut writer = write::Writer {
-            gate,
+            scoped,
             call,
             touched: vec![],
         };
@@ -57,8 +57,8 @@ impl Imports {
         for path in &writer.touched {
             call.run.facts().has_effects = true;
             call.services
-                .trees
-                .touch(&gate.area.grant().path.join(path));
+                .snapshots
+                .touch(&scoped.scope.grant().path.join(path));
         }
         self.answer(result)
     }
@@ -70,10 +70,10 @@ impl HostFolder for Imports {
     async fn open(&mut self, need: String) -> Result<Result<Resource<Folder>, Error>> {
         self.leave_event_loop().await;
         if !self.folders.contains_key(&need) {
-            match self.call.scope.folder(&need).and_then(Gate::new) {
-                Ok(gate) => self
+            match self.call.scope.folder(&need).and_then(ScopedDir::new) {
+                Ok(scoped) => self
                     .folders
-                    .insert(need.clone(), Folder(Arc::new((gate, OnceLock::new())))),
+                    .insert(need.clone(), Folder(Arc::new((scoped, OnceLock::new())))),
                 Err(error) => return self.answer(Err(error)),
             };
         }
@@ -81,7 +81,7 @@ impl HostFolder for Imports {
     }
 
     async fn narrowed(&mut self, folder: Resource<Folder>) -> Result<bool> {
-        Ok(self.gate(&folder)?.area.narrowed())
+        Ok(self.scoped(&folder)?.scope.narrowed())
     }
 
     async fn walk(
@@ -90,12 +90,17 @@ impl HostFolder for Imports {
         path: String,
         after: Option<String>,
     ) -> Result<Result<Page, Error>> {
-        let (gate, tree) = &*self.table.get(&folder)?.0;
+        let (scoped, snapshot) = &*self.table.get(&folder)?.0;
         let after = after.as_deref().unwrap_or_default();
-        self.answer(gate.area.folder(&path).and_then(|top| match tree.get() {
-            Some(tree) if top.as_str().is_empty() => tree.page(after),
-            _ => walk::page(gate, &top, after),
-        }))
+        self.answer(
+            scoped
+                .scope
+                .folder(&path)
+                .and_then(|top| match snapshot.get() {
+                    Some(snapshot) if top.as_str().is_empty() => snapshot.page(after),
+                    _ => walk::page(scoped, &top, after),
+                }),
+        )
     }
 
     async fn stat(
@@ -103,7 +108,7 @@ impl HostFolder for Imports {
         folder: Resource<Folder>,
         path: String,
     ) -> Result<Result<Entry, Error>> {
-        self.answer(self.gate(&folder)?.stat(&path))
+        self.answer(self.scoped(&folder)?.stat(&path))
     }
 
     async fn read(
@@ -111,7 +116,10 @@ impl HostFolder for Imports {
         folder: Resource<Folder>,
         path: String,
     ) -> Result<Result<Vec<u8>, Error>> {
-        self.answer(self.gate(&folder)?.read(&path, self.call.limits.file_size))
+        self.answer(
+            self.scoped(&folder)?
+                .read(&path, self.call.limits.file_size),
+        )
     }
 
     async fn write(
@@ -154,11 +162,11 @@ impl HostFolder for Imports {
     }
 
     async fn journal(&mut self, folder: Resource<Folder>) -> Result<String> {
-        Ok(self.tree(&folder)?.name.clone())
+        Ok(self.snapshot(&folder)?.name.clone())
     }
 
     async fn changes(&mut self, folder: Resource<Folder>, since: Option<u64>) -> Result<ChangeSet> {
-        Ok(self.tree(&folder)?.changes(since))
+        Ok(self.snapshot(&folder)?.changes(since))
     }
 
     async fn drop(&mut self, folder: Resource<Folder>) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Walks a granted folder in the byte order of its paths.
 
-use super::gate::{self, Gate};
+use super::scoped_dir::{self, ScopedDir};
 use crate::{
     scope::Inside,
     wit::{
@@ -23,13 +23,13 @@ pub enum Found<'a> {
 }
 
 pub struct Walk<'a> {
-    pub gate: &'a Gate,
+    pub scoped: &'a ScopedDir,
     /// Only paths after this one are found.
     pub after: &'a str,
     pub visit: &'a mut dyn FnMut(Found<'_>) -> ControlFlow<()>,
 }
 
-pub fn page(gate: &Gate, top: &Inside, after: &str) -> Result<Page, Error> {
+pub fn page(scoped: &ScopedDir, top: &Inside, after: &str) -> Result<Page, Error> {
     let mut page = Page {
         entries: vec![],
         skipped: vec![],
@@ -50,10 +50,15 @@ pub fn page(gate: &Gate, top: &Inside, after: &str) -> Result<Page, Error> {
             .map_or(ControlFlow::Continue(()), |_| ControlFlow::Break(()))
     };
     let top = top.as_str();
-    let dir = gate
+    let dir = scoped
         .enter(top)
-        .map_err(|error| gate::failure(top, &error))?;
-    let _ = Walk { gate, after, visit }.folder(Ok(dir), top);
+        .map_err(|error| scoped_dir::failure(top, &error))?;
+    let _ = Walk {
+        scoped,
+        after,
+        visit,
+    }
+    .folder(Ok(dir), top);
     Ok(page)
 }
 
@@ -61,7 +66,7 @@ impl Walk<'_> {
     /// Finds whatever is at `path` now: a file, all under a folder, or nothing.
     pub fn at(&mut self, path: &Inside) {
         let (folder, name) = path.split();
-        let Ok(dir) = self.gate.enter(folder) else {
+        let Ok(dir) = self.scoped.enter(folder) else {
             return;
         };
         let _ = match dir.symlink_metadata(name) {
@@ -113,7 +118,7 @@ impl Walk<'_> {
         children.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         for (key, entry) in children {
             let child = key.trim_end_matches('/');
-            if self.gate.area.folder(child).is_err() {
+            if self.scoped.scope.folder(child).is_err() {
                 continue;
             }
             if child.contains('\u{fffd}') && entry.file_name().to_str().is_none() {
@@ -128,15 +133,15 @@ impl Walk<'_> {
     }
 
     fn other(&mut self, path: String, metadata: io::Result<Metadata>) -> ControlFlow<()> {
-        if self.gate.area.narrowed() && self.gate.area.file(&path).is_err() {
+        if self.scoped.scope.narrowed() && self.scoped.scope.file(&path).is_err() {
             return ControlFlow::Continue(());
         }
         match metadata {
             Ok(metadata) if metadata.is_file() => {
-                (self.visit)(Found::File(gate::entry(path, &metadata)))
+                (self.visit)(Found::File(scoped_dir::entry(path, &metadata)))
             }
             // What a link in reach leads to is found under its own name.
-            Ok(metadata) if metadata.is_symlink() => match self.gate.resolve(&path) {
+            Ok(metadata) if metadata.is_symlink() => match self.scoped.resolve(&path) {
                 Ok(_) => ControlFlow::Continue(()),
                 Err(_) => self.skip(
                     &path,

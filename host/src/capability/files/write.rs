@@ -2,7 +2,7 @@
 
 use super::{
     durable::{make_folder, rename_new, stage, sync},
-    gate::{self, Gate, failure, open_file},
+    scoped_dir::{self, ScopedDir, failure, open_file},
 };
 use crate::{
     capability::Call,
@@ -24,7 +24,7 @@ use std::{
 const TRASH: &str = ".trash";
 
 pub struct Writer<'a> {
-    pub gate: &'a Gate,
+    pub scoped: &'a ScopedDir,
     pub call: &'a Call,
     /// The paths that were changed, even if an error followed.
     pub touched: Vec<String>,
@@ -53,9 +53,9 @@ impl Writer<'_> {
     }
 
     pub fn write(&mut self, path: &str, bytes: &[u8], expect: &Expect) -> Result<Entry, Error> {
-        self.gate.area.writable(path)?;
-        let real = self.gate.resolve(path)?;
-        gate::fits(path, bytes.len() as u64, self.call.limits.file_size)?;
+        self.scoped.scope.writable(path)?;
+        let real = self.scoped.resolve(path)?;
+        scoped_dir::fits(path, bytes.len() as u64, self.call.limits.file_size)?;
         let checked = self.check(path, &real, expect, !matches!(expect, Expect::Sha256(_)))?;
         let (dir, (_, name)) = (&checked.dir, real.split());
         let scratch = &self.call.services.scratch.name;
@@ -87,7 +87,7 @@ impl Writer<'_> {
         placed.inspect_err(|_| drop(dir.remove_file(scratch)))?;
         self.touched.push(real.as_str().into());
         let metadata = sync(dir).and_then(|()| dir.symlink_metadata(name));
-        Ok(gate::entry(
+        Ok(scoped_dir::entry(
             path.into(),
             &metadata.map_err(|error| failure(path, &error))?,
         ))
@@ -95,7 +95,7 @@ impl Writer<'_> {
 
     pub fn rename(&mut self, path: &str, to: &str, expect: &Expect) -> Result<(), Error> {
         let (from, checked) = self.check_to_move(path, expect)?;
-        let target = self.gate.resolve(to)?;
+        let target = self.scoped.resolve(to)?;
         let (folder, name) = target.split();
         let dir = self
             .make_folders(folder)
@@ -130,7 +130,7 @@ impl Writer<'_> {
                 ),
             };
             let to = format!("{folder}/{free}");
-            if self.gate.area.is_protected(&to) {
+            if self.scoped.scope.is_protected(&to) {
                 break;
             }
             match rename_new(&checked.dir, name, &dir, &free) {
@@ -149,9 +149,9 @@ impl Writer<'_> {
     }
 
     fn check_to_move(&self, path: &str, expect: &Expect) -> Result<(Inside, Checked), Error> {
-        self.gate.area.writable(path)?;
-        let real = self.gate.resolve(path)?;
-        if real != self.gate.area.file(path)? {
+        self.scoped.scope.writable(path)?;
+        let real = self.scoped.resolve(path)?;
+        if real != self.scoped.scope.file(path)? {
             let real = real.as_str();
             return Err(Error::InvalidArgument(format!(
                 "`{path}` goes through a link. Name `{real}` itself."
@@ -182,7 +182,7 @@ impl Writer<'_> {
         let dir = if make {
             self.make_folders(folder)
         } else {
-            self.gate.enter(folder)
+            self.scoped.enter(folder)
         };
         let dir = dir.map_err(failed)?;
         let lock = self.lock(&dir).map_err(failed)?;
@@ -193,7 +193,7 @@ impl Writer<'_> {
         match (expect, &old) {
             (Expect::Absent, Some(_)) => return Err(failed(ErrorKind::AlreadyExists.into())),
             (Expect::Sha256(expected), Some((file, metadata))) => {
-                gate::fits(path, metadata.len(), self.call.limits.file_size)?;
+                scoped_dir::fits(path, metadata.len(), self.call.limits.file_size)?;
                 let mut bytes = Vec::new();
                 file.take(metadata.len() + 1)
                     .read_to_end(&mut bytes)
@@ -213,7 +213,7 @@ impl Writer<'_> {
 
     /// Each new folder counts as written, or one deep path would take megabytes for nothing.
     fn make_folders(&self, folder: &str) -> io::Result<Dir> {
-        self.gate.descend(folder, |dir, name| {
+        self.scoped.descend(folder, |dir, name| {
             self.charge(0)
                 .map_err(|error| io::Error::other(error.into_text()))?;
             make_folder(dir, name)
@@ -237,7 +237,7 @@ fn changed(path: &str) -> Error {
 }
 
 fn unchanged(dir: &Dir, name: &str, before: &Metadata) -> bool {
-    let revision = |metadata: &Metadata| gate::entry(String::new(), metadata).revision;
+    let revision = |metadata: &Metadata| scoped_dir::entry(String::new(), metadata).revision;
     dir.symlink_metadata(name)
         .is_ok_and(|now| revision(&now) == revision(before))
 }

@@ -89,7 +89,7 @@ async fn connect(call: &Call, url: &Url, name: &str) -> Result<TcpStream, HttpEr
         .host()
         .ok_or(HttpError::HttpRequestUriInvalid)?
         .to_owned();
-    let named: Vec<Host> = (call.scope.holdings().grants.origins.values().flatten())
+    let named: Vec<Host> = (call.scope.effective().grants.origins.values().flatten())
         .filter_map(|origin| Url::parse(origin).ok())
         .filter(|origin| origin.port_or_known_default() == Some(port))
         .filter_map(|origin| Some(origin.host()?.to_owned()))

@@ -32,7 +32,7 @@ impl Pool {
     pub(super) fn cache(&self, call: &Call) -> Result<Connection, Error> {
         let folder = self
             .caches
-            .join(&call.scope.holdings().name)
+            .join(&call.scope.effective().name)
             .join(call.scope.key());
         let identity = Identity::cache(&Cache::database_in(&folder), call.limits.cache_size);
         if let Some(idle) = self.take(&identity) {

@@ -67,12 +67,14 @@ pub async fn run(options: Options) -> ExitCode {
 async fn examine(options: Options, findings: &mut Findings) -> anyhow::Result<()> {
     // First, as loading the plugins fails without it.
     caches::check(&options.state_dir()?, findings)?;
-    let catalog = options.start(Purpose::Command)?;
+    let dispatcher = options.start(Purpose::Command)?;
     let waiting = Waiting::new();
-    let lineup = waiting.on(Some(&catalog), None, catalog.settled()).await;
-    config(&lineup.config, findings);
-    plugins::check(&lineup, findings);
-    watches::check(&lineup, findings);
+    let snapshot = waiting
+        .on(Some(&dispatcher), None, dispatcher.registry.settled())
+        .await;
+    config(&snapshot.config, findings);
+    plugins::check(&snapshot, findings);
+    watches::check(&snapshot, findings);
     Ok(())
 }
 

@@ -2,20 +2,20 @@
 
 use super::{Findings, shell_path};
 use crate::{
-    catalog::{Lineup, Plugin, Problem},
     cli::list,
     config::{Config, DatabaseGrant, Entry, Origin},
-    scope::{Holdings, Roots, Scope},
+    registry::{Plugin, Problem, Snapshot},
+    scope::{EffectiveGrants, Roots, Scope},
     text,
 };
 use rusqlite::{Connection, OpenFlags};
 use rustix::fs::{Access, access};
 use std::sync::Arc;
 
-pub fn check(lineup: &Lineup, findings: &mut Findings) {
-    for plugin in &lineup.plugins {
+pub fn check(snapshot: &Snapshot, findings: &mut Findings) {
+    for plugin in &snapshot.plugins {
         let faults = findings.faults;
-        grants(&plugin.entry, &lineup.config, findings);
+        grants(&plugin.entry, &snapshot.config, findings);
         if findings.faults == faults {
             let reach = list::reach(&plugin.entry).join(", ");
             let and = if reach.is_empty() {
@@ -25,30 +25,30 @@ pub fn check(lineup: &Lineup, findings: &mut Findings) {
             };
             findings.ok(&format!("{} loads{and}{reach}", plugin.name()));
         }
-        entry(lineup, plugin, findings);
+        entry(snapshot, plugin, findings);
     }
-    for one in &lineup.problems {
+    for one in &snapshot.problems {
         problem(one, findings);
     }
 }
 
 /// What an entry may reach when no roots narrow it.
 pub fn scope(entry: &Entry, config: &Config) -> Scope {
-    let holdings = Holdings {
+    let effective = EffectiveGrants {
         grants: entry.grants.clone(),
         protected: config.protected.clone(),
-        ..Holdings::default()
+        ..EffectiveGrants::default()
     };
-    Scope::new(Arc::new(holdings), Roots::Any, true)
+    Scope::new(Arc::new(effective), Roots::Any, true)
 }
 
 fn in_config(entry: &Entry) -> String {
     format!("under [plugins.{}] in the config", entry.name)
 }
 
-fn entry(lineup: &Lineup, plugin: &Plugin, findings: &mut Findings) {
+fn entry(snapshot: &Snapshot, plugin: &Plugin, findings: &mut Findings) {
     let (entry, name) = (&plugin.entry, plugin.name());
-    for warning in lineup.warnings(plugin) {
+    for warning in snapshot.warnings(plugin) {
         let fix = format!("Correct that {}.", in_config(entry));
         findings.warning(&format!("{name}: {warning}"), &fix);
     }

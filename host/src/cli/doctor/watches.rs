@@ -1,10 +1,10 @@
 //! Whether Linux allows enough inotify watches: a server takes one for each folder in a grant.
 
 use super::{Findings, plugins::scope};
-use crate::{catalog::Lineup, scope::Area};
+use crate::{registry::Snapshot, scope::FolderScope};
 use std::{collections::HashSet, fs};
 
-pub fn check(lineup: &Lineup, findings: &mut Findings) {
+pub fn check(snapshot: &Snapshot, findings: &mut Findings) {
     let limit = |name: &str| {
         let text = fs::read_to_string(format!("/proc/sys/fs/inotify/{name}")).ok()?;
         text.trim().parse::<usize>().ok()
@@ -14,8 +14,8 @@ pub fn check(lineup: &Lineup, findings: &mut Findings) {
         return;
     };
     let (mut seen, mut folders) = (HashSet::new(), 0);
-    for plugin in &lineup.plugins {
-        let scope = scope(&plugin.entry, &lineup.config);
+    for plugin in &snapshot.plugins {
+        let scope = scope(&plugin.entry, &snapshot.config);
         let needs = plugin.entry.grants.folders.keys();
         for area in needs.filter_map(|need| scope.folder(need).ok()) {
             if !area.grant().poll && seen.insert(area.key()) {
@@ -41,7 +41,7 @@ pub fn check(lineup: &Lineup, findings: &mut Findings) {
     }
 }
 
-fn count(area: &Area) -> usize {
+fn count(area: &FolderScope) -> usize {
     let (mut folders, mut waiting) = (0, vec![String::new()]);
     while let Some(folder) = waiting.pop() {
         folders += 1;

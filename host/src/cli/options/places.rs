@@ -1,7 +1,7 @@
 //! Where notedock's own files are.
 
 use super::Options;
-use crate::{config::Config, disk};
+
 use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
 use std::path::PathBuf;
@@ -47,43 +47,12 @@ impl Options {
         named.or_else(|| defaults().ok().map(|own| own.plugins))
     }
 
-    /// All that decides what runs, or holds what another scope read. The default folders count even
-    /// when flags name others, since another notedock on this computer uses them.
-    pub(super) fn own_files(&self, config: &Config) -> Result<Vec<PathBuf>> {
+    /// The state folder, and the default folders. Those count even when flags name others, since
+    /// another notedock on this computer uses them.
+    pub(super) fn own_folders(&self) -> Result<Vec<PathBuf>> {
         let defaults = defaults()
             .into_iter()
             .flat_map(|own| [own.config, own.plugins, own.state]);
-        let plugins = config
-            .entries
-            .iter()
-            .filter_map(|entry| entry.origin.file())
-            .map(PathBuf::from);
-        // A plugin in the plugins folder may be a link to a file elsewhere.
-        let dropped = config
-            .plugins_dir
-            .iter()
-            .filter_map(|folder| folder.read_dir().ok())
-            .flatten()
-            .flatten();
-        let linked = dropped
-            .filter(|file| file.file_type().is_ok_and(|kind| kind.is_symlink()))
-            .map(|file| file.path());
-        let named = [
-            Some(config.file.clone()),
-            Some(self.state_dir()?),
-            config.plugins_dir.clone(),
-            config.audit_log.clone(),
-        ];
-        let all = named
-            .into_iter()
-            .flatten()
-            .chain(defaults)
-            .chain(plugins)
-            .chain(linked)
-            .chain(config.secret_files.clone());
-        Ok(all
-            .chain(std::env::current_exe())
-            .map(|path| disk::resolve(&path))
-            .collect())
+        Ok([self.state_dir()?].into_iter().chain(defaults).collect())
     }
 }

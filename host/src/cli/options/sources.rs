@@ -2,9 +2,11 @@
 
 use super::Options;
 use crate::{
-    cli::{bundled, samples},
+    cli::samples,
     config::{Config, DatabaseGrant, Entry, FolderGrant, Origin},
-    disk, text,
+    disk,
+    install::bundled,
+    text,
 };
 use anyhow::{Result, ensure};
 use std::{path::PathBuf, sync::Arc};

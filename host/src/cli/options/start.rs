@@ -1,11 +1,12 @@
-//! From the flags and the config file to a running catalog.
+//! From the flags and the config file to a running dispatcher.
 
 use super::Options;
 use crate::{
-    catalog::Catalog,
-    cli::bundled,
     config::{self, Config, DatabaseGrant, FolderGrant},
+    dispatch::Dispatcher,
+    install::bundled,
     runtime::{Purpose, Runtime},
+    scope::protected_paths,
     text,
 };
 use anyhow::{Result, anyhow, ensure};
@@ -13,10 +14,10 @@ use std::sync::Arc;
 
 impl Options {
     /// Loads the plugins in the background.
-    pub fn start(self, purpose: Purpose) -> Result<Arc<Catalog>> {
+    pub fn start(self, purpose: Purpose) -> Result<Arc<Dispatcher>> {
         let settled = self.settle()?;
         let runtime = Runtime::new(&settled.state_dir()?, purpose)?;
-        Catalog::start(runtime, Box::new(move || settled.read_config()))
+        Dispatcher::start(runtime, Box::new(move || settled.read_config()))
     }
 
     /// Checks the paths that the flags name, once. A reload must not fail, and so keep a grant that
@@ -71,7 +72,7 @@ impl Options {
         config.plugins_dir = self.plugins_dir(config.plugins_dir);
         config.inputs.extend(self.report_template.clone());
         self.grant_bundled(&mut config)?;
-        config.protected = self.own_files(&config)?;
+        config.protected = protected_paths(&config, self.own_folders()?);
         Ok(config)
     }
 }

@@ -7,12 +7,14 @@ use super::{
 };
 use crate::{
     cli::{
-        Options, bundled, edit, options,
+        Options, options,
         output::{self, Waiting},
         samples,
     },
     config::Config,
     disk,
+    install::bundled,
+    install::config_file,
     runtime::Purpose,
     text::{self, one_line},
 };
@@ -68,9 +70,9 @@ impl Add {
             _ => self.file.clone(),
         };
         let before = options.read_config()?;
-        let document = edit::read(&config_file)?;
+        let document = config_file::read(&config_file)?;
         let name = self.entry_name(&document, &config_file)?;
-        let old = edit::get(&document, "plugins", &name);
+        let old = config_file::get(&document, "plugins", &name);
 
         let plugin = super::preview(&options, &file, false).await?;
         let (needs, sha256) = (&plugin.code.manifest.needs, &plugin.code.sha256);
@@ -95,19 +97,19 @@ impl Add {
         )?;
 
         record::keep(&state_dir, &plugin).context("cannot write to the state folder")?;
-        edit::change(&config_file, |document| {
+        config_file::change(&config_file, |document| {
             ensure!(
-                edit::get(document, "plugins", &name).map(settings) == old.map(settings),
+                config_file::get(document, "plugins", &name).map(settings) == old.map(settings),
                 "[plugins.{name}] was changed meanwhile. Run this again"
             );
-            let entry = edit::table(document, "plugins", &name)?;
+            let entry = config_file::table(document, "plugins", &name)?;
             if !is_same_file {
-                edit::set(entry, "file", edit::path_text(&file)?);
+                config_file::set(entry, "file", config_file::path_text(&file)?);
             }
-            edit::set(entry, "sha256", sha256);
+            config_file::set(entry, "sha256", sha256);
             for (key, value) in [("prefix", &self.prefix), ("scheme", &self.scheme)] {
                 if let Some(value) = value {
-                    edit::set(entry, key, value);
+                    config_file::set(entry, key, value);
                 }
             }
             (grants.values()).try_for_each(|(need, grant)| grant.write(need, entry))
@@ -134,7 +136,7 @@ impl Add {
             ),
         };
         ensure!(text::is_name(&name), "--name must be {}", text::NAME_RULE);
-        match edit::get(document, "plugins", &name).map(|entry| entry.get("file")) {
+        match config_file::get(document, "plugins", &name).map(|entry| entry.get("file")) {
             Some(Some(_)) => ensure!(
                 self.name.is_some(),
                 "`{name}` is another file's name in the config. Give --name with a new name, or \
@@ -182,14 +184,16 @@ fn settings(entry: &Item) -> Vec<String> {
 
 /// Loads the config as a server would, since a clash with another plugin shows only then.
 async fn report(options: Options, name: &str, before: &Config) -> Result<()> {
-    let catalog = options.start(Purpose::Command)?;
+    let dispatcher = options.start(Purpose::Command)?;
     let waiting = Waiting::new();
-    let lineup = waiting.on(Some(&catalog), None, catalog.settled()).await;
+    let snapshot = waiting
+        .on(Some(&dispatcher), None, dispatcher.registry.settled())
+        .await;
     let mut warnings = vec![];
-    match lineup.plugins.iter().find(|plugin| plugin.name() == name) {
-        Some(plugin) => warnings.extend(lineup.warnings(plugin)),
+    match snapshot.plugins.iter().find(|plugin| plugin.name() == name) {
+        Some(plugin) => warnings.extend(snapshot.warnings(plugin)),
         None => {
-            let problem = lineup.problems.iter().find(|one| one.entry.name == name);
+            let problem = snapshot.problems.iter().find(|one| one.entry.name == name);
             let why = problem.map_or("its entry has `enabled = false`", |one| &one.why);
             warnings.push(format!("it is not offered yet: {why}"));
         }
@@ -197,7 +201,7 @@ async fn report(options: Options, name: &str, before: &Config) -> Result<()> {
     for warning in warnings {
         output::note(&format!("warning: {}", one_line(&warning)));
     }
-    if samples::are_served(before) && !samples::are_served(&lineup.config) {
+    if samples::are_served(before) && !samples::are_served(&snapshot.config) {
         output::note(
             "The built-in samples are off now. `samples = true` in the config keeps them.",
         );

@@ -4,7 +4,7 @@ use super::{
     grant::{Grant, placeholder},
     inspect::in_words,
 };
-use crate::{cli::output, runtime::Need};
+use crate::{cli::output, scope::Need};
 use anyhow::{Result, ensure};
 use std::{
     io::{IsTerminal, Write, stderr, stdin},

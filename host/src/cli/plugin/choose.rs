@@ -4,7 +4,7 @@ use super::{
     ask,
     grant::{self, Grant},
 };
-use crate::{runtime::Need, text};
+use crate::{scope::Need, text};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use std::{collections::BTreeMap, path::PathBuf};

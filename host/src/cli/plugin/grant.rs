@@ -1,10 +1,11 @@
 //! One need's grant, from the operator's words to the config's.
 
 use crate::{
-    cli::{edit, options},
+    cli::options,
     config::{self, DatabaseGrant, FolderGrant},
     disk,
-    runtime::Need,
+    install::config_file,
+    scope::Need,
     text,
 };
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -85,7 +86,7 @@ impl Grant {
                 "{} is inside notedock's own config, plugins or state, which no plugin may reach",
                 text::path(&path)
             );
-            Ok(edit::path_text(&path)?.to_string())
+            Ok(config_file::path_text(&path)?.to_string())
         };
         Ok(match need.kind.as_str() {
             "folder" => {
@@ -114,25 +115,25 @@ impl Grant {
             let mut all = allowed(entry.get("allow"));
             if !all.contains(&need.name) {
                 all.push(name.into());
-                edit::set(entry, "allow", Array::from_iter(all));
+                config_file::set(entry, "allow", Array::from_iter(all));
             }
             return Ok(());
         }
         let mut dotted = Table::new();
         dotted.set_dotted(true);
-        let all = edit::child(entry, section(need), dotted)?;
+        let all = config_file::child(entry, section(need), dotted)?;
         match self {
             Self::Folder { path, write } => {
                 let grant = with_path(all, name, path.as_deref())?;
                 if *write || grant.contains_key("write") {
-                    edit::set(grant, "write", *write);
+                    config_file::set(grant, "write", *write);
                 }
             }
             Self::Database(path) => _ = with_path(all, name, Some(path))?,
-            Self::Origins(origins) => edit::set(all, name, Array::from_iter(origins)),
-            Self::Setting(value) => edit::set(all, name, value),
+            Self::Origins(origins) => config_file::set(all, name, Array::from_iter(origins)),
+            Self::Setting(value) => config_file::set(all, name, value),
             Self::Secret(key, value) => {
-                edit::set(all, name, InlineTable::from_iter([(*key, value)]))
+                config_file::set(all, name, InlineTable::from_iter([(*key, value)]))
             }
             Self::Ask => {}
         }
@@ -152,11 +153,11 @@ fn with_path<'a>(
     if !all.get(name).is_some_and(Item::is_table_like) {
         let old = all.get(name).and_then(Item::as_str);
         let table = InlineTable::from_iter(old.map(|old| ("path", old)));
-        edit::set(all, name, table);
+        config_file::set(all, name, table);
     }
-    let grant = edit::child(all, name, Table::new())?;
+    let grant = config_file::child(all, name, Table::new())?;
     if let Some(path) = path {
-        edit::set(grant, "path", path);
+        config_file::set(grant, "path", path);
     }
     Ok(grant)
 }
@@ -169,7 +170,7 @@ fn secret(value: &str) -> Result<Grant> {
         Some(("file", path)) if !path.is_empty() => {
             let path = options::path(path)?;
             disk::read_text(&path).context("cannot read that file")?;
-            Ok(Grant::Secret("file", edit::path_text(&path)?.into()))
+            Ok(Grant::Secret("file", config_file::path_text(&path)?.into()))
         }
         _ => bail!("give env:VARIABLE or file:PATH. The config never holds a secret itself"),
     }

@@ -1,13 +1,13 @@
 //! `plugin inspect`: what a plugin offers and needs.
 
 use crate::{
-    catalog::Plugin,
     cli::{
         Options,
         list::{self, row},
         options, output,
     },
-    runtime::Need,
+    registry::Plugin,
+    scope::Need,
     text::one_line,
 };
 use anyhow::Result;
@@ -38,7 +38,7 @@ impl Inspect {
 }
 
 fn as_json(plugin: &Plugin) -> Value {
-    let (manifest, offer) = (&plugin.code.manifest, &plugin.offer);
+    let (manifest, offer) = (&plugin.code.manifest, &plugin.listings);
     json!({
         "name": manifest.name, "version": manifest.version, "description": manifest.description,
         "sha256": plugin.code.sha256,
@@ -62,7 +62,7 @@ pub fn show(plugin: &Plugin) {
     row("sha256", &plugin.code.sha256, "");
 
     output::say("\nIt offers:");
-    list::show_offer(&plugin.offer, true);
+    list::show_listings(&plugin.listings, true);
     for prefix in &manifest.uri_prefixes {
         row("resources", &format!("{prefix}…"), "");
     }

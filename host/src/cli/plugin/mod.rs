@@ -10,11 +10,12 @@ mod record;
 mod remove;
 mod test;
 
-use super::{Options, edit, output::Waiting};
+use super::{Options, output::Waiting};
 use crate::{
-    catalog::Plugin,
     config::{self, Entry, Limits, Origin},
     disk,
+    install::config_file,
+    registry::Plugin,
     runtime::{Purpose, Runtime},
     text,
 };
@@ -80,7 +81,7 @@ fn is_for(entry: &Item, config_file: &Path, file: &Path) -> bool {
 
 /// The names of the entries that load this file.
 fn entries_for(document: &DocumentMut, config_file: &Path, file: &Path) -> Vec<String> {
-    let entries = edit::all(document, "plugins").into_iter();
+    let entries = config_file::all(document, "plugins").into_iter();
     entries
         .filter(|(_, entry)| is_for(entry, config_file, file))
         .map(|(name, _)| name.into())

@@ -2,9 +2,9 @@
 
 use super::inspect::in_words;
 use crate::{
-    catalog::Plugin,
     cli::output,
     disk,
+    registry::Plugin,
     text::{self, one_line},
 };
 use anyhow::Result;
@@ -21,7 +21,7 @@ fn place(state_dir: &Path, sha256: &str) -> PathBuf {
 
 /// A line for each thing that an operator decides on or a model reads.
 fn lines(plugin: &Plugin) -> Vec<String> {
-    let (manifest, offer) = (&plugin.code.manifest, &plugin.offer);
+    let (manifest, offer) = (&plugin.code.manifest, &plugin.listings);
     let mut lines = vec![
         format!("plugin {} {}", manifest.name, manifest.version),
         format!("description: {}", manifest.description),

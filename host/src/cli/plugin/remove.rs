@@ -1,8 +1,11 @@
 //! `plugin remove`: takes entries out of the config.
 
 use crate::{
-    cli::{Options, bundled, edit, options, output},
-    disk, text,
+    cli::{Options, options, output},
+    disk,
+    install::bundled,
+    install::config_file,
+    text,
 };
 use anyhow::{Result, bail};
 use clap::Args;
@@ -18,20 +21,21 @@ pub struct Remove {
 impl Remove {
     pub fn run(self, options: &Options) -> Result<ExitCode> {
         let (config_file, given) = (options.config_file()?, self.plugin.as_str());
-        let removed = edit::change(&config_file, |document| {
-            let names = match edit::get(document, "plugins", given) {
+        let removed = config_file::change(&config_file, |document| {
+            let names = match config_file::get(document, "plugins", given) {
                 Some(_) => vec![given.to_string()],
                 None => super::entries_for(document, &config_file, &options::path(given)?),
             };
             if names.is_empty() {
-                let known = edit::all(document, "plugins").into_iter();
+                let known = config_file::all(document, "plugins").into_iter();
                 let hint = text::suggest(given, known.map(|(name, _)| name));
                 bail!(
                     "the config has no plugin `{given}`.{hint}{}",
                     self.other_way(options)
                 );
             }
-            let remove = |name: String| Some((edit::remove(document, "plugins", &name)?, name));
+            let remove =
+                |name: String| Some((config_file::remove(document, "plugins", &name)?, name));
             Ok(names.into_iter().filter_map(remove).collect::<Vec<_>>())
         })?;
         let dropped = dropped(options);

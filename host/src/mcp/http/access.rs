@@ -3,6 +3,7 @@
 use super::{Server, refusal::Refusal};
 use crate::{
     config::{Config, Token},
+    scope::find_token,
     text,
 };
 use http::{HeaderMap, HeaderValue, StatusCode, header, uri::Authority};
@@ -73,7 +74,7 @@ impl Server {
         let refuse = |kind: &str, value: &str| {
             let value = text::clip(value, 200);
             let why = format!("the {kind} `{value}` is not in the config's `http.{kind}s`");
-            self.catalog.audit.denied(None, &why);
+            self.dispatcher.invoker.audit.denied(None, &why);
             Err(Refusal::new(StatusCode::FORBIDDEN, &why))
         };
         let host = values(header::HOST).collect::<Vec<_>>().join(", ");
@@ -101,20 +102,17 @@ impl Server {
         let given = headers
             .get(header::AUTHORIZATION)
             .and_then(|value| value.to_str().ok()?.split_once(' '));
-        // Hashes are compared, so the time that takes tells nothing of a token.
+
         let hash = given
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
             .map(|(_, token)| text::sha256(token.trim()));
-        let token = config
-            .tokens
-            .iter()
-            .find(|token| Some(&token.sha256) == hash.as_ref());
-        token.cloned().map(Some).ok_or_else(|| {
+        let token = hash.as_ref().and_then(|hash| find_token(config, hash));
+        token.map(Some).ok_or_else(|| {
             let why = match hash {
                 Some(_) => "the bearer token is not known. Ask the operator for a new one.",
                 None => "a token is needed. Send it as `Authorization: Bearer TOKEN`.",
             };
-            self.catalog.audit.denied(None, why);
+            self.dispatcher.invoker.audit.denied(None, why);
             Refusal::new(StatusCode::UNAUTHORIZED, why)
         })
     }
@@ -122,12 +120,12 @@ impl Server {
     /// Ends once a request with this token, or with none, would be refused.
     pub(super) async fn revoked(self: Arc<Self>, token: Option<Arc<Token>>) {
         let admits = |config: &Config| match &token {
-            Some(own) => config.tokens.iter().any(|one| one.sha256 == own.sha256),
+            Some(own) => find_token(config, &own.sha256).is_some(),
             None => !self.needs_token(config),
         };
         loop {
             tokio::time::sleep(RECHECK).await;
-            if !admits(&self.catalog.now().config) {
+            if !admits(&self.dispatcher.registry.now().config) {
                 return;
             }
         }

@@ -1,6 +1,6 @@
 //! `/mcp`: admits a request and bounds it, then hands it to rmcp.
 
-use super::{Aside, Server, access, refusal::Refusal};
+use super::{LogStream, Server, access, refusal::Refusal};
 use crate::{
     config::{Config, Token},
     mcp::{handler::Handler, session::Session, wire},
@@ -26,7 +26,7 @@ pub(super) async fn handle(
     request: Request,
 ) -> Result<Response, Refusal> {
     let (config, headers) = (
-        server.catalog.now().config.clone(),
+        server.dispatcher.registry.now().config.clone(),
         request.headers().clone(),
     );
     server.check_source(&config, &headers)?;
@@ -107,7 +107,7 @@ async fn dispatch(
             let why = "there is no such session. Initialize again.";
             Refusal::new(StatusCode::NOT_FOUND, why)
         })?,
-        None => Session::new(server.catalog.clone(), token, server.closing.clone()),
+        None => Session::new(server.dispatcher.clone(), token, server.closing.clone()),
     };
     let lasts = id.is_none() && (listens(message) || message["method"] == "initialize");
     let limit = config.http.max_sessions;
@@ -122,11 +122,11 @@ async fn dispatch(
     session.observe(message);
     // rmcp acknowledges a subscription before the handler hears of it.
     if listens(message) {
-        session.follower().armed().await;
+        session.subscription().armed().await;
     }
 
     let ends = head.method == Method::DELETE;
-    let aside = (id.is_some() && is_request(message)).then(|| Aside::attach(&mut head));
+    let log_stream = (id.is_some() && is_request(message)).then(|| LogStream::attach(&mut head));
     head.headers.remove(header::CONTENT_LENGTH);
     let body = match message {
         Value::Null => Body::empty(),
@@ -153,7 +153,7 @@ async fn dispatch(
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
     let response = response.map(Body::new);
-    Ok(match aside {
+    Ok(match log_stream {
         Some(merge) if streams(&response) => response.map(merge),
         _ => response,
     })

@@ -1,14 +1,14 @@
 //! Streamable HTTP: the listener, its health endpoint, and draining.
 
 mod access;
-mod aside;
 mod endpoint;
+mod log_stream;
 mod refusal;
 mod sessions;
 
-pub(super) use aside::Aside;
+pub(super) use log_stream::LogStream;
 
-use crate::catalog::Catalog;
+use crate::dispatch::Dispatcher;
 use anyhow::{Context, Result, ensure};
 use axum::{Router, extract::State, routing, serve::ListenerExt};
 use http::StatusCode;
@@ -28,7 +28,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 const DRAIN: Duration = Duration::from_secs(25);
 
 struct Server {
-    catalog: Arc<Catalog>,
+    dispatcher: Arc<Dispatcher>,
     address: SocketAddr,
     /// Once set it stays set, so that removing the last token locks everyone out and lets nobody in.
     needs_token: AtomicBool,
@@ -40,13 +40,13 @@ struct Server {
     stopped: CancellationToken,
 }
 
-pub async fn bind(catalog: &Arc<Catalog>, address: &str) -> Result<TcpListener> {
+pub async fn bind(dispatcher: &Arc<Dispatcher>, address: &str) -> Result<TcpListener> {
     let resolved = tokio::net::lookup_host(address).await;
     let resolved: Vec<_> = resolved
         .with_context(|| format!("--http {address} is not HOST:PORT, such as 127.0.0.1:8787"))?
         .collect();
     ensure!(
-        !catalog.now().config.tokens.is_empty()
+        !dispatcher.registry.now().config.tokens.is_empty()
             || resolved.iter().all(|address| address.ip().is_loopback()),
         "{address} is not a loopback address, and the config has no token, so anyone could use the plugins. \
          Make one with `notedock token add NAME`, or listen on 127.0.0.1."
@@ -58,7 +58,7 @@ pub async fn bind(catalog: &Arc<Catalog>, address: &str) -> Result<TcpListener> 
 
 /// Serves until SIGTERM or SIGINT, and then until the requests under way are answered.
 pub async fn serve(
-    catalog: Arc<Catalog>,
+    dispatcher: Arc<Dispatcher>,
     listener: TcpListener,
     ready: impl FnOnce(),
 ) -> Result<()> {
@@ -68,9 +68,10 @@ pub async fn serve(
     );
     let address = listener.local_addr()?;
     let server = Arc::new(Server {
-        needs_token: (!address.ip().is_loopback() || !catalog.now().config.tokens.is_empty())
-            .into(),
-        catalog,
+        needs_token: (!address.ip().is_loopback()
+            || !dispatcher.registry.now().config.tokens.is_empty())
+        .into(),
+        dispatcher,
         address,
         sessions: sessions::Sessions::default(),
         requests: TaskTracker::new(),

@@ -38,7 +38,7 @@ impl Sessions {
     pub fn find(&self, id: &str, token: Option<&Arc<Token>>) -> Option<Arc<Session>> {
         let session = self.open.lock().get(id)?.upgrade()?;
         if !owned_by(&session, token) {
-            let audit = &session.catalog.audit;
+            let audit = &session.dispatcher.invoker.audit;
             audit.denied_to(token, "the session is another token's");
             return None;
         }

@@ -3,7 +3,7 @@
 mod lines;
 
 use super::{handler::Handler, session::Session, wire};
-use crate::catalog::Catalog;
+use crate::dispatch::Dispatcher;
 use lines::{Line, Lines, Output};
 use rmcp::{
     RoleServer, ServiceExt,
@@ -22,9 +22,9 @@ const GRACE: Duration = Duration::from_secs(2);
 /// The ids of the requests that have yet to be answered, as JSON.
 type Open = watch::Sender<HashSet<String>>;
 
-pub async fn serve(catalog: Arc<Catalog>) {
+pub async fn serve(dispatcher: Arc<Dispatcher>) {
     let (input, output) = lines::standard_streams();
-    let session = Session::new(catalog.clone(), None, CancellationToken::new());
+    let session = Session::new(dispatcher.clone(), None, CancellationToken::new());
     let (open, (outbox, outgoing), (inbox, incoming)) =
         (Open::default(), mpsc::channel(64), mpsc::channel(64));
     let mut writer = tokio::spawn(write(outgoing, output));
@@ -51,7 +51,7 @@ pub async fn serve(catalog: Arc<Catalog>) {
         tokio::spawn(reader.read(Lines::new(input))).await.ok();
         session.closing.cancel();
         let late = async {
-            catalog.to_list().await;
+            dispatcher.registry.to_list().await;
             tokio::time::sleep(GRACE).await;
         };
         let mut open = open.subscribe();
@@ -98,7 +98,7 @@ impl Reader {
     async fn read(self, mut lines: Lines) {
         let mut started = false;
         loop {
-            let limits = self.session.catalog.limits();
+            let limits = self.session.dispatcher.registry.limits();
             let parsed = match lines.next(limits.message_size as usize).await {
                 None => return,
                 Some(Line::Whole(bytes)) if bytes.trim_ascii().is_empty() => continue,
@@ -141,10 +141,10 @@ impl Reader {
             self.open
                 .send_if_modified(|open| open.insert(id.to_string()));
             // This starts the indexing, for clients that never initialize too.
-            let follower = self.session.follower();
+            let subscription = self.session.subscription();
             // rmcp acknowledges a subscription before the handler hears of it.
             if listens {
-                follower.armed().await;
+                subscription.armed().await;
             }
         }
         self.inbox.send(message).await.ok();

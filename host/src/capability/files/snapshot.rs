@@ -1,0 +1,257 @@
+//! A live list of the files in a folder scope. Events only say where to look: every change in the
+//! journal comes from comparing the disk with the list, so lost events cost a rescan, no more.
+
+use super::{
+    journal::Journal,
+    scoped_dir::ScopedDir,
+    walk::{Found, PAGE, Walk},
+    watch::Watch,
+};
+use crate::{
+    scope::FolderScope,
+    text,
+    wit::{
+        Error,
+        files::{ChangeKind, ChangeSet, Entry, Page, Skipped},
+    },
+};
+use parking_lot::{Mutex, MutexGuard};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::{Bound, ControlFlow},
+    os::unix::fs::MetadataExt,
+    path::Path,
+    sync::{Arc, Weak},
+    time::{Duration, Instant},
+};
+use tokio::sync::watch;
+
+/// Past this many paths to look at, one rescan is cheaper.
+const MAX_PENDING: usize = 20_000;
+const POLL: Duration = Duration::from_millis(500);
+
+pub struct FolderSnapshot {
+    /// The journal's name.
+    pub name: String,
+    scope: FolderScope,
+    watch: bool,
+    this: Weak<FolderSnapshot>,
+    /// Paths to look at again. `""` is everything.
+    pending: Mutex<BTreeSet<String>>,
+    changed: watch::Sender<()>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// Size, time and revision.
+    files: BTreeMap<Box<str>, (u64, i64, u64)>,
+    skipped: BTreeMap<Box<str>, String>,
+    journal: Journal,
+    watcher: Option<Watch>,
+    /// The device and inode of the granted folder.
+    top: Option<(u64, u64)>,
+    scanned: bool,
+    polling: bool,
+}
+
+/// The keys that are `path` or lie under it.
+fn keys_at<T>(map: &BTreeMap<Box<str>, T>, path: &str) -> Vec<Box<str>> {
+    let prefix = if path.is_empty() {
+        String::new()
+    } else {
+        format!("{path}/")
+    };
+    let below = map.range::<str, _>((Bound::Excluded(prefix.as_str()), Bound::Unbounded));
+    let below = below.take_while(|(key, _)| key.starts_with(&prefix));
+    map.get_key_value(path)
+        .into_iter()
+        .chain(below)
+        .map(|(key, _)| key.clone())
+        .collect()
+}
+
+impl FolderSnapshot {
+    pub(super) fn new(scope: FolderScope, watch: bool) -> Arc<Self> {
+        Arc::new_cyclic(|this| Self {
+            name: text::random(8),
+            scope,
+            watch,
+            this: this.clone(),
+            pending: Mutex::new([String::new()].into()),
+            changed: watch::Sender::new(()),
+            state: Mutex::default(),
+        })
+    }
+
+    /// Changes whenever there may be news in the journal.
+    pub fn changed(&self) -> watch::Receiver<()> {
+        self.changed.subscribe()
+    }
+
+    pub fn changes(&self, since: Option<u64>) -> ChangeSet {
+        self.settle().journal.since(since)
+    }
+
+    pub(super) fn page(&self, after: &str) -> Result<Page, Error> {
+        let state = self.settle();
+        if let Some(reason) = state.skipped.get("") {
+            return Err(Error::Other(format!(
+                "cannot read the granted folder: {reason}"
+            )));
+        }
+        let rest = (Bound::Excluded(after), Bound::Unbounded);
+        let entries: Vec<_> = (state.files.range::<str, _>(rest).take(PAGE))
+            .map(|(path, &(size, modified_ns, revision))| Entry {
+                path: path.to_string(),
+                size,
+                modified_ns,
+                revision,
+            })
+            .collect();
+        let next = entries.get(PAGE - 1).map(|last| last.path.clone());
+        let skipped = (state.skipped.range::<str, _>(rest))
+            .take_while(|(path, _)| next.as_deref().is_none_or(|next| &***path <= next))
+            .map(|(path, reason)| Skipped {
+                path: path.to_string(),
+                reason: reason.clone(),
+            })
+            .collect();
+        Ok(Page {
+            entries,
+            skipped,
+            next,
+        })
+    }
+
+    pub(super) fn touch(&self, path: &Path) {
+        let relative = path
+            .strip_prefix(&self.scope.grant().path)
+            .ok()
+            .and_then(Path::to_str);
+        let Some(inside) = relative.and_then(|path| self.scope.folder(path).ok()) else {
+            return;
+        };
+        let mut pending = self.pending.lock();
+        let path = if pending.len() < MAX_PENDING {
+            inside.as_str()
+        } else {
+            ""
+        };
+        pending.insert(path.into());
+        self.changed.send_replace(());
+    }
+
+    /// Brings the state up to date with every event so far.
+    fn settle(&self) -> MutexGuard<'_, State> {
+        let mut state = self.state.lock();
+        let grant = self.scope.grant();
+        // No event tells of a drive mounted here, or of a folder above that was replaced.
+        let top = grant.path.metadata().ok().map(|top| (top.dev(), top.ino()));
+        let replaced = std::mem::replace(&mut state.top, top) != top;
+        if replaced && state.scanned {
+            self.touch(&grant.path);
+        }
+        let pending = std::mem::take(&mut *self.pending.lock());
+        if pending.is_empty() {
+            return state;
+        }
+        if self.watch && !grant.poll && (replaced || !state.scanned) {
+            let this = self.this.clone();
+            state.watcher = Watch::start(&grant.path, move |path| {
+                this.upgrade().inspect(|snapshot| snapshot.touch(path));
+            });
+        }
+        let scoped = ScopedDir::new(self.scope.clone());
+        for path in &pending {
+            let mut above = Path::new(path).ancestors().skip(1).filter_map(Path::to_str);
+            if !above.any(|folder| pending.contains(folder)) {
+                self.compare(&mut state, scoped.as_ref().ok(), path);
+            }
+        }
+        state.scanned = true;
+        if scoped.is_err() {
+            state.watcher = None;
+        }
+        if self.watch && state.watcher.is_none() && !state.polling {
+            state.polling = true;
+            self.poll();
+        }
+        state
+    }
+
+    fn compare(&self, state: &mut State, scoped: Option<&ScopedDir>, path: &str) {
+        let State {
+            files,
+            skipped,
+            journal,
+            watcher,
+            scanned,
+            ..
+        } = state;
+        let mut unseen: BTreeSet<_> = keys_at(files, path).into_iter().collect();
+        let mut skipped_before: BTreeSet<_> = keys_at(skipped, path).into_iter().collect();
+        let mut record = |path: &str, kind| scanned.then(|| journal.push(path, kind));
+        let visit = &mut |found: Found<'_>| {
+            match found {
+                Found::Folder(folder) => drop(watcher.take_if(|watcher| !watcher.add(folder))),
+                Found::Skipped(Skipped { path, reason }) => {
+                    skipped_before.remove(path.as_str());
+                    skipped.insert(path.into(), reason);
+                }
+                Found::File(entry) => {
+                    unseen.remove(entry.path.as_str());
+                    let now = (entry.size, entry.modified_ns, entry.revision);
+                    match files.insert(entry.path.as_str().into(), now) {
+                        None => record(&entry.path, ChangeKind::Added),
+                        // An event on the file itself counts even if the stamp is the same, as it
+                        // is for two writes within one tick of the file system's clock.
+                        Some(old) if old != now || entry.path == path => {
+                            record(&entry.path, ChangeKind::Modified)
+                        }
+                        Some(_) => None,
+                    };
+                }
+            }
+            ControlFlow::Continue(())
+        };
+        if let (Some(scoped), Ok(inside)) = (scoped, self.scope.folder(path)) {
+            Walk {
+                scoped,
+                after: "",
+                visit,
+            }
+            .at(&inside);
+        }
+        for path in unseen {
+            files.remove(&path);
+            record(&path, ChangeKind::Removed);
+        }
+        skipped.retain(|path, _| !skipped_before.contains(path));
+    }
+
+    /// Rescans for as long as the snapshot lives unwatched, spending a tenth of a core at most.
+    fn poll(&self) {
+        let this = self.this.clone();
+        std::thread::spawn(move || {
+            let mut pause = POLL;
+            loop {
+                std::thread::sleep(pause);
+                let Some(snapshot) = this.upgrade() else {
+                    return;
+                };
+                let (start, before) = (Instant::now(), snapshot.state.lock().journal.position());
+                snapshot.pending.lock().insert(String::new());
+                let mut state = snapshot.settle();
+                if state.journal.position() != before {
+                    snapshot.changed.send_replace(());
+                }
+                state.polling = state.watcher.is_none();
+                if !state.polling {
+                    return;
+                }
+                pause = POLL.max(start.elapsed() * 9);
+            }
+        });
+    }
+}

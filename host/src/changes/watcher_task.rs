@@ -1,0 +1,226 @@
+//! Runs a plugin's watcher for one scope, for as long as some client has that scope.
+
+use super::{Changes, Event};
+use crate::{
+    disk::{PathWatcher, Stamp},
+    invoke::{Caller, Invocation},
+    messages::List,
+    registry::{Plugin, View},
+    scope::{FolderScope, Rights, Roots},
+    text,
+    wit::{files::Change, watcher::Effects},
+};
+use std::{
+    path::PathBuf,
+    sync::{Arc, Weak},
+    time::Duration,
+};
+use tokio::{
+    task::spawn_blocking,
+    time::{Instant, timeout_at},
+};
+use tokio_util::task::{AbortOnDropHandle, TaskTracker, task_tracker::TaskTrackerToken};
+
+/// A burst of changes ends after this much quiet, or at the latest after `LONGEST_BURST`.
+const QUIET: Duration = Duration::from_millis(60);
+const LONGEST_BURST: Duration = Duration::from_millis(600);
+
+pub struct WatcherTask {
+    pub key: String,
+    /// Empty once no change from now on can be missed.
+    pub arming: TaskTracker,
+    _handles: Vec<AbortOnDropHandle<()>>,
+}
+
+/// Watches one folder or database.
+#[derive(Clone)]
+struct Watch {
+    changes: Arc<Changes>,
+    key: String,
+    plugin: Arc<Plugin>,
+    roots: Roots,
+    need: String,
+}
+
+fn key(plugin: &Plugin, roots: &Roots) -> String {
+    text::key((plugin.scope(roots, true).key(), plugin.list_key(false)))
+}
+
+impl Changes {
+    /// The task for this plugin under these roots. Clients with equal scopes share one.
+    pub fn task(self: &Arc<Self>, plugin: &Arc<Plugin>, roots: &Roots) -> Arc<WatcherTask> {
+        let scope = plugin.scope(roots, true);
+        let key = key(plugin, roots);
+        let mut tasks = self.tasks.lock();
+        if let Some(task) = tasks.get(&key).and_then(Weak::upgrade) {
+            return task;
+        }
+        let (arming, grants) = (TaskTracker::new(), &plugin.effective.grants);
+        let watch = |need: &str| Watch {
+            changes: self.clone(),
+            key: key.clone(),
+            plugin: plugin.clone(),
+            roots: roots.clone(),
+            need: need.into(),
+        };
+        let folders = grants.folders.keys().filter_map(|need| {
+            Some(tokio::spawn(
+                watch(need).folder(scope.folder(need).ok()?, arming.token()),
+            ))
+        });
+        let databases = grants.databases.keys().filter_map(|need| {
+            Some(tokio::spawn(watch(need).database(
+                scope.database(need).ok()?.path.clone(),
+                arming.token(),
+            )))
+        });
+        let handles = folders
+            .chain(databases)
+            .map(AbortOnDropHandle::new)
+            .collect();
+        arming.close();
+        let task = Arc::new(WatcherTask {
+            key: key.clone(),
+            arming,
+            _handles: handles,
+        });
+        tasks.retain(|_, task| task.strong_count() > 0);
+        tasks.insert(key, Arc::downgrade(&task));
+        task
+    }
+}
+
+impl Watch {
+    async fn folder(self, folder: FolderScope, arming: TaskTrackerToken) {
+        let snapshot = self
+            .changes
+            .invoker
+            .registry
+            .runtime
+            .services
+            .snapshots
+            .get(&folder);
+        let mut changed = snapshot.changed();
+        let read = |since| {
+            let snapshot = snapshot.clone();
+            spawn_blocking(move || snapshot.changes(since))
+        };
+        let Ok(mut seen) = read(None).await else {
+            return;
+        };
+        drop(arming);
+        self.run(true, vec![]).await;
+        while changed.changed().await.is_ok() {
+            let latest = Instant::now() + LONGEST_BURST;
+            while Instant::now() < latest
+                && timeout_at(Instant::now() + QUIET, changed.changed())
+                    .await
+                    .is_ok()
+            {}
+            let Ok(now) = read(Some(seen.position)).await else {
+                return;
+            };
+            seen = now;
+            match seen.changes.take() {
+                Some(changes) if changes.is_empty() => {}
+                Some(changes) => self.run(false, changes).await,
+                None => {
+                    self.send(Effects {
+                        updated_uris: vec!["*".into()],
+                        list_changed: true,
+                    });
+                    self.run(true, vec![]).await;
+                }
+            }
+        }
+    }
+
+    async fn database(self, path: PathBuf, arming: TaskTrackerToken) {
+        let mut log = path.clone().into_os_string();
+        log.push("-wal");
+        let files = [path, log.into()];
+        // A reader makes and removes an empty log, and touches the times of a full one.
+        let stamps = || {
+            let log = files[1].metadata().ok().filter(|log| log.len() > 0);
+            (
+                Stamp::of(&files[0]),
+                log.map(|log| (log.len(), log.modified().ok())),
+            )
+        };
+        let mut seen = stamps();
+        drop(arming);
+        self.run(true, vec![]).await;
+        loop {
+            let (watcher, now) = (PathWatcher::on(&files), stamps());
+            if now == seen {
+                watcher.changed().await;
+            } else {
+                seen = now;
+                self.run(false, vec![]).await;
+                tokio::time::sleep(QUIET).await;
+            }
+        }
+    }
+
+    async fn run(&self, first: bool, changes: Vec<Change>) {
+        let (snapshot, caller) = (
+            self.changes.invoker.registry.now(),
+            Caller::local(self.roots.clone()),
+        );
+        let view = &View {
+            snapshot: &snapshot,
+            rights: Rights::Watcher,
+        };
+        // A grant may have been revoked since this task began, in which case it is about to end.
+        let Some(plugin) = view
+            .plugins()
+            .find(|plugin| key(plugin, &self.roots) == self.key)
+        else {
+            return;
+        };
+        let need = self.need.clone();
+        let invocation = Invocation {
+            invoker: &self.changes.invoker,
+            view,
+            caller: &caller,
+            plugin,
+            call: ("watcher", &self.need),
+        };
+        match invocation
+            .run(move |guest| guest.changed(need, first, changes), Ok)
+            .await
+        {
+            Ok(effects) if !first => self.send(effects),
+            Ok(_) => {}
+            Err(failure) => {
+                tracing::warn!("{}", text::clip(&text::one_line(&failure.into_text()), 300))
+            }
+        }
+    }
+
+    fn send(&self, effects: Effects) {
+        let plugin = &self.plugin;
+        let mut uris = vec![];
+        // A plugin speaks only for its own URIs, however wide its wildcard.
+        for uri in effects.updated_uris {
+            if let Some(stem) = uri.strip_suffix('*') {
+                let covered = plugin
+                    .code
+                    .manifest
+                    .uri_prefixes
+                    .iter()
+                    .filter(|prefix| prefix.starts_with(stem));
+                uris.extend(covered.map(|prefix| plugin.outward(format!("{prefix}*"))));
+            }
+            uris.extend(Some(plugin.outward(uri)).filter(|uri| plugin.owns(uri)));
+        }
+        let updated = (!uris.is_empty()).then(|| Event::updated(&uris));
+        for event in updated.into_iter().chain(
+            effects
+                .list_changed
+                .then_some(Event::ListChanged(List::Resources)),
+        ) {
+            self.changes.signals.send((self.key.clone(), event)).ok();
+        }
+    }
+}

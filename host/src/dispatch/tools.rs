@@ -1,0 +1,110 @@
+//! `tools/list` and `tools/call`.
+
+use super::{Dispatcher, routing::page};
+use crate::{
+    invoke::{Caller, Failure, Invocation, Reply},
+    json,
+    registry::{Plugin, host_tools, name_of},
+    text,
+    wit::Error,
+};
+use serde_json::Value;
+use std::sync::Arc;
+
+impl Dispatcher {
+    pub async fn list_tools(&self, caller: &Caller, cursor: Option<&str>) -> Reply {
+        page(
+            "tools",
+            self.registry.to_list().await.view(&caller.token).tools(),
+            cursor,
+        )
+    }
+
+    /// A tool as `tools/list` has it.
+    pub fn tool(&self, name: &str) -> Option<Value> {
+        Some(
+            self.registry
+                .now()
+                .tool_owner(name)?
+                .listings
+                .tool(name)?
+                .shape
+                .clone(),
+        )
+    }
+
+    pub async fn call_tool(&self, caller: &Caller, name: &str, mut arguments: Value) -> Reply {
+        let snapshot = match host_tools::NAMES.contains(&name) {
+            true => self.registry.to_list().await,
+            false => {
+                self.registry
+                    .with(|snapshot| snapshot.tool_owner(name).is_some())
+                    .await
+            }
+        };
+        let view = &snapshot.view(&caller.token);
+        if let Some(tool) = view.host_tools().iter().find(|tool| tool.name() == name) {
+            tool.admit(&mut arguments).map_err(Error::InvalidArgument)?;
+            return Box::pin(self.call_host_tool(view, caller, name, &arguments)).await;
+        }
+        let unknown =
+            || Failure::Unknown(view.unknown("tool", name, view.tools().into_iter().map(name_of)));
+        let plugin = self
+            .permitted(view, caller, snapshot.tool_owner(name))
+            .ok_or_else(unknown)?;
+        let Some(tool) = plugin.listings_for(view.rights.read_only()).tool(name) else {
+            let why = format!("`{name}` is not offered to a token that may only read");
+            self.invoker.audit.denied(Some(caller), &why);
+            return Err(if view.rights.read_only() {
+                Failure::Unknown(why)
+            } else {
+                unknown()
+            });
+        };
+        let call = ("tools/call", name);
+        let admitted = tool.admit(&mut arguments).map_err(Error::InvalidArgument);
+        let arguments = admitted
+            .and_then(|()| bounded(plugin, &arguments))
+            .map_err(|mut error| {
+                let record = self
+                    .invoker
+                    .audit
+                    .begin(caller, plugin.name(), call, &Arc::default());
+                if let Some(mut record) = record {
+                    record.outcome = error.parts().0;
+                }
+                plugin.blame(error)
+            })?;
+        let own_name = plugin.own_name(name);
+        Invocation {
+            invoker: &self.invoker,
+            view,
+            caller,
+            plugin,
+            call,
+        }
+        .reply(
+            |guest| guest.call_tool(own_name, arguments),
+            |converter, output| converter.output(output),
+        )
+        .await
+    }
+}
+
+/// The arguments as text, within the plugin's own limits, which may be lower than the server's.
+fn bounded(plugin: &Plugin, arguments: &Value) -> Result<String, Error> {
+    let (arguments, limits) = (arguments.to_string(), &plugin.entry.limits);
+    if arguments.len() as u64 > limits.message_size {
+        let limit = text::size(limits.message_size);
+        return Err(Error::TooLarge(format!(
+            "the arguments are over {limit} (limits.message_size)"
+        )));
+    }
+    if json::too_deep(arguments.as_bytes(), limits.json_depth) {
+        let limit = limits.json_depth;
+        return Err(Error::TooLarge(format!(
+            "the arguments nest deeper than {limit} levels (limits.json_depth)"
+        )));
+    }
+    Ok(arguments)
+}

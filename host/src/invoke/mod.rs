@@ -1,0 +1,153 @@
+//! The one way into a plugin.
+//!
+//! An [`Invocation`] runs one export for one [`Caller`]: in that caller's scope, under the plugin's
+//! limits, and with a line in the [`Audit`] log. Requests, watchers and indexers all go through it.
+
+mod audit;
+mod caller;
+
+pub use audit::Audit;
+pub use caller::{Caller, Failure, Reply};
+
+use crate::{
+    capability::{Call, Run, client::Link},
+    messages::List,
+    registry::{Announcement, Plugin, Registry, View, convert::Converter},
+    runtime::Guest,
+    scope::Scope,
+    wit::Error,
+};
+use serde_json::Value;
+use std::sync::Arc;
+
+/// What every invocation shares.
+pub struct Invoker {
+    pub registry: Arc<Registry>,
+    pub audit: Audit,
+}
+
+/// A request on its way to one plugin.
+pub struct Invocation<'a> {
+    pub invoker: &'a Invoker,
+    pub view: &'a View<'a>,
+    pub caller: &'a Caller,
+    pub plugin: &'a Plugin,
+    /// MCP's method, and the tool, prompt or URI, for the audit log.
+    pub call: (&'a str, &'a str),
+}
+
+impl Invocation<'_> {
+    /// Calls an export, and gives its answer as MCP's JSON.
+    pub async fn reply<T, Answer>(
+        &self,
+        export: impl FnOnce(Guest) -> Answer + Clone + Send + 'static,
+        convert: impl FnOnce(&Converter<'_>, T) -> Result<Value, String>,
+    ) -> Reply
+    where
+        T: Send + 'static,
+        Answer: Future<Output = wasmtime::Result<Result<T, Error>>> + Send,
+    {
+        let plugin = self.plugin;
+        let finish = |answer| {
+            let reply = plugin.shape(|converter| convert(converter, answer));
+            let mut reply =
+                reply.map_err(|why| Error::Other(format!("the plugin's answer {why}")))?;
+            plugin.vet(&mut reply).map(|()| reply)
+        };
+        self.run(export, finish).await
+    }
+
+    pub async fn run<T, U, Answer>(
+        &self,
+        export: impl FnOnce(Guest) -> Answer + Clone + Send + 'static,
+        finish: impl FnOnce(T) -> Result<U, Error>,
+    ) -> Result<U, Failure>
+    where
+        T: Send + 'static,
+        Answer: Future<Output = wasmtime::Result<Result<T, Error>>> + Send,
+    {
+        let Self {
+            invoker,
+            caller,
+            plugin,
+            ..
+        } = *self;
+        if plugin.awaits_roots(&caller.roots) {
+            return Err(Failure::NeedsRoots);
+        }
+        let scope = plugin.scope(&caller.roots, self.view.rights.read_only());
+        let mut again = true;
+        loop {
+            let run = Arc::<Run>::default();
+            let mut record = invoker.audit.begin(caller, plugin.name(), self.call, &run);
+            let mut note = |outcome| {
+                record
+                    .iter_mut()
+                    .for_each(|record| record.outcome = outcome)
+            };
+            let answer = invoker
+                .registry
+                .runtime
+                .run(
+                    &plugin.code,
+                    &plugin.concurrency,
+                    self.prepare(&scope, &run),
+                    export.clone(),
+                )
+                .await;
+            let mut facts = run.facts();
+            self.announce(&scope, &facts.changed_lists);
+            if !facts.questions.is_empty() {
+                note("asked");
+                return Err(Failure::Questions(std::mem::take(&mut facts.questions)));
+            }
+            if facts.cache_replaced && !facts.has_effects && std::mem::take(&mut again) {
+                note("retried");
+                continue;
+            }
+            let lacked = facts.lacked;
+            drop(facts);
+            let mut answer = answer.and_then(finish).map_err(|error| plugin.blame(error));
+            note(answer.as_mut().err().map_or("ok", |error| error.parts().0));
+            return answer.map_err(|error| match (error, lacked) {
+                (Error::Unsupported(why), Some(kind)) => Failure::Lacks(kind, why),
+                (error, _) => Failure::Error(error),
+            });
+        }
+    }
+
+    fn prepare(&self, scope: &Scope, run: &Arc<Run>) -> Call {
+        let Self { caller, plugin, .. } = *self;
+        let can_ask = matches!(self.call.0, "tools/call" | "resources/read" | "prompts/get");
+        Call {
+            scope: scope.clone(),
+            limits: plugin.entry.limits,
+            client: Link {
+                declared: if can_ask {
+                    caller.declared.clone()
+                } else {
+                    vec![]
+                },
+                answers: caller.answers.clone(),
+                notices: caller.notices.clone(),
+                budgets: plugin.budgets.clone(),
+            },
+            sources: self.view.sources(),
+            services: self.invoker.registry.runtime.services.clone(),
+            run: run.clone(),
+        }
+    }
+
+    /// Passes on the plugin's word that lists changed.
+    fn announce(&self, scope: &Scope, lists: &[List]) {
+        for &list in lists {
+            let announcement = Announcement {
+                list,
+                token: self.caller.token.as_ref().map(|token| token.sha256.clone()),
+                plugin: self.plugin.name().into(),
+                scope: scope.key(),
+            };
+            self.invoker.registry.announce(self.plugin, announcement);
+        }
+    }
+}

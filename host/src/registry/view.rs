@@ -1,0 +1,101 @@
+//! The plugins and tools that one caller may use.
+
+use super::{Plugin, Snapshot, host_tools, listings::Tool};
+use crate::{config::Token, scope::Rights, wit::settings::Source};
+use serde_json::Value;
+use std::sync::Arc;
+
+/// The snapshot as one caller may use it.
+pub struct View<'a> {
+    pub snapshot: &'a Snapshot,
+    pub rights: Rights,
+}
+
+impl Snapshot {
+    /// With no token, the caller is the local user.
+    pub fn view(&self, token: &Option<Arc<Token>>) -> View<'_> {
+        View {
+            snapshot: self,
+            rights: Rights::of(token.as_ref(), &self.config),
+        }
+    }
+
+    /// The tools that the host itself offers, for the local user.
+    pub fn host_tools(&self) -> Vec<Value> {
+        let view = View {
+            snapshot: self,
+            rights: Rights::All,
+        };
+        view.host_tools()
+            .iter()
+            .map(|tool| tool.shape.clone())
+            .collect()
+    }
+
+    /// Mistakes that do not stop a plugin.
+    pub fn warnings(&self, plugin: &Plugin) -> Vec<String> {
+        let host_tools = View {
+            snapshot: self,
+            rights: Rights::All,
+        }
+        .host_tools();
+        let shadowed = host_tools
+            .iter()
+            .map(Tool::name)
+            .filter(|name| plugin.listings.tool(name).is_some());
+        let shadowed = shadowed.map(|name| {
+            format!("it and notedock both claim the tool `{name}`, and notedock keeps it. Give it a `prefix` in the config.")
+        });
+        plugin.warnings().into_iter().chain(shadowed).collect()
+    }
+}
+
+impl<'a> View<'a> {
+    pub fn plugins(&self) -> impl Iterator<Item = &'a Arc<Plugin>> {
+        self.snapshot
+            .plugins
+            .iter()
+            .filter(|plugin| self.rights.may_use(plugin.name()))
+    }
+
+    pub fn sources(&self) -> Arc<[Source]> {
+        let all = &self.snapshot.sources;
+        match self.rights {
+            Rights::All => all.clone(),
+            _ => all
+                .iter()
+                .filter(|source| self.rights.may_use(&source.name))
+                .cloned()
+                .collect(),
+        }
+    }
+
+    pub fn host_tools(&self) -> &'static [Tool] {
+        if self.sources().len() >= 2 {
+            &*host_tools::TOOLS
+        } else {
+            &[]
+        }
+    }
+
+    pub fn tools(&self) -> Vec<&'a Value> {
+        let host = self.host_tools();
+        let own = self
+            .plugins()
+            .flat_map(|plugin| &plugin.listings_for(self.rights.read_only()).tools);
+        let own = own.filter(|tool| host.iter().all(|taken| taken.name() != tool.name()));
+        host.iter().chain(own).map(|tool| &tool.shape).collect()
+    }
+
+    pub fn prompts(&self) -> Vec<&'a Value> {
+        self.plugins()
+            .flat_map(|plugin| &plugin.listings_for(self.rights.read_only()).prompts)
+            .collect()
+    }
+
+    pub fn templates(&self) -> Vec<&'a Value> {
+        self.plugins()
+            .flat_map(|plugin| &plugin.listings_for(self.rights.read_only()).templates)
+            .collect()
+    }
+}

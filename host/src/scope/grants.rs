@@ -1,0 +1,151 @@
+//! What a plugin holds: the operator's grants, as far as the plugin declared a need for them.
+
+use super::secrets;
+use crate::{
+    config::{Config, Entry, Grants, Origin},
+    text,
+};
+use serde::{Deserialize, Serialize};
+use std::{path::PathBuf, sync::Arc};
+
+/// Settings that every plugin has, with no need to declare them.
+const BUILT_IN: [&str; 3] = ["lang", "prefix", "scheme"];
+
+/// A required need that has no grant. For a bundled plugin this is ordinary.
+#[derive(Debug)]
+pub struct Ungranted(String);
+
+impl std::fmt::Display for Ungranted {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Ungranted {}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Need {
+    pub kind: String,
+    pub name: String,
+    pub reason: String,
+    pub required: bool,
+    pub writes: bool,
+    pub suggestion: Option<String>,
+}
+
+impl Need {
+    /// The line of a config entry that grants it.
+    pub fn grant_line(&self) -> String {
+        let name = &self.name;
+        match self.kind.as_str() {
+            "folder" => format!("folders.{name} = {{ path = \"FOLDER\" }}"),
+            "database" => format!("databases.{name} = {{ path = \"FILE\" }}"),
+            "http" => format!("http.{name} = [\"https://HOST\"]"),
+            "setting" => format!("settings.{name} = \"VALUE\""),
+            "secret" => format!("secrets.{name} = {{ env = \"VARIABLE\" }}"),
+            ask => format!("allow = [\"{ask}\"]"),
+        }
+    }
+}
+
+/// What one plugin holds, whoever calls it.
+#[derive(Debug, Default, PartialEq)]
+pub struct EffectiveGrants {
+    /// The config entry's name.
+    pub name: String,
+    pub sha256: String,
+    /// Only those that the plugin declared a need for.
+    pub grants: Grants,
+    pub ignore_roots: bool,
+    pub protected: Vec<PathBuf>,
+}
+
+impl EffectiveGrants {
+    pub fn new(config: &Config, entry: &Entry, needs: &[Need], sha256: &str) -> Self {
+        let mut grants = entry.grants.clone();
+        grants.retain(|kind, name| {
+            needs
+                .iter()
+                .any(|need| need.kind == kind && need.name == name)
+        });
+        for (name, grant) in &mut grants.folders {
+            if grant.write && !needs.iter().any(|need| need.name == *name && need.writes) {
+                Arc::make_mut(grant).write = false;
+            }
+        }
+        let prefix = Some(entry.prefix.clone()).filter(|prefix| !prefix.is_empty());
+        let values = [
+            config.lang.clone().or(Some("en".into())),
+            prefix,
+            entry.scheme.clone(),
+        ];
+        for (name, value) in BUILT_IN.into_iter().zip(values) {
+            grants.settings.remove(name);
+            grants
+                .settings
+                .extend(value.map(|value| (name.into(), value)));
+        }
+        Self {
+            name: entry.name.clone(),
+            sha256: sha256.into(),
+            grants,
+            ignore_roots: config.ignore_roots,
+            protected: config.protected.clone(),
+        }
+    }
+
+    /// Refuses a plugin that lacks a grant for a need that it requires.
+    pub fn check_required(&self, needs: &[Need], origin: &Origin) -> Result<(), Ungranted> {
+        let granted = |need: &&Need| self.grants.names().any(|(_, name)| name == need.name);
+        let missing: Vec<_> = needs
+            .iter()
+            .filter(|need| need.required && !granted(need))
+            .collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let what: Vec<_> = missing
+            .iter()
+            .map(|need| format!("the {} `{}`", need.kind, need.name))
+            .collect();
+        let lines: Vec<_> = missing
+            .iter()
+            .map(|need| format!("`{}`", need.grant_line()))
+            .collect();
+        let (what, lines, name) = (what.join(" and "), lines.join(" and "), &self.name);
+        Err(Ungranted(match origin {
+            Origin::Dropped(file) => format!(
+                "it needs {what}. Run `notedock plugin add {}`, or add [plugins.{name}] to the config with its \
+                 `file` and {lines}",
+                text::path(file)
+            ),
+            _ => format!("it needs {what}. Add {lines} under [plugins.{name}] in the config"),
+        }))
+    }
+
+    pub(super) fn follows_roots(&self, ignore: Option<bool>, sample: bool) -> bool {
+        !sample && !ignore.unwrap_or(self.ignore_roots)
+    }
+
+    /// Whether the client's roots matter to this plugin at all.
+    pub fn needs_roots(&self) -> bool {
+        let folders = self
+            .grants
+            .folders
+            .values()
+            .map(|grant| (grant.ignore_roots, grant.sample));
+        let databases = self
+            .grants
+            .databases
+            .values()
+            .map(|grant| (grant.ignore_roots, grant.sample));
+        folders
+            .chain(databases)
+            .any(|(ignore, sample)| self.follows_roots(ignore, sample))
+    }
+
+    /// The text with each of the plugin's secrets blanked out.
+    pub fn redact(&self, text: &mut String) {
+        secrets::blank(text, self.grants.secrets.values().map(|secret| &*secret.0));
+    }
+}

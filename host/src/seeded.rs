@@ -1,0 +1,10 @@
+//! The settings of the property tests.
+
+/// Makes a property test try the same cases on every run.
+pub fn config() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
