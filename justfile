@@ -34,6 +34,10 @@ clients: build
 examples: build
     bash .ci/examples {{ binary }}
 
+# Measure the ranking, on a folder with the KorQuAD and XQuAD files
+quality sets: build
+    bash .ci/quality {{ binary }} {{ quote(absolute_path(sets)) }}
+
 # Measure against other servers, on a folder of notes and one ten times its size
 bench vault large_vault="" *flags:
     cargo build --release -p notedock -p notedock-bench

@@ -3,6 +3,9 @@
 
 Each paragraph becomes a note with a meaningless file name, and each question one query. The score
 is the mean reciprocal rank of the question's own note in the top ten (MRR@10).
+
+With --sources, the same notes are also dealt out over several vaults, article by article, and the
+host's `search` is asked.
 """
 
 import argparse
@@ -17,11 +20,13 @@ from pathlib import Path
 from typing import Any
 
 TOP = 10
+MOST_LOST_BY_SPLITTING = 0.01
 
 
 @dataclass
 class QuestionSet:
-    notes: dict[str, str]
+    notes: dict[str, tuple[int, str]]
+    """By id: the number of its article, and its text."""
     questions: list[tuple[str, str]]
     """Each question with the id of the note that answers it."""
 
@@ -30,13 +35,13 @@ def load(path: Path, whole_articles: bool) -> QuestionSet:
     raw = path.read_bytes()
     articles = json.loads(lzma.decompress(raw) if path.suffix == ".xz" else raw)["data"]
     result = QuestionSet({}, [])
-    for article in articles:
+    for number, article in enumerate(articles):
         paragraphs = article["paragraphs"]
         for group in [paragraphs] if whole_articles else [[one] for one in paragraphs]:
             text = "\n\n".join(paragraph["context"] for paragraph in group) + "\n"
             letters = hashlib.sha256(text.encode()).digest()[:12]
             note = "".join(chr(ord("a") + byte % 26) for byte in letters)
-            result.notes[note] = text
+            result.notes[note] = (number, text)
             result.questions += [(qa["question"], note) for one in group for qa in one["qas"]]
     return result
 
@@ -70,24 +75,50 @@ class Server:
             return reply["result"]
         sys.exit(f"the server ended before it answered {method}")
 
-    def search(self, query: str) -> list[str]:
-        call = {"name": "search_notes", "arguments": {"query": query, "limit": TOP}}
-        return [hit["id"] for hit in self.request("tools/call", call)["structuredContent"]["hits"]]
+    def search(self, tool: str, query: str) -> list[str]:
+        call = {"name": tool, "arguments": {"query": query, "limit": TOP}}
+        hits = self.request("tools/call", call)["structuredContent"]["hits"]
+        return [hit["id"].rpartition("/")[2] for hit in hits]
 
     def close(self) -> None:
         self.process.communicate()
 
 
-def serve(binary: Path, plugin: Path | None, notes: dict[str, str], scratch: Path) -> Server:
-    (scratch / "vault").mkdir()
-    for note, text in notes.items():
-        (scratch / "vault" / f"{note}.md").write_text(text, encoding="utf-8")
-    source = f"file = {json.dumps(str(plugin.resolve()))}" if plugin else 'bundled = "notes"'
-    config = scratch / "settings" / "config.toml"
-    config.parent.mkdir()
-    config.write_text(f'[plugins.notes]\n{source}\nfolders.vault = {{ path = "../vault" }}\n')
-    state = scratch / "state"
-    return Server([str(binary), "serve", "--config", str(config), "--state-dir", str(state)])
+def serve(options: argparse.Namespace, data: QuestionSet, sources: int, scratch: Path) -> Server:
+    plugin = options.plugin and json.dumps(str(options.plugin.resolve()))
+    config = 'limits.source_time = "10m"\n'
+    for number in range(sources):
+        (scratch / f"vault{number}").mkdir()
+        config += f"[plugins.vault{number}]\n" if number else "[plugins.notes]\n"
+        config += f"file = {plugin}\n" if plugin else 'bundled = "notes"\n'
+        config += f'prefix = "v{number}_"\nscheme = "v{number}"\n' if number else ""
+        config += f'folders.vault = "../vault{number}"\n'
+    for note, (article, text) in data.notes.items():
+        (scratch / f"vault{article % sources}" / f"{note}.md").write_text(text, encoding="utf-8")
+    file = scratch / "settings" / "config.toml"
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(config)
+    flags = ["--config", str(file), "--state-dir", str(options.state)]
+    return Server([str(options.binary), "serve", *flags])
+
+
+def measure(options: argparse.Namespace, name: str, data: QuestionSet, sources: int) -> float:
+    questions = data.questions[:: options.every]
+    tool = "search" if sources > 1 else "search_notes"
+    with tempfile.TemporaryDirectory() as scratch:
+        server = serve(options, data, sources, Path(scratch))
+        answers = [(server.search(tool, question), note) for question, note in questions]
+        server.close()
+    ranks = [hits.index(note) + 1 for hits, note in answers if note in hits]
+    score = sum(1 / rank for rank in ranks) / len(questions)
+    print(
+        f"{name}{f' in {sources} sources' if sources > 1 else ''}: MRR@{TOP} {score:.4f}, "
+        f"first {ranks.count(1) / len(questions):.3f}, "
+        f"in the top {TOP} {len(ranks) / len(questions):.3f} "
+        f"({len(questions)} questions, {len(data.notes)} notes)",
+        flush=True,
+    )
+    return score
 
 
 def main() -> None:
@@ -99,23 +130,21 @@ def main() -> None:
     parser.add_argument(
         "--plugin", type=Path, help="a notes.wasm to use instead of the bundled one"
     )
+    parser.add_argument("--sources", type=int, default=1, metavar="N", help="also split N ways")
+    parser.add_argument("--at-least", type=float, default=0, metavar="MRR", help="fail below this")
     options = parser.parse_args()
     if options.every < 1:
         parser.error("--every must be 1 or more")
-    for path in options.sets:
-        data = load(path, options.articles)
-        questions = data.questions[:: options.every]
-        with tempfile.TemporaryDirectory() as scratch:
-            server = serve(options.binary, options.plugin, data.notes, Path(scratch))
-            answers = [(server.search(question), note) for question, note in questions]
-            server.close()
-        ranks = [hits.index(note) + 1 for hits, note in answers if note in hits]
-        print(
-            f"{path.name}: MRR@{TOP} {sum(1 / rank for rank in ranks) / len(questions):.4f}, "
-            f"first {ranks.count(1) / len(questions):.3f}, "
-            f"in the top {TOP} {len(ranks) / len(questions):.3f} "
-            f"({len(questions)} questions, {len(data.notes)} notes)"
-        )
+    with tempfile.TemporaryDirectory() as options.state:
+        for path in options.sets:
+            data = load(path, options.articles)
+            whole = measure(options, path.name, data, 1)
+            if whole < options.at_least:
+                sys.exit(f"{path.name} is below {options.at_least}")
+            if options.sources > 1:
+                split = measure(options, path.name, data, options.sources)
+                if whole - split > MOST_LOST_BY_SPLITTING:
+                    sys.exit(f"{path.name} loses more than {MOST_LOST_BY_SPLITTING} by being split")
 
 
 if __name__ == "__main__":
