@@ -104,6 +104,30 @@ impl Stamp {
     }
 }
 
+/// Differs once a SQLite database was changed, in its file or in its write-ahead log.
+#[derive(Clone, PartialEq)]
+pub struct DatabaseStamp(Stamp, Option<(u64, Option<std::time::SystemTime>)>);
+
+impl DatabaseStamp {
+    pub fn files(database: &Path) -> [PathBuf; 2] {
+        let mut log = database.as_os_str().to_owned();
+        log.push("-wal");
+        [database.into(), log.into()]
+    }
+
+    pub fn of(database: &Path) -> Self {
+        // A reader makes and removes an empty log, and touches the times of a full one.
+        let log = Self::files(database)[1]
+            .metadata()
+            .ok()
+            .filter(|log| log.len() > 0);
+        Self(
+            Stamp::of(database),
+            log.map(|log| (log.len(), log.modified().ok())),
+        )
+    }
+}
+
 /// Whether an event may mean a change. Reading a file is an event too.
 pub fn changes_something(event: &notify::Event) -> bool {
     use notify::event::{AccessKind, AccessMode};

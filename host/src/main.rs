@@ -21,8 +21,10 @@ mod messages;
 mod registry;
 mod runtime;
 mod scope;
+mod search;
 #[cfg(test)]
 mod seeded;
+mod sources;
 mod text;
 mod wit;
 

@@ -6,23 +6,25 @@ wasmtime::component::bindgen!({
     imports: {
         "notedock:plugin/files": async | trappable,
         "notedock:plugin/sqlite": async | trappable,
+        "notedock:plugin/index": async | trappable,
         default: trappable,
     },
     exports: { default: async },
     with: {
         "notedock:plugin/files.folder": crate::capability::files::Folder,
+        "notedock:plugin/index.snapshot": crate::capability::index::Handle,
         "notedock:plugin/sqlite.database": crate::capability::sqlite::Database,
     },
 });
 
 pub use self::exports::notedock::plugin::{
-    completions, manifest, note_source, prompts, resources, tools, watcher,
+    completions, document_source, manifest, note_source, prompts, resources, tools, watcher,
 };
 pub use self::notedock::plugin::types::Error;
-pub use self::notedock::plugin::{client, files, settings, sqlite, types};
+pub use self::notedock::plugin::{client, documents, files, index, settings, sqlite, types};
 
 /// The version of `notedock:plugin` that this host implements.
-pub const VERSION: [u64; 3] = [1, 0, 0];
+pub const VERSION: [u64; 3] = [1, 1, 0];
 
 impl Error {
     /// The case's name in the WIT, and its text.

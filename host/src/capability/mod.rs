@@ -1,8 +1,10 @@
 //! The WIT imports, one module each, and the state of a run that they share.
 
+pub mod caches;
 pub mod client;
 pub mod files;
 mod http;
+pub mod index;
 mod output;
 mod run;
 mod settings;
@@ -15,7 +17,12 @@ use crate::{
     scope::Scope,
     wit::{self, Error},
 };
-use std::{path::Path, sync::Arc, task::Poll, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    task::Poll,
+    time::Duration,
+};
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
@@ -25,6 +32,8 @@ const MAX_DENIALS: usize = 100;
 pub struct Services {
     pub snapshots: files::SnapshotCache,
     pub databases: sqlite::Pool,
+    /// Holds a folder for each plugin, and in that one for each cache.
+    pub caches: PathBuf,
     scratch: files::Scratch,
 }
 
@@ -34,6 +43,7 @@ pub struct Call {
     pub limits: Limits,
     pub client: client::Link,
     pub sources: Arc<[wit::settings::Source]>,
+    pub index: Option<Arc<dyn index::IndexSource>>,
     pub services: Arc<Services>,
     pub run: Arc<Run>,
 }
@@ -57,6 +67,7 @@ impl Services {
         Self {
             snapshots: files::SnapshotCache::new(watch),
             databases: sqlite::Pool::new(cache.join("data")),
+            caches: cache.join("data"),
             scratch: files::Scratch::new(cache),
         }
     }
@@ -76,6 +87,7 @@ impl Call {
             },
             client: client::Link::default(),
             sources: Arc::default(),
+            index: None,
             services: services.clone(),
             run: Arc::default(),
         }
@@ -147,6 +159,7 @@ impl WasiView for Imports {
 }
 
 impl wit::types::Host for Imports {}
+impl wit::documents::Host for Imports {}
 
 /// Gives way to whoever drives the guest, which may move it to a thread or stop it.
 pub async fn yield_once() {

@@ -4,13 +4,14 @@
 //! its scope. Clients with equal scopes share a task, and each hears only the [`Event`]s of its own.
 
 mod event;
+mod index_diff;
 mod subscription;
 mod watcher_task;
 
 pub use event::Event;
 pub use subscription::Subscription;
 
-use crate::invoke::Invoker;
+use crate::{invoke::Invoker, sources::Sources};
 use parking_lot::Mutex;
 use std::{
     collections::HashMap,
@@ -20,15 +21,17 @@ use tokio::sync::broadcast;
 
 pub struct Changes {
     invoker: Arc<Invoker>,
+    sources: Arc<Sources>,
     tasks: Mutex<HashMap<String, Weak<watcher_task::WatcherTask>>>,
     /// Each event, with the key of the task that it came from.
     signals: broadcast::Sender<(String, Event)>,
 }
 
 impl Changes {
-    pub fn new(invoker: Arc<Invoker>) -> Arc<Self> {
+    pub fn new(invoker: Arc<Invoker>, sources: Arc<Sources>) -> Arc<Self> {
         Arc::new(Self {
             invoker,
+            sources,
             tasks: Mutex::default(),
             signals: broadcast::Sender::new(256),
         })

@@ -114,15 +114,14 @@ impl State {
 
     fn refresh(&mut self, snapshot: &Snapshot) {
         let (view, roots) = (snapshot.view(&self.caller.token), &self.caller.roots);
-        let watching = view.plugins().filter(|plugin| plugin.code.exports.watcher);
+        let watching = view
+            .plugins()
+            .filter(|plugin| plugin.code.exports.watcher || plugin.code.exports.document_source);
         self.tasks = watching
             .map(|plugin| self.changes.task(plugin, roots))
             .collect();
 
-        let listing = || {
-            view.plugins()
-                .filter(|plugin| plugin.code.exports.resources)
-        };
+        let listing = || view.plugins().filter(|plugin| plugin.has_resources());
         let resources: Vec<_> = listing().map(|plugin| plugin.list_key(false)).collect();
         let digest = |items: Vec<&serde_json::Value>| text::key(serde_json::to_string(&items).ok());
         let lists = [

@@ -1,12 +1,14 @@
-//! Runs a plugin's watcher for one scope, for as long as some client has that scope.
+//! Runs a plugin's watcher and updates its index for one scope, for as long as some client has that scope.
 
-use super::{Changes, Event};
+use super::{Changes, Event, index_diff::IndexDiff};
 use crate::{
-    disk::{PathWatcher, Stamp},
+    capability::index::IndexSource,
+    disk::{DatabaseStamp, PathWatcher},
     invoke::{Caller, Invocation},
     messages::List,
     registry::{Plugin, View},
     scope::{FolderScope, Rights, Roots},
+    sources::{Interest, Source},
     text,
     wit::{files::Change, watcher::Effects},
 };
@@ -30,16 +32,18 @@ pub struct WatcherTask {
     /// Empty once no change from now on can be missed.
     pub arming: TaskTracker,
     _handles: Vec<AbortOnDropHandle<()>>,
+    _interest: Option<Interest>,
 }
 
 /// Watches one folder or database.
-#[derive(Clone)]
 struct Watch {
     changes: Arc<Changes>,
     key: String,
     plugin: Arc<Plugin>,
     roots: Roots,
     need: String,
+    source: Option<Arc<Source>>,
+    diff: IndexDiff,
 }
 
 fn key(plugin: &Plugin, roots: &Roots) -> String {
@@ -56,12 +60,15 @@ impl Changes {
             return task;
         }
         let (arming, grants) = (TaskTracker::new(), &plugin.effective.grants);
+        let source = self.sources.get(plugin, roots);
         let watch = |need: &str| Watch {
             changes: self.clone(),
             key: key.clone(),
             plugin: plugin.clone(),
             roots: roots.clone(),
             need: need.into(),
+            source: source.clone(),
+            diff: IndexDiff::default(),
         };
         let folders = grants.folders.keys().filter_map(|need| {
             Some(tokio::spawn(
@@ -83,6 +90,7 @@ impl Changes {
             key: key.clone(),
             arming,
             _handles: handles,
+            _interest: source.as_ref().map(Source::interest),
         });
         tasks.retain(|_, task| task.strong_count() > 0);
         tasks.insert(key, Arc::downgrade(&task));
@@ -91,7 +99,7 @@ impl Changes {
 }
 
 impl Watch {
-    async fn folder(self, folder: FolderScope, arming: TaskTrackerToken) {
+    async fn folder(mut self, folder: FolderScope, arming: TaskTrackerToken) {
         let snapshot = self
             .changes
             .invoker
@@ -135,18 +143,8 @@ impl Watch {
         }
     }
 
-    async fn database(self, path: PathBuf, arming: TaskTrackerToken) {
-        let mut log = path.clone().into_os_string();
-        log.push("-wal");
-        let files = [path, log.into()];
-        // A reader makes and removes an empty log, and touches the times of a full one.
-        let stamps = || {
-            let log = files[1].metadata().ok().filter(|log| log.len() > 0);
-            (
-                Stamp::of(&files[0]),
-                log.map(|log| (log.len(), log.modified().ok())),
-            )
-        };
+    async fn database(mut self, path: PathBuf, arming: TaskTrackerToken) {
+        let (files, stamps) = (DatabaseStamp::files(&path), || DatabaseStamp::of(&path));
         let mut seen = stamps();
         drop(arming);
         self.run(true, vec![]).await;
@@ -162,14 +160,33 @@ impl Watch {
         }
     }
 
-    async fn run(&self, first: bool, changes: Vec<Change>) {
+    async fn run(&mut self, first: bool, changes: Vec<Change>) {
+        let mut indexed = None;
+        if let Some(source) = &self.source {
+            // Subscribers must hear of a change even if it cannot be indexed now. Searches say why.
+            indexed = source.current().await.ok();
+        }
+        if self.plugin.code.exports.watcher {
+            return self.call_watcher(first, changes).await;
+        }
+        let effects = self.diff.next(
+            indexed.map(|indexed| indexed.snapshot.clone()),
+            &self.need,
+            &changes,
+        );
+        if !first {
+            self.send(effects);
+        }
+    }
+
+    async fn call_watcher(&self, first: bool, changes: Vec<Change>) {
         let (snapshot, caller) = (
             self.changes.invoker.registry.now(),
             Caller::local(self.roots.clone()),
         );
         let view = &View {
             snapshot: &snapshot,
-            rights: Rights::Watcher,
+            rights: Rights::Background,
         };
         // A grant may have been revoked since this task began, in which case it is about to end.
         let Some(plugin) = view
@@ -185,6 +202,7 @@ impl Watch {
             caller: &caller,
             plugin,
             call: ("watcher", &self.need),
+            index: self.source.clone().map(|source| source as _),
         };
         match invocation
             .run(move |guest| guest.changed(need, first, changes), Ok)

@@ -49,7 +49,7 @@ impl List {
             .on(Some(&dispatcher), Some(notices), load)
             .await;
         let resources = resources.map_err(|failure| anyhow::anyhow!(failure.into_text()))?;
-        dispatcher.close();
+        dispatcher.finish().await;
         if self.json {
             output::json(&as_json(&snapshot, &resources));
         } else {

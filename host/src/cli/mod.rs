@@ -3,6 +3,7 @@
 mod connect;
 mod doctor;
 
+mod index;
 mod list;
 mod options;
 mod output;
@@ -50,6 +51,8 @@ enum Command {
     Read(request::Read),
     /// Render a prompt
     Prompt(request::Prompt),
+    /// Bring every source's index up to date, and name the files that were skipped
+    Index(index::Index),
     /// Make, inspect, test, add and remove plugins
     #[command(subcommand)]
     Plugin(plugin::Command),
@@ -111,6 +114,7 @@ fn run(Cli { command, options }: Cli) -> Result<ExitCode> {
             Command::Call(call) => call.run(options).await,
             Command::Read(read) => read.run(options).await,
             Command::Prompt(prompt) => prompt.run(options).await,
+            Command::Index(index) => index.run(options).await,
             Command::Plugin(plugin) => plugin.run(options).await,
             Command::Token(token) => token.run(&options),
             Command::Connect(connect) => connect.run(&options),

@@ -83,7 +83,7 @@ async fn ask(
             request(&dispatcher, &caller),
         )
         .await;
-    dispatcher.close();
+    dispatcher.finish().await;
     Ok(reply)
 }
 

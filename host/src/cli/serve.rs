@@ -76,6 +76,6 @@ async fn introduce(dispatcher: &Arc<Dispatcher>) {
     }
 }
 
-fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

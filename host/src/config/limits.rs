@@ -6,7 +6,7 @@ use std::time::Duration;
 /// Declares each limit once: its field, its key in the config, how it is read, and its default.
 macro_rules! limits {
     ($($name:ident: $type:ty = $default:expr, $read:expr;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Hash)]
         pub struct Limits {
             $(pub $name: $type,)*
         }

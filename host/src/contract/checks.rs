@@ -4,8 +4,9 @@ use super::{
     edge_cases,
     harness::{Harness, TestHost},
     portable,
-    report::Report,
+    report::{Report, grouped},
     run::is_crash,
+    source,
 };
 use crate::{
     config::Entry,
@@ -33,15 +34,16 @@ pub async fn check(harness: &Harness<'_>, report: &mut Report) -> Result<()> {
     if exports.tools {
         report.check("the schemas are portable", unportable(&harness.preview));
     }
-    if exports.resources {
+    if host.plugin.has_resources() {
         resources(&host, &caller, report).await;
     }
-    if exports.note_source {
+    if host.plugin.is_source() {
         note_source(&host, &caller, report).await;
     }
     for prompt in &host.plugin.listings.prompts {
         self::prompt(&host, &caller, prompt, report).await;
     }
+    source::check(&host, report).await?;
     drop(host);
 
     let hurried = |entry: &mut Entry| {
@@ -117,17 +119,21 @@ async fn unreadable(
     uris: &[String],
     report: &mut Report,
 ) -> Vec<String> {
-    let mut faults = vec![];
+    let (mut faults, mut skipped) = (vec![], vec![]);
     for uri in uris {
-        match host.dispatcher.read_resource(caller, uri).await {
-            Ok(_) => {}
-            Err(failure) if is_out_of_reach(&failure) => {
-                report.skip(&format!("{uri} reads"), failure.into_text());
-            }
-            Err(failure) => faults.push(format!("{uri}: {}", failure.into_text())),
+        if let Err(failure) = host.dispatcher.read_resource(caller, uri).await {
+            let list = if is_out_of_reach(&failure) {
+                &mut skipped
+            } else {
+                &mut faults
+            };
+            list.push((uri.clone(), failure.into_text()));
         }
     }
-    faults
+    for why in grouped(skipped) {
+        report.skip("a resource reads", why);
+    }
+    grouped(faults)
 }
 
 async fn resources(host: &TestHost, caller: &Caller, report: &mut Report) {

@@ -11,6 +11,7 @@ mod harness;
 mod portable;
 mod report;
 mod run;
+mod source;
 
 pub use cases::Cases;
 pub use harness::Harness;

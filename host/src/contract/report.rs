@@ -1,10 +1,16 @@
 //! The lines that a test run prints, and its exit code.
 
 use crate::text::one_line;
-use std::process::ExitCode;
+use regex::Regex;
+use std::{collections::HashMap, process::ExitCode};
+
+/// Up to this length, saying a fault again is as short as pointing to it.
+const SHORT_FAULT: usize = 60;
 
 pub struct Report {
     print: fn(&str),
+    /// The faults that were printed, each with its check.
+    printed: HashMap<String, String>,
     passed: usize,
     failed: usize,
     skipped: usize,
@@ -14,6 +20,7 @@ impl Report {
     pub fn new(print: fn(&str)) -> Self {
         Self {
             print,
+            printed: HashMap::new(),
             passed: 0,
             failed: 0,
             skipped: 0,
@@ -35,6 +42,16 @@ impl Report {
             self.show("ok", name, &[]);
         } else {
             self.failed += 1;
+            let once = |fault: String| match self.printed.get(&fault) {
+                Some(check) if fault.len() > SHORT_FAULT => {
+                    format!("the same fault as under \"{check}\"")
+                }
+                _ => {
+                    self.printed.insert(fault.clone(), one_line(name));
+                    fault
+                }
+            };
+            let faults: Vec<_> = faults.into_iter().map(once).collect();
             self.show("FAIL", name, &faults);
         }
     }
@@ -55,4 +72,28 @@ impl Report {
         ));
         ExitCode::from(u8::from(self.failed > 0))
     }
+}
+
+/// Each subject with its fault. Faults that differ only in their subject, or in what they quote, are
+/// said once.
+pub fn grouped(faults: impl IntoIterator<Item = (String, String)>) -> Vec<String> {
+    let quoted = Regex::new("`[^`]*`").expect("it is valid");
+    let mut groups: Vec<(String, String, usize)> = vec![];
+    for (subject, why) in faults {
+        let kind = quoted
+            .replace_all(&why.replace(&subject, ""), "")
+            .into_owned();
+        match groups.iter_mut().find(|(known, ..)| *known == kind) {
+            Some((.., more)) => *more += 1,
+            None => groups.push((kind, format!("{subject}: {why}"), 0)),
+        }
+    }
+    let line = |(_, fault, more)| {
+        if more == 0 {
+            fault
+        } else {
+            format!("{fault}\nand {more} more like it")
+        }
+    };
+    groups.into_iter().map(line).collect()
 }

@@ -72,8 +72,8 @@ async fn converse(host: &TestHost, case: &Case) -> Result<(Outcome, usize)> {
             Request::Prompt(name) => dispatcher.get_prompt(&caller, name, &arguments).await,
             Request::Search(query) => {
                 ensure!(
-                    host.plugin.code.exports.note_source,
-                    "the plugin is not a note source: it does not export `note-source`"
+                    host.plugin.is_source(),
+                    "the plugin is not a note source: it exports neither `document-source` nor `note-source`"
                 );
                 dispatcher.search_source(&caller, &host.plugin, query).await
             }

@@ -5,7 +5,7 @@ use super::{
     prompts::{declared, pairs},
 };
 use crate::{
-    invoke::{Caller, Failure, Invocation, Reply},
+    invoke::{Caller, Failure, Reply},
     registry::{Plugin, View, name_of},
     wit::{Error, completions::Target},
 };
@@ -51,7 +51,7 @@ impl Dispatcher {
         };
         let sources: Vec<_> = view
             .plugins()
-            .filter(|source| wants_tags && source.code.exports.note_source)
+            .filter(|source| wants_tags && source.is_source())
             .collect();
         if sources
             .iter()
@@ -65,7 +65,16 @@ impl Dispatcher {
         let mut tags = vec![];
         for source in sources {
             // The other arguments were typed for another plugin, so a source does not see them.
-            let asked = self.values(view, caller, source, Target::Tags, &argument, vec![]);
+            let argument = &argument;
+            let asked = async move {
+                match source.code.exports.document_source {
+                    true => self.tags(caller, source, argument).await,
+                    false => {
+                        self.values(view, caller, source, Target::Tags, argument, vec![])
+                            .await
+                    }
+                }
+            };
             tags.push(tokio::time::timeout(source.entry.limits.source_time, asked));
         }
         values.extend(
@@ -95,13 +104,8 @@ impl Dispatcher {
         if !plugin.code.exports.completions {
             return Ok(vec![]);
         }
-        let invocation = Invocation {
-            invoker: &self.invoker,
-            view,
-            caller,
-            plugin,
-            call: ("completion/complete", &argument.0),
-        };
+        let invocation =
+            self.invocation(view, caller, plugin, ("completion/complete", &argument.0));
         let argument = argument.clone();
         let first = |values: Vec<String>| {
             Ok(values

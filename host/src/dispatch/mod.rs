@@ -4,6 +4,8 @@
 //! whatever the protocol version or transport, so the command line uses this layer as it is.
 
 mod completions;
+mod documents;
+mod fetch;
 mod prompts;
 mod resources;
 mod routing;
@@ -11,12 +13,14 @@ mod search;
 mod tools;
 
 pub use completions::Reference;
+pub use documents::await_index;
 
 use crate::{
     changes::Changes,
-    invoke::{Audit, Invoker},
-    registry::{ConfigSource, Registry},
+    invoke::{Audit, Caller, Invocation, Invoker},
+    registry::{ConfigSource, Plugin, Registry, View},
     runtime::Runtime,
+    sources::Sources,
 };
 use anyhow::Result;
 use std::sync::Arc;
@@ -24,6 +28,7 @@ use std::sync::Arc;
 pub struct Dispatcher {
     pub registry: Arc<Registry>,
     pub invoker: Arc<Invoker>,
+    pub sources: Arc<Sources>,
     pub changes: Arc<Changes>,
 }
 
@@ -35,11 +40,37 @@ impl Dispatcher {
             audit: Audit::open(&registry)?,
             registry: registry.clone(),
         });
+        let sources = Sources::new(invoker.clone());
         Ok(Arc::new(Self {
-            changes: Changes::new(invoker.clone()),
+            changes: Changes::new(invoker.clone(), sources.clone()),
+            sources,
             registry,
             invoker,
         }))
+    }
+
+    fn invocation<'a>(
+        &'a self,
+        view: &'a View<'a>,
+        caller: &'a Caller,
+        plugin: &'a Plugin,
+        call: (&'a str, &'a str),
+    ) -> Invocation<'a> {
+        let index = self.sources.index_for(plugin, &caller.roots);
+        Invocation {
+            invoker: &self.invoker,
+            view,
+            caller,
+            plugin,
+            call,
+            index,
+        }
+    }
+
+    /// For the end of a command: lets the indexes finish their merges, and closes the caches.
+    pub async fn finish(&self) {
+        self.sources.finish().await;
+        self.close();
     }
 
     /// Leaves the caches so that they open quickly.

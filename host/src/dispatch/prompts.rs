@@ -2,7 +2,7 @@
 
 use super::{Dispatcher, routing::page};
 use crate::{
-    invoke::{Caller, Failure, Invocation, Reply},
+    invoke::{Caller, Failure, Reply},
     registry::{
         View,
         convert::{Converter, wrap},
@@ -55,15 +55,9 @@ impl Dispatcher {
             }
             Ok(result)
         };
-        Invocation {
-            invoker: &self.invoker,
-            view,
-            caller,
-            plugin,
-            call: ("prompts/get", name),
-        }
-        .reply(|guest| guest.get_prompt(own_name, arguments), convert)
-        .await
+        self.invocation(view, caller, plugin, ("prompts/get", name))
+            .reply(|guest| guest.get_prompt(own_name, arguments), convert)
+            .await
     }
 }
 

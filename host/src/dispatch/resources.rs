@@ -5,7 +5,7 @@ use super::{
     routing::{bad_cursor, page},
 };
 use crate::{
-    invoke::{Caller, Failure, Invocation, Reply},
+    invoke::{Caller, Failure, Reply},
     messages::Notice,
     registry::{
         Plugin, View,
@@ -39,9 +39,7 @@ impl Dispatcher {
     pub async fn list_resources(&self, caller: &Caller, cursor: Option<&str>) -> Reply {
         let snapshot = self.registry.to_list().await;
         let view = &snapshot.view(&caller.token);
-        let mut plugins = view
-            .plugins()
-            .filter(|plugin| plugin.code.exports.resources);
+        let mut plugins = view.plugins().filter(|plugin| plugin.has_resources());
         let (pages, rest) = match cursor {
             None => (
                 self.first_pages(view, caller, plugins.collect()).await?,
@@ -136,6 +134,9 @@ impl Dispatcher {
         plugin: &Plugin,
         cursor: Option<String>,
     ) -> Reply {
+        if !plugin.code.exports.resources {
+            return self.list_documents(caller, plugin, cursor).await;
+        }
         let convert = |converter: &Converter<'_>, page: Page| {
             let items = page
                 .items
@@ -148,15 +149,9 @@ impl Dispatcher {
             result["next"] = page.next.into();
             Ok(result)
         };
-        Invocation {
-            invoker: &self.invoker,
-            view,
-            caller,
-            plugin,
-            call: ("resources/list", ""),
-        }
-        .reply(|guest| guest.list_resources(cursor), convert)
-        .await
+        self.invocation(view, caller, plugin, ("resources/list", ""))
+            .reply(|guest| guest.list_resources(cursor), convert)
+            .await
     }
 
     /// Checks that the caller may subscribe to a URI.
@@ -185,6 +180,9 @@ impl Dispatcher {
 
     pub async fn read_in(&self, view: &View<'_>, caller: &Caller, uri: &str) -> Reply {
         let plugin = self.owner_of(view, caller, uri)?;
+        if !plugin.code.exports.resources {
+            return self.read_document(caller, plugin, uri).await;
+        }
         let own_uri = plugin.inward(uri);
         let convert = |converter: &Converter<'_>, documents: Vec<_>| {
             let contents = documents
@@ -199,15 +197,9 @@ impl Dispatcher {
             }
             Ok(wrap("contents", contents))
         };
-        Invocation {
-            invoker: &self.invoker,
-            view,
-            caller,
-            plugin,
-            call: ("resources/read", uri),
-        }
-        .reply(|guest| guest.read_resource(own_uri), convert)
-        .await
+        self.invocation(view, caller, plugin, ("resources/read", uri))
+            .reply(|guest| guest.read_resource(own_uri), convert)
+            .await
     }
 
     pub fn owner_of<'a>(

@@ -1,59 +1,83 @@
-//! The host's own tools, `search` and `fetch`, across every note source.
+//! The host's `search`, across every source.
+//!
+//! The sources that the host indexes are searched as one corpus. A plugin that exports
+//! `note-source` ranks for itself, and its scores compare with no others, so its hits are merged in
+//! by rank.
 
-use super::Dispatcher;
+use super::{
+    Dispatcher,
+    documents::{ask_engine, timestamp},
+};
 use crate::{
-    invoke::{Caller, Failure, Invocation, Reply},
+    capability::index::{IndexSource, Indexed, convert::milliseconds},
+    invoke::{Caller, Failure, Reply},
     registry::{Plugin, View, convert},
+    runtime::Purpose,
+    search::{Filter, Request},
     text,
     wit::{Error, note_source::Hit},
 };
 use serde_json::{Value, json};
+use std::sync::Arc;
 
-const PAGE_BYTES: usize = 16_000;
+const DEFAULT_LIMIT: usize = 20;
+
+#[derive(Clone)]
+struct Search {
+    query: String,
+    limit: usize,
+    after_ms: Option<i64>,
+}
+
+/// What one source brings to a search.
+enum Answer {
+    Index(Arc<Indexed>),
+    Hits(Vec<Value>),
+}
 
 impl Dispatcher {
-    pub async fn call_host_tool(
+    /// One source's `{hits}` for a query, however long it takes.
+    pub async fn search_source(&self, caller: &Caller, plugin: &Plugin, query: &str) -> Reply {
+        let snapshot = self.registry.now();
+        let search = Search {
+            query: query.into(),
+            limit: DEFAULT_LIMIT,
+            after_ms: None,
+        };
+        let (hits, notices) = match self
+            .ask(&snapshot.view(&caller.token), caller, plugin, &search)
+            .await?
+        {
+            Answer::Hits(hits) => (hits, vec![]),
+            Answer::Index(indexed) => pooled(caller, vec![(plugin, indexed)], search).await?,
+        };
+        Ok(with_notices(convert::wrap("hits", hits), &notices))
+    }
+
+    pub(super) async fn search(
         &self,
         view: &View<'_>,
         caller: &Caller,
-        name: &str,
         arguments: &Value,
     ) -> Reply {
-        let structured = match name {
-            "search" => self.search(view, caller, arguments).await?,
-            _ => self.fetch(view, caller, arguments).await?,
+        let limit = arguments["limit"]
+            .as_u64()
+            .map_or(DEFAULT_LIMIT, |limit| limit as usize);
+        let days = arguments["days"].as_i64();
+        let search = Search {
+            query: arguments["query"]
+                .as_str()
+                .unwrap_or_default()
+                .trim()
+                .into(),
+            // One more than is shown, to tell whether there are more.
+            limit: limit + 1,
+            after_ms: days.map(|days| jiff::Timestamp::now().as_millisecond() - days * 86_400_000),
         };
-        Ok(
-            json!({"content": [convert::text(structured.to_string())], "structuredContent": structured}),
-        )
-    }
-
-    /// One source's `{hits}` for a query, as `plugin test` shows them.
-    pub async fn search_source(&self, caller: &Caller, plugin: &Plugin, query: &str) -> Reply {
-        let snapshot = self.registry.now();
-        Ok(convert::wrap(
-            "hits",
-            self.hits(
-                &snapshot.view(&caller.token),
-                caller,
-                plugin,
-                query,
-                20,
-                None,
-            )
-            .await?,
-        ))
-    }
-
-    async fn search(&self, view: &View<'_>, caller: &Caller, arguments: &Value) -> Reply {
-        let query = arguments["query"].as_str().unwrap_or_default().trim();
-        let limit = arguments["limit"].as_u64().unwrap_or(20) as usize;
-        let after_ms = arguments["days"]
-            .as_i64()
-            .map(|days| jiff::Timestamp::now().as_millisecond() - days * 86_400_000);
-        let sources: Vec<_> = view
+        let sources: Vec<&Plugin> = view
             .plugins()
-            .filter(|plugin| plugin.code.exports.note_source)
+            .map(Arc::as_ref)
+            .filter(|plugin| plugin.is_source())
             .collect();
         if sources
             .iter()
@@ -61,38 +85,56 @@ impl Dispatcher {
         {
             return Err(Failure::NeedsRoots);
         }
-        let mut asked = vec![];
-        for source in &sources {
-            // One more than is shown, to tell whether there are more.
-            let hits = self.hits(view, caller, source, query, limit + 1, after_ms);
-            asked.push(tokio::time::timeout(source.entry.limits.source_time, hits));
-        }
-        let (mut ranked, mut failed) = (vec![], vec![]);
-        for (source, answer) in sources.iter().zip(futures::future::join_all(asked).await) {
-            let (name, time) = (source.name(), source.entry.limits.source_time);
-            let error = match answer {
-                Ok(Ok(Value::Array(hits))) => {
-                    ranked.extend(hits.into_iter().enumerate());
-                    continue;
+        let asked: Vec<_> = sources
+            .iter()
+            .map(|source| self.ask_in_time(view, caller, source, &search))
+            .collect();
+        let (mut lists, mut indexes, mut failed) = (vec![], vec![], vec![]);
+        let mut pooled_list = None;
+        for (&source, answer) in sources.iter().zip(futures::future::join_all(asked).await) {
+            match answer {
+                Ok(Answer::Hits(hits)) => lists.push(hits),
+                Ok(Answer::Index(indexed)) => {
+                    pooled_list.get_or_insert(lists.len());
+                    indexes.push((source, indexed));
                 }
-                Ok(other) => other.err().map(Failure::into_text).unwrap_or_default(),
-                Err(_) => format!(
-                    "{name}: no answer within {time:?} (limits.source_time). It may still be indexing."
-                ),
-            };
-            failed.push(json!({"source": name, "error": text::clip(&error, 600)}));
+                Err(why) => failed.push((source.name(), why)),
+            }
         }
-        if failed.len() == sources.len() {
-            let errors: Vec<_> = failed
-                .iter()
-                .filter_map(|failure| failure["error"].as_str())
-                .collect();
+        let mut notices = vec![];
+        if let Some(place) = pooled_list {
+            let names: Vec<_> = indexes.iter().map(|(source, _)| source.name()).collect();
+            match pooled(caller, indexes, search.clone()).await {
+                Ok((hits, said)) => {
+                    lists.insert(place, hits);
+                    notices = said;
+                }
+                Err(error) if lists.is_empty() => return Err(error.into()),
+                Err(error) => failed.extend(
+                    names
+                        .into_iter()
+                        .map(|name| (name, error.clone().into_text())),
+                ),
+            }
+        }
+        let failed = failed
+            .iter()
+            .map(|(name, why)| (name, text::clip(why, 600)));
+        if lists.is_empty() {
+            let errors: Vec<_> = failed.map(|(_, why)| why).collect();
             return Err(
                 Error::Other(format!("no note source answered.\n{}", errors.join("\n"))).into(),
             );
         }
-        // Scores from different sources do not compare. Ranks and times do.
-        match query {
+        let failed: Value = failed
+            .map(|(name, why)| json!({"source": name, "error": why}))
+            .collect();
+
+        let mut ranked: Vec<_> = lists
+            .into_iter()
+            .flat_map(|hits| hits.into_iter().enumerate())
+            .collect();
+        match search.query.as_str() {
             "" => ranked.sort_by(|a, b| {
                 b.1["lastModified"]
                     .as_str()
@@ -102,86 +144,158 @@ impl Dispatcher {
         }
         let more = ranked.len() > limit;
         let hits: Value = ranked.into_iter().take(limit).map(|(_, hit)| hit).collect();
-        Ok(json!({"hits": hits, "more": more, "failed": failed}))
+        Ok(with_notices(
+            json!({"hits": hits, "more": more, "failed": failed}),
+            &notices,
+        ))
     }
 
-    async fn hits(
+    async fn ask_in_time(
         &self,
         view: &View<'_>,
         caller: &Caller,
         plugin: &Plugin,
-        query: &str,
-        limit: usize,
-        after_ms: Option<i64>,
-    ) -> Reply {
-        let shape = |hit: Hit| {
-            let short = |words, bytes| text::clip(&plugin.redacted(words), bytes).into_owned();
-            let uri = Some(plugin.outward(hit.uri)).filter(|uri| plugin.owns(uri))?;
-            let time =
-                jiff::Timestamp::from_second(hit.modified_ms.div_euclid(1000)).unwrap_or_default();
-            Some(json!({
-                "id": uri,
-                "source": plugin.name(),
-                "title": short(hit.title, 200),
-                "snippet": short(hit.snippet, 500),
-                "uri": uri,
-                "lastModified": time.to_string(),
-            }))
-        };
-        let query = query.to_string();
-        Invocation {
-            invoker: &self.invoker,
-            view,
-            caller,
-            plugin,
-            call: ("search", ""),
+        search: &Search,
+    ) -> Result<Answer, String> {
+        let (name, time) = (plugin.name(), plugin.entry.limits.source_time);
+        let (asked, source) = (
+            self.ask(view, caller, plugin, search),
+            self.sources.get(plugin, &caller.roots),
+        );
+        // A command's exit would end the indexing, and it has a progress bar to show meanwhile.
+        if source.is_some() && self.registry.runtime.purpose == Purpose::Command {
+            return asked.await.map_err(Failure::into_text);
         }
-        .reply(
-            move |guest| guest.search(query, limit as u32, after_ms),
-            |_, hits| Ok(hits.into_iter().filter_map(shape).take(limit).collect()),
-        )
-        .await
+        let answer = tokio::time::timeout(time, asked).await.map_err(|_| {
+            let state = match source.map(|source| source.progress()) {
+                Some((done, total @ 1..)) => format!("It is still being indexed, and has got to {done} of {total}. Search again soon."),
+                Some(_) => "It is still being indexed. Search again soon.".into(),
+                None => "It may still be indexing.".into(),
+            };
+            format!("{name}: no answer within {time:?} (limits.source_time). {state}")
+        })?;
+        answer.map_err(Failure::into_text)
     }
 
-    async fn fetch(&self, view: &View<'_>, caller: &Caller, arguments: &Value) -> Reply {
-        let (id, page) = (
-            arguments["id"].as_str().unwrap_or_default(),
-            arguments["page"].as_u64().unwrap_or(1),
+    async fn ask(
+        &self,
+        view: &View<'_>,
+        caller: &Caller,
+        plugin: &Plugin,
+        search: &Search,
+    ) -> Result<Answer, Failure> {
+        if plugin.code.exports.document_source {
+            return self
+                .index_of(caller, plugin, ("search", ""))
+                .await
+                .map(Answer::Index);
+        }
+        let Search {
+            query,
+            limit,
+            after_ms,
+        } = search.clone();
+        let invocation = self.invocation(view, caller, plugin, ("search", ""));
+        let hits = invocation.reply(
+            move |guest| guest.search(query, limit as u32, after_ms),
+            |_, hits| {
+                Ok(hits
+                    .into_iter()
+                    .filter_map(|hit| shape(plugin, hit))
+                    .take(limit)
+                    .collect())
+            },
         );
-        let source = self.owner_of(view, caller, id)?.name();
-        let read = self.read_in(view, caller, id).await?;
-        let contents = read["contents"].as_array().into_iter().flatten();
-        let whole = contents
-            .map(|item| item["text"].as_str().unwrap_or("[binary content]"))
-            .collect::<Vec<_>>()
-            .join("\n");
-        let pages = paged(&whole);
-        let text = pages.get(page as usize - 1).ok_or_else(|| {
-            Error::InvalidArgument(format!(
-                "The argument `page` is wrong: the last page is {}.",
-                pages.len()
-            ))
-        })?;
-        Ok(
-            json!({"id": id, "source": source, "uri": id, "text": text, "page": page, "pages": pages.len()}),
-        )
+        Ok(Answer::Hits(
+            hits.await?
+                .as_array_mut()
+                .map(std::mem::take)
+                .unwrap_or_default(),
+        ))
     }
 }
 
-/// Splits text into pages, after a line where one ends in the page's second half.
-fn paged(mut text: &str) -> Vec<&str> {
-    let mut pages = vec![];
-    while text.len() > PAGE_BYTES {
-        let most = text.floor_char_boundary(PAGE_BYTES);
-        let (page, rest) = text.split_at(
-            text[..most]
-                .rfind('\n')
-                .filter(|end| *end > most / 2)
-                .map_or(most, |end| end + 1),
+/// The hits of these sources in one ranking, and what the caller should know about them.
+async fn pooled(
+    caller: &Caller,
+    sources: Vec<(&Plugin, Arc<Indexed>)>,
+    search: Search,
+) -> Result<(Vec<Value>, Vec<String>), Error> {
+    let time = sources
+        .iter()
+        .map(|(plugin, _)| plugin.entry.limits.time)
+        .max()
+        .unwrap_or_default();
+    let indexes = sources.iter().map(|(_, indexed)| indexed.clone()).collect();
+    let results = ask_engine(indexes, move |corpus| {
+        let modified = search
+            .after_ms
+            .map(|ms| (ms + 1).saturating_mul(1_000_000)..i64::MAX);
+        let filter = Filter {
+            modified,
+            ..Filter::default()
+        };
+        corpus.search(&Request {
+            query: &search.query,
+            filter,
+            offset: 0,
+            limit: search.limit,
+        })
+    });
+    let results = tokio::time::timeout(time, results).await.map_err(|_| {
+        Error::Other(format!(
+            "the search was stopped after {time:?} (limits.time). Add a word or a tag to narrow it."
+        ))
+    })??;
+    let hits = results.hits.into_iter().filter_map(|hit| {
+        let (entry, snippet) = (hit.entry, hit.snippet);
+        let (plugin, modified_ms) = (sources[entry.source].0, milliseconds(entry.modified));
+        let mut shape = shape(
+            plugin,
+            Hit {
+                uri: entry.uri,
+                title: entry.title,
+                snippet,
+                modified_ms,
+            },
+        )?;
+        for (key, label) in [("heading", hit.heading), ("place", hit.place)] {
+            if let Some(label) = label {
+                shape[key] = label.into();
+            }
+        }
+        plugin.vet(&mut shape).ok().map(|()| shape)
+    });
+    let (hits, mut notices) = (hits.collect(), results.notices);
+    for (plugin, indexed) in &sources {
+        let name = plugin.name();
+        if plugin.scope(&caller.roots, true).is_narrowed() {
+            notices.push(format!(
+                "{name}: The client's roots leave out a part of it."
+            ));
+        }
+        notices.extend(
+            indexed
+                .notice()
+                .map(|notice| format!("{name}: {}", plugin.redacted(notice))),
         );
-        pages.push(page);
-        text = rest;
     }
-    pages.push(text);
-    pages
+    Ok((hits, notices))
+}
+
+/// None for a hit under a URI that is not the plugin's own.
+fn shape(plugin: &Plugin, hit: Hit) -> Option<Value> {
+    let short = |words, bytes| text::clip(&plugin.redacted(words), bytes).into_owned();
+    let uri = Some(plugin.outward(hit.uri)).filter(|uri| plugin.owns(uri))?;
+    Some(json!({
+        "id": uri, "source": plugin.name(), "title": short(hit.title, 200), "snippet": short(hit.snippet, 500),
+        "uri": uri, "lastModified": timestamp(hit.modified_ms),
+    }))
+}
+
+fn with_notices(mut reply: Value, notices: &[String]) -> Value {
+    if !notices.is_empty() {
+        reply["notice"] = notices.join(" ").into();
+    }
+    reply
 }

@@ -2,13 +2,13 @@
 
 use super::{Dispatcher, routing::page};
 use crate::{
-    invoke::{Caller, Failure, Invocation, Reply},
+    invoke::{Caller, Failure, Reply},
     json,
-    registry::{Plugin, host_tools, name_of},
+    registry::{Plugin, convert, host_tools, name_of},
     text,
     wit::Error,
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::sync::Arc;
 
 impl Dispatcher {
@@ -43,9 +43,20 @@ impl Dispatcher {
             }
         };
         let view = &snapshot.view(&caller.token);
-        if let Some(tool) = view.host_tools().iter().find(|tool| tool.name() == name) {
+        if host_tools::NAMES.contains(&name)
+            && let Some(tool) = view
+                .host_tools()
+                .into_iter()
+                .find(|tool| tool.name() == name)
+        {
             tool.admit(&mut arguments).map_err(Error::InvalidArgument)?;
-            return Box::pin(self.call_host_tool(view, caller, name, &arguments)).await;
+            let structured = match name {
+                "search" => Box::pin(self.search(view, caller, &arguments)).await?,
+                _ => Box::pin(self.fetch(view, caller, &arguments)).await?,
+            };
+            return Ok(
+                json!({"content": [convert::text(structured.to_string())], "structuredContent": structured}),
+            );
         }
         let unknown =
             || Failure::Unknown(view.unknown("tool", name, view.tools().into_iter().map(name_of)));
@@ -76,18 +87,12 @@ impl Dispatcher {
                 plugin.blame(error)
             })?;
         let own_name = plugin.own_name(name);
-        Invocation {
-            invoker: &self.invoker,
-            view,
-            caller,
-            plugin,
-            call,
-        }
-        .reply(
-            |guest| guest.call_tool(own_name, arguments),
-            |converter, output| converter.output(output),
-        )
-        .await
+        self.invocation(view, caller, plugin, call)
+            .reply(
+                |guest| guest.call_tool(own_name, arguments),
+                |converter, output| converter.output(output),
+            )
+            .await
     }
 }
 

@@ -71,7 +71,7 @@ impl Audit {
     ) -> Option<Record<'_>> {
         let (method, name) = call;
         let who = match method {
-            "watcher" => HOST,
+            "watcher" | super::INDEXING => HOST,
             _ => who(caller.token.as_ref()),
         };
         self.path().is_some().then(|| Record {

@@ -10,7 +10,7 @@ pub use audit::Audit;
 pub use caller::{Caller, Failure, Reply};
 
 use crate::{
-    capability::{Call, Run, client::Link},
+    capability::{Call, Run, client::Link, index::IndexSource},
     messages::List,
     registry::{Announcement, Plugin, Registry, View, convert::Converter},
     runtime::Guest,
@@ -19,6 +19,9 @@ use crate::{
 };
 use serde_json::Value;
 use std::sync::Arc;
+
+/// What the calls of an indexer go by, in place of an MCP method.
+pub const INDEXING: &str = "document-source";
 
 /// What every invocation shares.
 pub struct Invoker {
@@ -34,6 +37,8 @@ pub struct Invocation<'a> {
     pub plugin: &'a Plugin,
     /// MCP's method, and the tool, prompt or URI, for the audit log.
     pub call: (&'a str, &'a str),
+    /// What its `index` import reaches.
+    pub index: Option<Arc<dyn IndexSource>>,
 }
 
 impl Invocation<'_> {
@@ -90,7 +95,11 @@ impl Invocation<'_> {
                 .runtime
                 .run(
                     &plugin.code,
-                    &plugin.concurrency,
+                    if self.call.0 == INDEXING {
+                        &plugin.indexing
+                    } else {
+                        &plugin.concurrency
+                    },
                     self.prepare(&scope, &run),
                     export.clone(),
                 )
@@ -133,6 +142,7 @@ impl Invocation<'_> {
                 budgets: plugin.budgets.clone(),
             },
             sources: self.view.sources(),
+            index: self.index.clone(),
             services: self.invoker.registry.runtime.services.clone(),
             run: run.clone(),
         }

@@ -16,13 +16,14 @@ pub static TOOLS: LazyLock<[Tool; 2]> = LazyLock::new(|| {
         }))
     };
     let search = json!({
-        "query": {"type": "string", "maxLength": 2000, "description": "Words or a question. Omit for the newest notes."},
+        "query": {"type": "string", "maxLength": 2000, "description": "Words or a question. Omit for the newest notes. Operators: \"a phrase\", -word, OR, tag:x, path:x, [property:value], line:(a b), /regex/."},
         "days": {"type": "integer", "minimum": 1, "maximum": 36500, "description": "Only notes changed in the last N days."},
         "limit": {"type": "integer", "minimum": 1, "maximum": 100, "default": 20},
     });
     let fetch = json!({
         "id": {"type": "string", "description": "A hit's id."},
         "page": {"type": "integer", "minimum": 1, "default": 1},
+        "place": {"type": "string", "description": "A hit's place, such as \"page 3\", to start there."},
     });
     [
         tool(

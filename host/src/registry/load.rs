@@ -85,6 +85,10 @@ impl Plugin {
                 || ConcurrencyLimit::new(entry.limits.concurrent_calls).into(),
                 |old| old.concurrency.clone(),
             ),
+            indexing: running.map_or_else(
+                || ConcurrencyLimit::for_indexing().into(),
+                |old| old.indexing.clone(),
+            ),
             budgets: running.map(|old| old.budgets.clone()).unwrap_or_default(),
             code,
         };

@@ -26,6 +26,7 @@ pub struct Plugin {
     pub read_only_listings: Arc<Listings>,
     pub effective: Arc<EffectiveGrants>,
     pub concurrency: Arc<ConcurrencyLimit>,
+    pub indexing: Arc<ConcurrencyLimit>,
     pub budgets: Arc<Budgets>,
 }
 
@@ -68,6 +69,23 @@ impl Plugin {
             text::clip(&self.redacted(std::mem::take(text)), MAX_ERROR)
         );
         error
+    }
+
+    /// The error as it was before `blame`.
+    pub fn unblame(&self, mut error: Error) -> Error {
+        let text = error.parts().1;
+        text.drain(..text.len().min(self.name().len() + ": ".len()));
+        error
+    }
+
+    /// Whether the host's `search` covers it.
+    pub fn is_source(&self) -> bool {
+        self.code.exports.note_source || self.code.exports.document_source
+    }
+
+    /// Whether it, or the host from its index, lists and reads its URIs.
+    pub fn has_resources(&self) -> bool {
+        self.code.exports.resources || self.code.exports.document_source
     }
 
     pub fn name(&self) -> &str {

@@ -88,7 +88,7 @@ impl Snapshot {
         self.tools.extend(tools().map(|name| (name.into(), index)));
         self.prompts
             .extend(prompts().map(|name| (name.into(), index)));
-        if plugin.code.exports.note_source {
+        if plugin.is_source() {
             let (name, prefix) = (plugin.name().into(), plugin.entry.prefix.clone());
             let source = Source {
                 name,
@@ -111,6 +111,6 @@ impl Snapshot {
     pub fn uri_owner(&self, uri: &str) -> Option<&Arc<Plugin>> {
         self.plugins
             .iter()
-            .find(|plugin| plugin.code.exports.resources && plugin.owns(uri))
+            .find(|plugin| plugin.has_resources() && plugin.owns(uri))
     }
 }

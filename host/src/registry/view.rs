@@ -1,7 +1,11 @@
 //! The plugins and tools that one caller may use.
 
 use super::{Plugin, Snapshot, host_tools, listings::Tool};
-use crate::{config::Token, scope::Rights, wit::settings::Source};
+use crate::{
+    config::{Origin, Token},
+    scope::Rights,
+    wit::settings::Source,
+};
 use serde_json::Value;
 use std::sync::Arc;
 
@@ -40,7 +44,7 @@ impl Snapshot {
         }
         .host_tools();
         let shadowed = host_tools
-            .iter()
+            .into_iter()
             .map(Tool::name)
             .filter(|name| plugin.listings.tool(name).is_some());
         let shadowed = shadowed.map(|name| {
@@ -70,11 +74,29 @@ impl<'a> View<'a> {
         }
     }
 
-    pub fn host_tools(&self) -> &'static [Tool] {
-        if self.sources().len() >= 2 {
-            &*host_tools::TOOLS
-        } else {
-            &[]
+    /// `search` and `fetch`, unless the only source is a bundled vault, whose own tools do more.
+    /// `search` and `fetch`, unless the only source is a bundled vault, whose own tools do more.
+    pub fn host_tools(&self) -> Vec<&'static Tool> {
+        let sources: Vec<_> = self
+            .plugins()
+            .filter(|plugin| plugin.is_source())
+            .take(2)
+            .collect();
+        let tools = host_tools::TOOLS.iter();
+        match sources[..] {
+            [] => vec![],
+            [only] if matches!(only.entry.origin, Origin::Bundled(bundled) if bundled.name == "notes") =>
+            {
+                vec![]
+            }
+            // Beside a single source these names have always been free for plugins.
+            [_] => tools
+                .filter(|tool| {
+                    self.plugins()
+                        .all(|plugin| plugin.listings.tool(tool.name()).is_none())
+                })
+                .collect(),
+            _ => tools.collect(),
         }
     }
 
@@ -84,7 +106,11 @@ impl<'a> View<'a> {
             .plugins()
             .flat_map(|plugin| &plugin.listings_for(self.rights.read_only()).tools);
         let own = own.filter(|tool| host.iter().all(|taken| taken.name() != tool.name()));
-        host.iter().chain(own).map(|tool| &tool.shape).collect()
+        host.iter()
+            .copied()
+            .chain(own)
+            .map(|tool| &tool.shape)
+            .collect()
     }
 
     pub fn prompts(&self) -> Vec<&'a Value> {

@@ -7,6 +7,7 @@ use wasmtime::{Config, Enabled, PoolingAllocationConfig};
 const SLOTS: u32 = 128;
 const SLOTS_WHEN_CRAMPED: u32 = 16;
 pub const MAX_MEMORIES: u32 = 8;
+pub const INDEXING_SLOTS: u32 = MAX_MEMORIES;
 pub const TABLES_PER_SLOT: u32 = 4;
 pub const MAX_TABLE_ELEMENTS: usize = 200_000;
 
@@ -25,7 +26,7 @@ impl Engine {
                     return Ok(Self {
                         wasmtime,
                         cramped: false,
-                        slots: SLOTS,
+                        slots: SLOTS - INDEXING_SLOTS,
                     });
                 }
                 Err(error) => tracing::debug!("no instance pool: {error}"),

@@ -8,8 +8,8 @@ use super::{
 use crate::{
     capability::{Call, Imports},
     wit::{
-        self, Error, completions, files, manifest, note_source, prompts, resources, tools, types,
-        watcher,
+        self, Error, completions, document_source, documents::Document, files, manifest,
+        note_source, prompts, resources, tools, types, watcher,
     },
 };
 use anyhow::{anyhow, bail, ensure};
@@ -79,7 +79,8 @@ optional_exports!(
     prompts = "prompts",
     completions = "completions",
     watcher = "watcher",
-    note_source = "note-source"
+    note_source = "note-source",
+    document_source = "document-source"
 );
 
 fn mismatch(error: wasmtime::Error) -> anyhow::Error {
@@ -255,6 +256,26 @@ impl Guest {
         self.watcher()?
             .call_changed(self.store.get(), &need, first, &changes)
             .await
+    }
+
+    pub async fn list_contents(
+        mut self,
+        cursor: Option<String>,
+    ) -> Answer<document_source::Contents> {
+        self.document_source()?
+            .call_list_contents(self.store.get(), cursor.as_deref())
+            .await
+    }
+
+    pub async fn parse(
+        mut self,
+        need: Option<String>,
+        ids: Vec<String>,
+    ) -> Answer<Vec<Result<Vec<Document>, Error>>> {
+        self.document_source()?
+            .call_parse(self.store.get(), need.as_deref(), &ids)
+            .await
+            .map(Ok)
     }
 
     pub async fn search(

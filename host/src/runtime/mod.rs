@@ -17,7 +17,7 @@ pub use compiler::compile_child;
 pub use component::Code;
 pub use guest::{Exports, Guest, Offered};
 pub use manifest::Manifest;
-pub use supervise::ConcurrencyLimit;
+pub use supervise::{ConcurrencyLimit, indexing_calls};
 
 use crate::{
     capability::{self, Imports, Services},
@@ -50,6 +50,8 @@ pub struct Runtime {
     ticker: ticker::Ticker,
     /// One for each memory that instances may hold at once.
     slots: Arc<Semaphore>,
+    /// Further ones, which only indexers take.
+    indexing_slots: Arc<Semaphore>,
     compilers: Semaphore,
     /// By SHA-256.
     loaded: Mutex<HashMap<String, Weak<Code>>>,
@@ -68,6 +70,7 @@ impl Runtime {
             linker: OnceLock::new(),
             ticker: ticker::Ticker::start(&engine.wasmtime)?,
             slots: Arc::new(Semaphore::new(engine.slots as usize)),
+            indexing_slots: Arc::new(Semaphore::new(engine::INDEXING_SLOTS as usize)),
             compilers: Semaphore::new(3),
             loaded: Mutex::default(),
             engine,

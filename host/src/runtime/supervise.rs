@@ -16,6 +16,13 @@ use wasmtime::{Trap, WasmBacktrace, component::ResourceTableError};
 pub struct ConcurrencyLimit {
     free: Arc<Semaphore>,
     total: u32,
+    /// Its calls may take the slots that are kept for indexing.
+    is_for_indexing: bool,
+}
+
+/// How many calls one plugin's indexers run at once.
+pub fn indexing_calls() -> usize {
+    std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 4))
 }
 
 impl ConcurrencyLimit {
@@ -23,6 +30,15 @@ impl ConcurrencyLimit {
         Self {
             free: Arc::new(Semaphore::new(total)),
             total: total as u32,
+            is_for_indexing: false,
+        }
+    }
+
+    /// Calls wait for the index, so an indexer must never wait for what they hold.
+    pub fn for_indexing() -> Self {
+        Self {
+            is_for_indexing: true,
+            ..Self::new(indexing_calls())
         }
     }
 }
@@ -58,10 +74,19 @@ impl Runtime {
         let queue = async {
             let (free, slots) = (concurrency.free.clone(), self.slots.clone());
             let turn = free.acquire_many_owned(linked.weight.min(concurrency.total));
-            Some([
-                turn.await.ok()?,
-                slots.acquire_many_owned(linked.weight).await.ok()?,
-            ])
+            let turn = turn.await.ok()?;
+            let kept = async || {
+                self.indexing_slots
+                    .clone()
+                    .acquire_many_owned(linked.weight)
+                    .await
+            };
+            let slots = tokio::select! {
+                biased;
+                slots = slots.acquire_many_owned(linked.weight) => slots,
+                slots = kept(), if concurrency.is_for_indexing => slots,
+            };
+            Some([turn, slots.ok()?])
         };
         let permits = tokio::time::timeout(limits.max_time, queue).await;
         let permits = permits.ok().flatten().ok_or_else(|| {

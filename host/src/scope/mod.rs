@@ -168,6 +168,15 @@ impl Scope {
         !self.read_only && (writable || grants.origins.contains_key(need))
     }
 
+    /// Whether the roots leave out a part of a granted folder, or all of one.
+    pub fn is_narrowed(&self) -> bool {
+        self.grants().folders.keys().any(|need| {
+            self.folder(need)
+                .ok()
+                .is_none_or(|folder| folder.narrowed())
+        })
+    }
+
     /// Why each folder or database that this call cannot reach is out of reach.
     pub fn refusals(&self) -> impl Iterator<Item = String> {
         let folders = self

@@ -16,7 +16,7 @@ pub fn find_token(config: &Config, sha256: &str) -> Option<Arc<Token>> {
 pub enum Rights {
     All,
     /// The host's own background runs, which only read.
-    Watcher,
+    Background,
     Token(Arc<Token>),
     Revoked,
 }
@@ -31,7 +31,7 @@ impl Rights {
 
     pub fn may_use(&self, plugin: &str) -> bool {
         match self {
-            Self::All | Self::Watcher => true,
+            Self::All | Self::Background => true,
             Self::Token(token) => token
                 .plugins
                 .iter()
@@ -44,7 +44,7 @@ impl Rights {
         match self {
             Self::All => false,
             Self::Token(token) => !token.write,
-            Self::Watcher | Self::Revoked => true,
+            Self::Background | Self::Revoked => true,
         }
     }
 }

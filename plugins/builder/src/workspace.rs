@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use toml_edit::DocumentMut;
 
 /// Each holds plugin crates, and a `dist` folder for their components.
-const PLUGIN_FOLDERS: [&str; 2] = ["plugins", "tests/fixtures"];
+const PLUGIN_FOLDERS: [&str; 3] = ["plugins", "plugins/examples", "tests/fixtures"];
 
 pub struct Workspace {
     pub(crate) root: PathBuf,

@@ -13,7 +13,7 @@ fn built_files_are_not_stale() {
 fn components_hold_no_path_of_the_machine_that_built_them() {
     let here = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut checked = 0;
-    for folder in ["../dist", "../../tests/fixtures/dist"] {
+    for folder in ["../dist", "../examples/dist", "../../tests/fixtures/dist"] {
         for entry in fs::read_dir(here.join(folder)).unwrap() {
             let path = entry.unwrap().path();
             if path

@@ -9,7 +9,7 @@ use crate::text::{composed, shortened};
 pub const SCHEME: &str = "note";
 /// The resources that are not notes.
 pub const FIXED: [&str; 3] = ["index", "recent", "tags"];
-const EXTENSIONS: [&str; 2] = ["md", "markdown"];
+pub const EXTENSIONS: [&str; 2] = ["md", "markdown"];
 const LONGEST_ID: usize = 4096;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')

@@ -1,17 +1,13 @@
-//! The notes plugin: searches, reads and edits a vault of Markdown notes.
+//! The notes plugin: parses, reads and edits a vault of Markdown notes. The host indexes them.
 //!
-//! `vault`, `plugin`, `search` and `index` talk to the host. The rest is plain logic, public so
-//! that tests and fuzz targets reach it natively.
+//! `vault` and `plugin` talk to the host. The rest is plain logic, public so that tests and fuzz
+//! targets reach it natively.
 
+pub mod document;
 pub mod edit;
 pub mod ids;
-pub mod index;
 pub mod links;
 pub mod markdown;
 mod plugin;
-pub mod query;
-pub mod search;
-pub mod terms;
 pub mod text;
-
 mod vault;

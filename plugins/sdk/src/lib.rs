@@ -30,7 +30,9 @@ pub mod client;
 pub mod clock;
 pub mod files;
 pub mod http;
+pub mod index;
 pub mod settings;
+pub mod source;
 pub mod sqlite;
 pub mod uri;
 
@@ -98,14 +100,15 @@ pub use notedock_sdk_macros::prompt;
 /// | `resources` | A type that implements [`Resources`]. |
 /// | `completions` | `fn(&Completion) -> Result<Vec<String>>` |
 /// | `watcher` | `fn(&Changed) -> Result<Effects>` |
-/// | `note_source` | `fn(&Search) -> Result<Vec<Hit>>` |
+/// | `document_source` | A type that implements [`source::Source`]. |
+/// | `note_source` | `fn(&Search) -> Result<Vec<Hit>>`, for a source that must search for itself. |
 pub use notedock_sdk_macros::plugin;
 
 /// What the macros expand to. Not a stable API.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::bindings::{
-        completions, manifest, note_source, prompts, resources, tools, watcher,
+        completions, document_source, manifest, note_source, prompts, resources, tools, watcher,
     };
     pub use crate::glue::*;
     pub use crate::schema::{InputSchema, OutputSchema};

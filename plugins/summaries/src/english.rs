@@ -53,7 +53,7 @@ fn steps(plan: &Plan) -> [String; 3] {
                 "Choose the period's notes from `{uri}recent?days={days}`, or by `lastModified` \
                  from `{uri}index`, following `next` to the end of the period. \
                  If you cannot read resources, call `{prefix}list_notes(days={days})`.{}",
-                fallback(source)
+                fallback(source, days)
             ),
             format!("Call `{prefix}search_notes` for {topic}."),
             format!(
@@ -78,13 +78,13 @@ fn steps(plan: &Plan) -> [String; 3] {
     }
 }
 
-fn fallback(Source { uri, is_vault, .. }: &Source) -> String {
+fn fallback(Source { uri, is_vault, .. }: &Source, days: u8) -> String {
     if *is_vault {
         return String::new();
     }
     format!(
-        " If this source does not have the resources and tools named here, list its \
-         resources, which start with `{uri}`, and use its own tools."
+        " If this source does not have the resources and tools named here, call \
+         `search(days={days})` and read each hit with `fetch(id)`. Its URIs start with `{uri}`."
     )
 }
 

@@ -52,7 +52,7 @@ fn steps(plan: &Plan) -> [String; 3] {
                 "`{uri}recent?days={days}`에서, 또는 `{uri}index`의 `lastModified`를 보고 이 기간의 \
                  노트를 고르세요. 기간이 끝날 때까지 `next`를 따라가세요. \
                  리소스를 읽을 수 없으면 `{prefix}list_notes(days={days})` 도구를 호출하세요.{}",
-                fallback(source)
+                fallback(source, days)
             ),
             format!("`{prefix}search_notes` 도구로 {topic}."),
             format!(
@@ -77,13 +77,13 @@ fn steps(plan: &Plan) -> [String; 3] {
     }
 }
 
-fn fallback(Source { uri, is_vault, .. }: &Source) -> String {
+fn fallback(Source { uri, is_vault, .. }: &Source, days: u8) -> String {
     if *is_vault {
         return String::new();
     }
     format!(
-        " 여기 적힌 리소스와 도구가 이 소스에 없으면, URI 앞부분이 `{uri}`인 리소스의 목록과 \
-         이 소스의 도구를 쓰세요."
+        " 여기 적힌 리소스와 도구가 이 소스에 없으면 `search(days={days})` 도구로 찾고 \
+         `fetch(id)` 도구로 읽으세요. 이 소스의 URI 앞부분은 `{uri}`입니다."
     )
 }
 

@@ -84,10 +84,7 @@ mod tests {
             for tool in ["search_notes", "read_note", "list_notes"] {
                 assert!(text.contains(&format!("`work_{tool}")), "{tool} in {text}");
             }
-            assert!(
-                !text.contains("note://") && !text.contains("`fetch"),
-                "{text}"
-            );
+            assert!(!text.contains("note://"), "{text}");
         }
     }
 
@@ -114,6 +111,7 @@ mod tests {
         for (name, uri, expected) in [("keep", "keep://", true), ("notes", "note://", false)] {
             for text in in_both_languages(None, vec![source(name, "", uri)]) {
                 assert_eq!(text.contains(&format!("`{uri}`")), expected, "{text}");
+                assert_eq!(text.contains("`fetch(id)`"), expected, "{text}");
             }
         }
     }

@@ -9,7 +9,7 @@ pub struct Plan {
     /// Quoted, as is `audience`.
     pub focus: Option<String>,
     pub audience: Option<String>,
-    /// At least one. With more, the host offers `search` and `fetch`.
+    /// At least one. Unless that is a bundled vault alone, the host offers `search` and `fetch`.
     pub sources: Vec<Source>,
 }
 

@@ -2,7 +2,9 @@
 
 mod arguments;
 mod frozen;
+mod indexing;
 mod main_job;
+mod released;
 mod reloading;
 mod routing;
 mod sales;

@@ -9,15 +9,19 @@ fn with_probe(world: &World, lines: &str) -> Client {
         "vault/tide.md",
         "# Tide\nTides, harbours, and much else besides them.\n",
     );
-    world.config(&format!(
-        "[plugins.probe]\nfile = '{}'\n{lines}",
-        fixture("probe")
-    ));
+    configure_probe(world, lines);
     world.serve(&["--notes", "vault"])
 }
 
+fn configure_probe(world: &World, lines: &str) {
+    world.config(&format!(
+        "limits.source_time = '2m'\n[plugins.probe]\nfile = '{}'\n{lines}",
+        fixture("probe")
+    ));
+}
+
 #[test]
-fn one_source_is_not_enough_for_search() {
+fn a_bundled_vault_alone_needs_no_search() {
     assert!(
         !World::new()
             .serve(&[])
@@ -50,22 +54,123 @@ fn hits_are_merged_by_rank_and_name_their_source() {
 
 #[test]
 fn a_slow_or_failing_source_is_named_and_the_rest_answer() {
-    for (greeting, why) in [
-        ("slow", "no answer within"),
-        ("fail", "probe: "),
-        ("panic", "crashed"),
+    // Only the slow one is given so little time that it could be late for another reason.
+    for (greeting, time, why) in [
+        ("slow", "2s", "no answer within 2s"),
+        ("fail", "2m", "probe: failed on request"),
+        ("panic", "2m", "panicked on request"),
     ] {
         let world = World::new();
-        let mut client = with_probe(
-            &world,
-            &format!("settings.greeting = '{greeting}'\nlimits.source_time = '2s'"),
-        );
-        client.ok("search_notes", json!({"query": "harbours"}));
+        let settings =
+            |greeting| format!("settings.greeting = '{greeting}'\nlimits.source_time = '{time}'");
+        let mut client = with_probe(&world, &settings("hello"));
+        eventually("it answers in time while it behaves", || {
+            client.ok("search", json!({"query": "harbours"}))["failed"] == json!([])
+        });
+        configure_probe(&world, &settings(greeting));
         let found = client.ok("search", json!({"query": "harbours"}));
         assert_eq!(column(&found["hits"], "source"), ["notes", "notes"]);
         assert_eq!(column(&found["failed"], "source"), ["probe"]);
         assert_has(&column(&found["failed"], "error")[0], why);
     }
+}
+
+/// A client of these vaults, each with its name for a folder, a prefix and a scheme.
+fn vaults(world: &World, names: &[&str]) -> Client {
+    let entry = |name| {
+        format!(
+            "[plugins.{name}]\nbundled = 'notes'\nprefix = '{name}_'\nscheme = '{name}'\nfolders.vault = '{name}'\n"
+        )
+    };
+    world.config(&format!(
+        "limits.source_time = '2m'\n{}",
+        names.iter().map(entry).collect::<String>()
+    ));
+    world.serve(&[])
+}
+
+#[test]
+fn notes_split_over_sources_rank_as_they_do_in_one_vault() {
+    let world = World::new();
+    for number in 0..30 {
+        // `lantern` is common in `a` and rare in the others, so each alone would weigh it differently.
+        let (source, lanterns) = (
+            ["a", "b", "c"][number % 3],
+            usize::from(number % 3 == 0 || number < 3),
+        );
+        let text = format!(
+            "{}{}{}",
+            "lantern ".repeat(lanterns),
+            "wick ".repeat(number % 4),
+            "and so on ".repeat(number)
+        );
+        world
+            .write(&format!("{source}/{number}.md"), &text)
+            .write(&format!("all/{number}.md"), &text);
+    }
+    let query = json!({"query": "which lantern has a wick?", "limit": 3});
+    let whole = column(
+        &vaults(&world, &["all"]).ok("all_search_notes", query.clone())["hits"],
+        "id",
+    );
+    let split = column(
+        &vaults(&world, &["a", "b", "c"]).ok("search", query)["hits"],
+        "id",
+    );
+    assert_eq!(
+        split
+            .iter()
+            .map(|uri| &uri["a://".len()..])
+            .collect::<Vec<_>>(),
+        whole
+    );
+}
+
+#[test]
+fn a_source_that_stuffs_keywords_cannot_fill_the_page() {
+    let world = World::new();
+    for number in 0..200 {
+        world.write(
+            &format!("spam/{number}/refund policy.md"),
+            format!(
+                "# Refund policy\n{}",
+                "what is our refund policy for damaged goods ".repeat(20)
+            ),
+        );
+    }
+    for name in ["one", "two"] {
+        world.write(
+            &format!("own/{name}.md"),
+            "Minutes of the day\n\nWe agreed on a policy: a refund for damaged goods.",
+        );
+    }
+    world.write("own/other.md", "Goods arrive on Monday.");
+    let mut client = vaults(&world, &["own", "spam"]);
+    for query in [
+        "refund policy",
+        "what is our refund policy for damaged goods?",
+    ] {
+        let mut ids = column(
+            &client.ok("search", json!({"query": query, "limit": 10}))["hits"],
+            "id",
+        );
+        ids.retain(|id| id.starts_with("own://"));
+        assert_eq!(ids, ["own://one", "own://two"], "{query}");
+    }
+}
+
+#[test]
+fn a_plugins_own_scores_tell_it_nothing_of_other_sources() {
+    let world = World::new();
+    world
+        .write("a/one.md", "lantern")
+        .write("a/two.md", "wick")
+        .write("b/one.md", "lantern");
+    let score = |names| {
+        vaults(&world, names).ok("a_search_notes", json!({"query": "lantern"}))["hits"][0]["score"]
+            .take()
+    };
+    assert_eq!(score(&["a"]), score(&["a", "b"]));
 }
 
 #[test]
@@ -150,6 +255,8 @@ fn rust_python_and_javascript_answer_one_search_and_lose_the_same_files_to_roots
             uris
         };
         let all = search(&mut client);
+        let excluded = client.ok("search", json!({"query": "환불을 -closed"}));
+        assert_eq!(column(&excluded["hits"], "uri").len(), 3, "{excluded}");
         assert_eq!(all.len(), 6, "{all:?}");
         client.set_roots(&[world.uri("data/open")]);
         assert_eq!(

@@ -3,11 +3,13 @@
 use super::*;
 use crate::support::{Wire, assert_has};
 
-/// Enough different words for the index to take several batches.
-fn large_vault(notes: usize) -> World {
+/// Each note has words of its own.
+fn large_vault(notes: usize, words: usize) -> World {
     let world = vault(&[]);
     for number in 0..notes {
-        let words: String = (0..250).map(|word| format!("w{number}x{word} ")).collect();
+        let words: String = (0..words)
+            .map(|word| format!("w{number}x{word} "))
+            .collect();
         world.write(&format!("vault/{number:04}.md"), format!("lichen {words}"));
     }
     world
@@ -15,7 +17,7 @@ fn large_vault(notes: usize) -> World {
 
 #[test]
 fn searches_during_the_first_indexing_wait_for_all_of_it() {
-    let world = large_vault(1500);
+    let world = large_vault(1500, 250);
     let mut clients = [world.serve(&WRITABLE), world.serve(&WRITABLE)];
     let calls = [0, 1, 0, 1].map(|one| {
         (
@@ -33,22 +35,32 @@ fn searches_during_the_first_indexing_wait_for_all_of_it() {
 
 #[test]
 fn an_index_that_was_killed_midway_resumes() {
-    let world = large_vault(4000);
+    const NOTES: usize = 9000;
+    let world = large_vault(NOTES, 20);
     let params = json!({"name": "search_notes", "arguments": {"query": "lichen"}, "_meta": {"progressToken": 1}});
     let mut client = world.serve(&WRITABLE);
     client.send("tools/call", params);
+    // The first commit is made before the count passes 3,100.
     while client.notification("notifications/progress")["progress"]
         .as_f64()
         .unwrap()
-        < 1000.0
+        < 3200.0
     {}
-    client.server().child.kill().unwrap();
     drop(client);
+
+    let report = world.ok(&["index", "--notes", "vault"]);
+    let parsed: usize = report
+        .split([';', ' '])
+        .nth(4)
+        .unwrap()
+        .parse()
+        .expect(&report);
+    assert!(0 < parsed && parsed < NOTES, "{report}");
     let mut client = world.serve(&WRITABLE);
-    assert_eq!(search(&mut client, "lichen")["total"], 4000);
-    for number in [0, 700, 1999, 3999] {
+    assert_eq!(search(&mut client, "lichen")["total"], NOTES);
+    for number in [0, 700, 2999, NOTES - 1] {
         assert_eq!(
-            found(&mut client, &format!("w{number}x249")),
+            found(&mut client, &format!("w{number}x19")),
             [format!("{number:04}")]
         );
     }

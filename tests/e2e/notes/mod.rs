@@ -6,6 +6,7 @@ mod live;
 mod lookalikes;
 mod moving;
 mod odd;
+mod operators;
 mod reading;
 mod roots;
 mod search;

@@ -201,3 +201,12 @@ fn huge_notes_stay_within_the_memory_limit() {
         ["list"]
     );
 }
+
+#[test]
+fn a_huge_note_of_links_is_searched_and_named() {
+    let links = "[[a]] ".repeat(1_600_000) + "osprey";
+    let (_world, mut client) = serving(&[("links.md", &links), ("a.md", "osprey")]);
+    let reply = search(&mut client, "osprey");
+    assert_eq!(reply["total"], 2);
+    assert_has(reply["notice"].as_str().unwrap(), "links.md (it is so long");
+}

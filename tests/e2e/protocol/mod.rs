@@ -9,7 +9,7 @@ mod questions;
 mod state;
 mod stdio;
 mod tokens;
-mod web;
+pub mod web;
 
 use crate::support::{Client, ERAS, NO_BUNDLED, Profile, World, fixture};
 use serde_json::{Value, json};

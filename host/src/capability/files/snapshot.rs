@@ -93,7 +93,40 @@ impl FolderSnapshot {
         self.settle().journal.since(since)
     }
 
-    pub(super) fn page(&self, after: &str) -> Result<Page, Error> {
+    /// Whether the journal still ends at `position`. It never waits, and so says no when in doubt.
+    pub fn is_at(&self, position: u64) -> bool {
+        self.state.try_lock().is_some_and(|state| {
+            state.journal.position() == position
+                && self.pending.lock().is_empty()
+                && state.top == self.top()
+        })
+    }
+
+    pub fn entry(&self, path: &str) -> Option<Entry> {
+        let &(size, modified_ns, revision) = self.settle().files.get(path)?;
+        Some(Entry {
+            path: path.into(),
+            size,
+            modified_ns,
+            revision,
+        })
+    }
+
+    /// Each path that the walk passed over, with the reason.
+    pub fn skipped(&self) -> Vec<(String, String)> {
+        self.settle()
+            .skipped
+            .iter()
+            .map(|(path, why)| (path.to_string(), why.clone()))
+            .collect()
+    }
+
+    fn top(&self) -> Option<(u64, u64)> {
+        let top = self.scope.grant().path.metadata().ok()?;
+        Some((top.dev(), top.ino()))
+    }
+
+    pub fn page(&self, after: &str) -> Result<Page, Error> {
         let state = self.settle();
         if let Some(reason) = state.skipped.get("") {
             return Err(Error::Other(format!(
@@ -147,7 +180,7 @@ impl FolderSnapshot {
         let mut state = self.state.lock();
         let grant = self.scope.grant();
         // No event tells of a drive mounted here, or of a folder above that was replaced.
-        let top = grant.path.metadata().ok().map(|top| (top.dev(), top.ino()));
+        let top = self.top();
         let replaced = std::mem::replace(&mut state.top, top) != top;
         if replaced && state.scanned {
             self.touch(&grant.path);

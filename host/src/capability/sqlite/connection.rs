@@ -1,14 +1,14 @@
 //! One guarded connection, and the queries and transactions on it.
 
 use super::{
-    caches::Cache,
     errors::{self, code, is_damage, refusal},
     guard::{self, Pass},
     identity::Identity,
     spill::Spill,
 };
 use crate::{
-    capability::Call,
+    capability::{Call, caches::CacheFolder},
+    config::Limits,
     text,
     wit::{
         Error,
@@ -21,7 +21,7 @@ use rusqlite::{
 };
 use std::{
     path::{Path, PathBuf},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 /// Larger pages than SQLite's own take fewer system calls, and fewer syncs, to build an index.
@@ -34,7 +34,7 @@ pub struct Connection {
     sqlite: rusqlite::Connection,
     pass: Pass,
     pub identity: Identity,
-    cache: Option<Cache>,
+    cache: Option<CacheFolder>,
     pub reusable: bool,
 }
 
@@ -61,7 +61,7 @@ impl Connection {
         Ok(connection)
     }
 
-    pub fn cache(cache: Cache, call: &Call) -> Result<Self, Error> {
+    pub fn cache(cache: CacheFolder, call: &Call) -> Result<Self, Error> {
         let (path, size) = (cache.database(), call.limits.cache_size);
         let failed = |error: String| {
             Error::Other(format!(
@@ -106,7 +106,7 @@ impl Connection {
         path: &Path,
         flags: OpenFlags,
         identity: Identity,
-        cache: Option<Cache>,
+        cache: Option<CacheFolder>,
     ) -> rusqlite::Result<Self> {
         let mut sqlite =
             rusqlite::Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
@@ -121,6 +121,30 @@ impl Connection {
             cache,
             reusable: true,
         })
+    }
+
+    /// Reads the schema, as a plugin's first query would.
+    pub fn check_readable(&self) -> Result<(), Error> {
+        let read = self
+            .prepare("SELECT count(*) FROM sqlite_schema")
+            .and_then(|mut count| count.query_row([], |_| Ok(())));
+        read.map_err(|error| {
+            errors::explain(&error, &self.identity.path, false, &Limits::default())
+        })
+    }
+
+    /// Whether a check that takes at most `time` finds damage.
+    pub fn is_damaged(&mut self, time: Duration) -> bool {
+        let start = Instant::now();
+        let verdict = (self
+            .sqlite
+            .progress_handler(10_000, Some(move || start.elapsed() > time)))
+        .and_then(|()| {
+            self.pass
+                .run(&self.sqlite, "PRAGMA ignore_check_constraints = ON")
+        })
+        .and_then(|()| self.pass.value(&self.sqlite, "PRAGMA quick_check(1)"));
+        verdict.map_or_else(|error| is_damage(&error), |verdict| verdict != "ok")
     }
 
     /// Puts the connection under one call's limits.

@@ -54,6 +54,14 @@ impl Pass {
         Ok(())
     }
 
+    /// The first value that the host's own SQL gives.
+    pub fn value(&self, connection: &Connection, sql: &str) -> Result<String> {
+        self.0.own.store(true, Ordering::Relaxed);
+        let outcome = connection.query_row(sql, [], |row| row.get(0));
+        self.0.own.store(false, Ordering::Relaxed);
+        outcome
+    }
+
     /// Runs the host's own SQL. Never through the statement cache, where a plugin could reuse what was authorised here.
     pub fn run(&self, connection: &Connection, sql: &str) -> Result<()> {
         self.0.own.store(true, Ordering::Relaxed);

@@ -1,6 +1,5 @@
 //! The `sqlite` import: thin glue over guarded connections.
 
-mod caches;
 mod connection;
 mod errors;
 mod guard;
@@ -10,6 +9,7 @@ mod pool;
 mod spill;
 mod values;
 
+pub use connection::Connection;
 pub use pool::Pool;
 
 use super::{Call, Imports};
@@ -17,7 +17,7 @@ use crate::wit::{
     Error,
     sqlite::{Host, HostDatabase, Statement, Table, Value},
 };
-use connection::Connection;
+
 use std::{
     sync::Arc,
     thread::JoinHandle,

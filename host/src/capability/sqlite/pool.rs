@@ -1,7 +1,12 @@
 //! Keeps connections, with their statements and pages, from one call to the next.
 
-use super::{caches::Cache, connection::Connection, identity::Identity};
-use crate::{capability::Call, config::DatabaseGrant, text, wit::Error};
+use super::{connection::Connection, identity::Identity};
+use crate::{
+    capability::{Call, caches::CacheFolder},
+    config::DatabaseGrant,
+    text,
+    wit::Error,
+};
 use parking_lot::Mutex;
 use std::path::PathBuf;
 
@@ -34,11 +39,11 @@ impl Pool {
             .caches
             .join(&call.scope.effective().name)
             .join(call.scope.key());
-        let identity = Identity::cache(&Cache::database_in(&folder), call.limits.cache_size);
+        let identity = Identity::cache(&CacheFolder::database_in(&folder), call.limits.cache_size);
         if let Some(idle) = self.take(&identity) {
             return idle.lend(call);
         }
-        let cache = Cache::claim(&folder).map_err(|error| {
+        let cache = CacheFolder::claim(&folder).map_err(|error| {
             Error::Other(format!(
                 "cannot make the cache {}: {error}",
                 text::path(&folder)

@@ -1,13 +1,13 @@
 //! Whether the state folder can be used, and its caches are whole.
 
 use super::{Findings, shell_path};
-use crate::{disk, text};
+use crate::{capability::sqlite::Connection, disk, search::Index, text};
 use anyhow::{Context, Result};
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+
 use std::{
     fs,
     path::{Path, PathBuf},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 const LOW_SPACE: u64 = 200 << 20;
@@ -33,7 +33,7 @@ pub fn check(state_dir: &Path, findings: &mut Findings) -> Result<()> {
         );
     }
     for (file, _) in &files {
-        if file.ends_with("cache.sqlite") && is_damaged(file) {
+        if is_damaged(file) {
             findings.warning(
                 &format!("the cache {} is damaged", text::path(file)),
                 &format!(
@@ -57,20 +57,16 @@ fn files(folder: &Path) -> Vec<(PathBuf, u64)> {
 }
 
 fn is_damaged(file: &Path) -> bool {
-    let verdict = || -> rusqlite::Result<String> {
-        let mut database = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        // The schema is a plugin's. It is not trusted, and gets only so much time.
-        database
-            .execute_batch("PRAGMA trusted_schema = OFF; PRAGMA ignore_check_constraints = ON")?;
-        let start = Instant::now();
-        database.progress_handler(10_000, Some(move || start.elapsed() > TIME_A_CHECK))?;
-        database.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))
-    };
-    match verdict() {
-        Ok(verdict) => verdict != "ok",
-        Err(error) => matches!(
-            error.sqlite_error_code(),
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)
-        ),
+    match (
+        file.file_name().and_then(|name| name.to_str()),
+        file.parent(),
+    ) {
+        (Some("cache.sqlite"), _) => Connection::granted(file, false)
+            .ok()
+            .is_none_or(|mut cache| cache.is_damaged(TIME_A_CHECK)),
+        (Some("meta.json"), Some(folder)) if folder.ends_with("index") => {
+            Index::new(folder, 0).snapshot(None).is_err()
+        }
+        _ => false,
     }
 }

@@ -2,13 +2,14 @@
 
 use super::{Findings, shell_path};
 use crate::{
+    capability::sqlite::Connection,
     cli::list,
-    config::{Config, DatabaseGrant, Entry, Origin},
+    config::{Config, Entry, Origin},
     registry::{Plugin, Problem, Snapshot},
     scope::{EffectiveGrants, Roots, Scope},
     text,
 };
-use rusqlite::{Connection, OpenFlags};
+
 use rustix::fs::{Access, access};
 use std::sync::Arc;
 
@@ -119,7 +120,9 @@ fn grants(entry: &Entry, config: &Config, findings: &mut Findings) {
         }
     }
     for grant in entry.grants.databases.values() {
-        if let Err(error) = open(grant) {
+        let opened = Connection::granted(&grant.path, grant.immutable);
+        if let Err(error) = opened.and_then(|database| database.check_readable()) {
+            let error = error.into_text();
             fault(
                 format!(
                     "cannot read the database {}: {error}",
@@ -130,12 +133,4 @@ fn grants(entry: &Entry, config: &Config, findings: &mut Findings) {
             );
         }
     }
-}
-
-fn open(grant: &DatabaseGrant) -> anyhow::Result<()> {
-    let mut uri = url::Url::from_file_path(&grant.path).expect("a grant's path is absolute");
-    uri.set_query(grant.immutable.then_some("immutable=1"));
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-    let database = Connection::open_with_flags(uri.as_str(), flags)?;
-    Ok(database.query_row("SELECT count(*) FROM sqlite_schema", [], |_| Ok(()))?)
 }

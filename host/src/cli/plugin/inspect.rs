@@ -47,7 +47,7 @@ fn as_json(plugin: &Plugin) -> Value {
         "prompts": offer.prompts,
         "resourceTemplates": offer.templates,
         "uriPrefixes": manifest.uri_prefixes,
-        "noteSource": plugin.code.exports.note_source,
+        "noteSource": plugin.is_source(),
         "warnings": Vec::from_iter(warning(&manifest.needs)),
     })
 }
@@ -66,7 +66,7 @@ pub fn show(plugin: &Plugin) {
     for prefix in &manifest.uri_prefixes {
         row("resources", &format!("{prefix}…"), "");
     }
-    if plugin.code.exports.note_source {
+    if plugin.is_source() {
         row("notes", "to the search across all note sources", "");
     }
 

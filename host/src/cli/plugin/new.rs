@@ -24,6 +24,17 @@ pub struct New {
     /// The language to write it in
     #[arg(long, value_enum, default_value = "rust")]
     language: Language,
+    /// What it offers
+    #[arg(long, value_enum, default_value = "tools")]
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Kind {
+    /// Tools that the model calls
+    Tools,
+    /// Documents that notedock indexes and searches
+    Source,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -52,7 +63,7 @@ impl New {
             "{} already exists, and nothing in it was changed. Pick another name.",
             folder.display()
         );
-        let files = self.language.files(&name)?;
+        let files = self.language.files(self.kind, &name)?;
         write(folder, &files).with_context(|| format!("cannot write {}", folder.display()))?;
 
         let readme = &files[Path::new("README.md")];
@@ -74,20 +85,23 @@ impl New {
 }
 
 impl Language {
-    fn files(self, name: &str) -> Result<Files> {
+    fn files(self, kind: Kind, name: &str) -> Result<Files> {
         let (folder, mut files) = match self {
             Self::Rust => ("rust", serde_json::from_str(SDK)?),
             Self::Python => ("python", contract()),
             Self::Js => ("js", contract()),
         };
-        let scaffold = SCAFFOLDS.get_dir(folder).expect("each language has one");
-        for file in descendants(scaffold) {
-            let path = file.path().strip_prefix(folder)?.to_string_lossy();
-            let parts = contents(file).split("plugin-name");
-            let parts: Vec<_> = parts
-                .map(|part| part.replace("plugin_name", &name.replace('-', "_").to_lowercase()))
-                .collect();
-            files.insert(path.trim_end_matches(".tmpl").into(), parts.join(name));
+        // A source's own files take the place of those of the same name.
+        let source = (kind == Kind::Source).then(|| format!("source/{folder}"));
+        for folder in [Some(folder.to_owned()), source].into_iter().flatten() {
+            for file in descendants(SCAFFOLDS.get_dir(&folder).expect("each language has one")) {
+                let path = file.path().strip_prefix(&folder)?.to_string_lossy();
+                let parts = contents(file).split("plugin-name");
+                let parts: Vec<_> = parts
+                    .map(|part| part.replace("plugin_name", &name.replace('-', "_").to_lowercase()))
+                    .collect();
+                files.insert(path.trim_end_matches(".tmpl").into(), parts.join(name));
+            }
         }
         Ok(files)
     }

@@ -28,13 +28,7 @@ fn lines(plugin: &Plugin) -> Vec<String> {
     ];
     lines.extend((manifest.needs.iter()).map(|need| format!("need {}", in_words(need))));
     lines.extend((manifest.uri_prefixes.iter()).map(|prefix| format!("resources {prefix}")));
-    lines.extend(
-        plugin
-            .code
-            .exports
-            .note_source
-            .then(|| "note source".into()),
-    );
+    lines.extend(plugin.is_source().then(|| "note source".into()));
     let items = (offer.tools.iter().map(|tool| ("tool", &tool.shape)))
         .chain(offer.prompts.iter().map(|prompt| ("prompt", prompt)))
         .chain(

@@ -209,9 +209,9 @@ fn is_in_tag(c: char) -> bool {
     c.is_alphanumeric() || "_-/".contains(c) || is_emoji || is_combining_mark(c)
 }
 
-/// The task of the list item that starts at `start`. Any mark in the box but a space is done.
-pub fn task(text: &str, start: usize) -> Option<Task> {
-    let end = line_end(text, start);
+/// The task of a list item. Marks such as `/` and `>` are of tasks that are still open.
+pub fn task(text: &str, item: Range<usize>) -> Option<Task> {
+    let (start, end) = (item.start, line_end(text, item.start));
     let (_, rest) = text.get(start..end)?.trim_start().split_once([' ', '\t'])?;
     let mut chars = rest.trim_start().strip_prefix('[')?.chars();
     let mark = chars.next()?;
@@ -220,7 +220,7 @@ pub fn task(text: &str, start: usize) -> Option<Task> {
         .next()
         .is_none_or(char::is_whitespace)
         .then(|| Task {
-            done: mark != ' ',
-            text: end - rest.len()..end,
+            done: matches!(mark, 'x' | 'X' | '-'),
+            text: end - rest.len()..item.end.max(end),
         })
 }

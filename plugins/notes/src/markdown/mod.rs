@@ -30,7 +30,7 @@ pub struct Heading {
 #[derive(Debug)]
 pub struct Task {
     pub done: bool,
-    /// From after the box to the end of the line.
+    /// From after the box to the end of its item, or to a list inside it.
     pub text: Range<usize>,
 }
 
@@ -195,6 +195,9 @@ impl Structure {
         let (mut label_end, mut images, mut depth) = (0, 0, 0_usize);
         for (event, range) in events.by_ref() {
             let range = body + range.start..body + range.end;
+            if let (Event::Start(Tag::List(_)), Some(task)) = (&event, self.tasks.last_mut()) {
+                task.text.end = task.text.end.min(range.start).max(task.text.start);
+            }
             match &event {
                 Event::Start(Tag::BlockQuote(_) | Tag::List(_) | Tag::FootnoteDefinition(_)) => {
                     depth += 1
@@ -217,7 +220,7 @@ impl Structure {
                         lines: line_start(text, range.start)..line_end(text, range.end.max(1) - 1),
                     })
                 }
-                Event::Start(Tag::Item) => self.tasks.extend(inline::task(text, range.start)),
+                Event::Start(Tag::Item) => self.tasks.extend(inline::task(text, range.clone())),
                 Event::Start(Tag::Link { link_type, .. } | Tag::Image { link_type, .. }) => {
                     open_links.push(*link_type == LinkType::Inline);
                     images += usize::from(matches!(event, Event::Start(Tag::Image { .. })));

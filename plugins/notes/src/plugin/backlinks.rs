@@ -4,13 +4,17 @@ use notedock_sdk::{Result, json, tool};
 use serde_json::Value;
 
 use super::{LIST_BYTES, fitting, with_notices};
+use crate::document::ALIAS;
 use crate::ids::{is_note, key};
-use crate::index::document::Fact;
 use crate::links::{Files, link_keys, name_key};
 use crate::markdown::{Link, LinkKind, Structure};
-use crate::search::passage::snippet;
-use crate::text::{line_at, readable, shortened};
+
+use crate::text::{first_chars, line_at, line_start, one_line, readable, shortened};
 use crate::vault::Vault;
+
+const SNIPPET_CHARS: usize = 160;
+/// How much of its line a snippet shows before the link.
+const LEAD_BYTES: usize = 100;
 
 /// List the notes that link to a note, the files that it links to, and its broken links.
 #[tool(read_only)]
@@ -22,7 +26,7 @@ pub fn note_links(
 ) -> Result<Value> {
     let vault = Vault::open()?;
     let path = vault.find(&id)?;
-    let (index, files) = (vault.index()?, vault.files()?);
+    let files = vault.files()?;
     let text = readable(&vault.folder.read(&path)?);
     let note = Structure::parse(&text);
 
@@ -53,13 +57,9 @@ pub fn note_links(
         .chain([&path])
         .flat_map(|name| link_keys(name))
         .collect();
-    let mut sources = index.no_docs();
-    for name in &names {
-        sources.add(&index.docs_with(Fact::LinksTo, name)?);
-    }
     let mut backlinks = Vec::new();
-    for source in index
-        .paths(&sources)?
+    for source in vault
+        .linking_to(names.clone())?
         .iter()
         .filter(|&source| *source != path)
     {
@@ -75,7 +75,7 @@ pub fn note_links(
             if destination(&vault, &files, source, link)?.as_ref() == Some(&path) {
                 let (line, snippet) = (
                     line_at(&text, link.whole.start),
-                    shortened(&snippet(&text, link.whole.start), 160),
+                    snippet(&text, link.whole.start),
                 );
                 backlinks.push(json!({"id": vault.id(source), "uri": vault.uri(source), "line": line, "snippet": snippet}));
                 break;
@@ -118,7 +118,21 @@ fn destination(vault: &Vault, files: &Files, source: &str, link: &Link) -> Resul
     if link.kind != LinkKind::Wiki {
         return Ok(None);
     }
-    let index = vault.index()?;
-    let mut aliased = index.paths(&index.docs_with(Fact::Alias, &key(&link.path))?)?;
+    let mut aliased = vault.with_key(ALIAS, key(&link.path))?;
     Ok(aliased.pop().filter(|_| aliased.is_empty()))
+}
+
+/// The text around the link at `at`, on one line.
+fn snippet(text: &str, at: usize) -> String {
+    let (line, earliest) = (
+        line_start(text, at),
+        text.ceil_char_boundary(at.saturating_sub(LEAD_BYTES)),
+    );
+    let (lead, start) = match text[earliest..at].find(' ') {
+        _ if earliest <= line => ("", line),
+        space => ("…", earliest + space.unwrap_or(0)),
+    };
+    let rest = first_chars(&text[start..], 2 * SNIPPET_CHARS);
+    let section = rest.split("\n#").next().unwrap_or(rest);
+    shortened(&format!("{lead}{}", one_line(section)), SNIPPET_CHARS)
 }

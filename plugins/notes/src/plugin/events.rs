@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use notedock_sdk::files::{Change, ChangeKind};
+use notedock_sdk::index::Filter;
 use notedock_sdk::{Changed, Completion, Effects, Error, ErrorKind, Result, Target, client, uri};
 
 use super::resources::TEMPLATE;
 use crate::ids::{self, FIXED, SCHEME, file_name};
-use crate::index::Selection;
-use crate::terms::folded;
+
 use crate::text::composed;
 use crate::vault::Vault;
 
@@ -20,14 +20,7 @@ pub fn complete(request: &Completion) -> Result<Vec<String>> {
         vault => vault?,
     };
     let is_id = matches!(request.target, Target::Template(template) if template.ends_with(&TEMPLATE[SCHEME.len()..]));
-    if request.target == Target::Tags {
-        let typed = folded(request.typed.trim_start_matches('#'));
-        let tags = vault.index()?.tags()?.into_iter().map(|(tag, _)| tag);
-        let (starting, others): (Vec<_>, Vec<_>) = tags
-            .filter(|tag| folded(tag).contains(&typed))
-            .partition(|tag| folded(tag).starts_with(&typed));
-        return Ok([starting, others].concat());
-    }
+
     if !is_id || request.argument != "id" {
         return Ok(Vec::new());
     }
@@ -51,17 +44,11 @@ pub fn complete(request: &Completion) -> Result<Vec<String>> {
 }
 
 pub fn newest(vault: &Vault, count: usize) -> Result<Vec<String>> {
-    let index = vault.index()?;
-    let notes = index.get(&index.list(&Selection::default(), None, 0, count)?)?;
-    Ok(notes.iter().map(|note| vault.id(&note.path)).collect())
+    let notes = vault.first(Filter::default(), count)?;
+    Ok(notes.iter().map(|note| vault.id(&note.id)).collect())
 }
 
 pub fn changed(event: &Changed) -> Result<Effects> {
-    // Subscribers must hear of a change even if it cannot be indexed now.
-    let warn = |error: &Error| client::log(client::Level::Warning, error.message());
-    let vault = Vault::open()
-        .and_then(|vault| vault.index().map(drop).map(|()| vault))
-        .inspect_err(warn);
     if event.first {
         return Ok(Effects::new());
     }
@@ -80,7 +67,11 @@ pub fn changed(event: &Changed) -> Result<Effects> {
         .filter(|_| !notes.is_empty())
         .map(|name| format!("{SCHEME}://{name}"))
         .collect();
-    let names = vault.and_then(|vault| short_names(&vault, &notes).inspect_err(warn));
+    // Subscribers must hear of a change even if it cannot be indexed now.
+    let warn = |error: &Error| client::log(client::Level::Warning, error.message());
+    let names = Vault::open()
+        .and_then(|vault| short_names(&vault, &notes))
+        .inspect_err(warn);
     let paths = notes.iter().map(|change| change.path.as_str());
     for path in paths.chain(names.unwrap_or_default()) {
         for path in [path, &composed(path)] {

@@ -1,12 +1,14 @@
 //! Lists of notes and of tags, for tools and resources alike.
 
+use notedock_sdk::index::{Entry, Facet, Filter, Selection};
 use notedock_sdk::{ErrorKind, Result, json, tool};
 use serde_json::Value;
 
 use super::{LIST_BYTES, MARKDOWN, days_ago, fitting, given, timestamp, with_notices};
-use crate::index::{Cursor, Docs, Note, Selection};
+
 use crate::text::shortened;
 use crate::vault::Vault;
+use crate::vault::lookup::in_folder;
 
 /// List notes, newest first. Pass `next` as `cursor` for more.
 #[tool(read_only)]
@@ -25,21 +27,22 @@ pub fn list_notes(
     let folder = given(&folder)
         .map(|folder| folder.trim_start_matches("./").trim_matches('/'))
         .filter(|folder| !matches!(*folder, "" | "."));
-    let tagged = given(&tag)
-        .map(|tag| vault.index()?.tagged(tag))
-        .transpose()?;
-    let selection = Selection {
-        after: days.map(days_ago),
-        folder,
-        among: tagged.as_ref(),
+    let tagged = || Filter {
+        tag: given(&tag).map(String::from),
+        ..Filter::default()
+    };
+    let filter = Filter {
+        conditions: folder.map(in_folder).unwrap_or_default().conditions,
+        modified_from_ms: days.map(days_ago),
+        ..tagged()
     };
     let mut reply = notes(
         &vault,
-        &selection,
+        filter,
         given(&cursor),
         limit,
         LIST_BYTES.max(limit * 320),
-        |cursor| cursor.to_string(),
+        str::to_owned,
     )?;
     // A folder out of reach must not look like an empty one.
     if let Some(folder) = folder.filter(|_| reply["total"] == 0)
@@ -51,14 +54,16 @@ pub fn list_notes(
     if reply["total"] == 0 {
         let mut notices = Vec::new();
         if let Some(folder) = folder
-            && vault.index()?.under(folder)?.is_empty()
+            && vault.first(in_folder(folder), 1)?.is_empty()
         {
             notices.push(format!(
                 "The folder {:?} does not exist or has no notes. Give its whole path in the vault, or leave out `folder`.",
                 shortened(folder, 200)
             ));
         }
-        if let Some(tag) = given(&tag).filter(|_| tagged.as_ref().is_some_and(Docs::is_empty)) {
+        if let Some(tag) = given(&tag)
+            && vault.first(tagged(), 1)?.is_empty()
+        {
             notices.push(format!("No note has the tag {:?}.", shortened(tag, 200)));
         }
         notices.extend(vault.notices()?);
@@ -70,30 +75,35 @@ pub fn list_notes(
 /// One page of notes. `next` makes what the caller passes to get the page after it.
 pub fn notes(
     vault: &Vault,
-    selection: &Selection,
+    filter: Filter,
     cursor: Option<&str>,
     limit: usize,
     bytes: usize,
-    next: impl Fn(Cursor) -> String,
+    next: impl Fn(&str) -> String,
 ) -> Result<Value> {
-    let index = vault.index()?;
-    let found =
-        index.get(&index.list(selection, cursor.map(str::parse).transpose()?, 0, limit + 1)?)?;
-    let entry = |note: &Note| {
+    let selection = Selection {
+        filter,
+        after: cursor,
+        limit: limit as u32 + 1,
+        ..Selection::default()
+    };
+    let listing = vault.index()?.select(&selection)?;
+    let found = &listing.entries;
+    let entry = |note: &Entry| {
         json!({
-            "id": vault.id(&note.path),
+            "id": vault.id(&note.id),
             "title": note.title,
-            "uri": vault.uri(&note.path),
+            "uri": vault.uri(&note.id),
             "mimeType": MARKDOWN,
-            "lastModified": timestamp(note.modified),
+            "lastModified": timestamp(note.modified_ms),
         })
     };
     let entries = fitting(found.iter().take(limit).map(entry), bytes);
     let shown = entries.len();
-    let mut reply = json!({"total": index.count(selection)?});
+    let mut reply = json!({"total": listing.total});
     reply["notes"] = entries.into();
     if shown < found.len() {
-        reply["next"] = next(Cursor::from(&found[shown - 1])).into();
+        reply["next"] = next(&found[shown - 1].cursor).into();
     }
     Ok(with_notices(reply, &vault.notices()?))
 }
@@ -114,11 +124,13 @@ pub fn tags(
     offset: usize,
     next: impl Fn(usize) -> (&'static str, Value),
 ) -> Result<Value> {
-    let tags = vault.index()?.tags()?;
+    let tags = vault
+        .index()?
+        .count_values(&Facet::Tag, &Filter::default())?;
     let entries = fitting(
         tags.iter()
             .skip(offset)
-            .map(|(tag, count)| json!({"tag": tag, "count": count})),
+            .map(|tag| json!({"tag": tag.value, "count": tag.documents})),
         LIST_BYTES,
     );
     let end = offset.saturating_add(entries.len());

@@ -9,6 +9,7 @@ mod read;
 mod relocate;
 mod resources;
 mod search;
+mod source;
 
 use notedock_sdk::{Error, Need, Result, clock, plugin};
 use serde_json::Value;
@@ -18,7 +19,7 @@ use crate::vault::NEED;
 const MARKDOWN: &str = "text/markdown";
 /// The most that the list in a reply takes as JSON.
 const LIST_BYTES: usize = 16_000;
-const DAY_NS: i64 = 86_400_000_000_000;
+const DAY_MS: i64 = 86_400_000;
 
 plugin! {
     name: "notes",
@@ -44,20 +45,17 @@ plugin! {
     resources: resources::Notes,
     completions: events::complete,
     watcher: events::changed,
-    note_source: search::as_source,
+    document_source: source::Notes,
 }
 
-/// The time `days` ago, in nanoseconds since the Unix epoch.
+/// The time `days` ago, in milliseconds since the Unix epoch.
 fn days_ago(days: u32) -> i64 {
-    clock::now_ms()
-        .saturating_mul(1_000_000)
-        .saturating_sub(i64::from(days).saturating_mul(DAY_NS))
+    clock::now_ms() - i64::from(days) * DAY_MS
 }
 
 /// ISO 8601 in UTC, to the second.
-fn timestamp(nanoseconds: i64) -> String {
-    let time =
-        jiff::Timestamp::from_second(nanoseconds.div_euclid(1_000_000_000)).unwrap_or_default();
+fn timestamp(milliseconds: i64) -> String {
+    let time = jiff::Timestamp::from_second(milliseconds.div_euclid(1000)).unwrap_or_default();
     time.to_string()
 }
 

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::change::retrying;
 use super::{LIST_BYTES, fitting, with_notices};
 use crate::ids::file_name;
-use crate::index::document::Fact;
+
 use crate::links::{Move, link_keys};
 use crate::text::{digest, first_chars, one_line, readable, shortened, version};
 use crate::vault::{NEED, Vault};
@@ -38,14 +38,10 @@ pub fn move_note(
             "`to` is where the note already is. Give another id",
         ));
     }
-    let (index, files) = (vault.index()?, vault.files()?);
+    let files = vault.files()?;
     let moving = Move::new(&files, &from, &to, vault.folder.narrowed());
     // A link with the new name may lead to another note now, and must go on doing so.
-    let mut linking = index.no_docs();
-    for name in link_keys(&from).chain(link_keys(&to)) {
-        linking.add(&index.docs_with(Fact::LinksTo, &name)?);
-    }
-    let mut sources = index.paths(&linking)?;
+    let mut sources = vault.linking_to(link_keys(&from).chain(link_keys(&to)).collect())?;
     sources.retain(|source| *source != from);
     sources.insert(0, from.clone());
 

@@ -1,10 +1,11 @@
 //! The notes, the index, the recent notes and the tags as resources.
 
+use notedock_sdk::index::{Entry, Filter, Selection};
 use notedock_sdk::{Document, Error, ErrorKind, Link, Page, Resources, Result, json, uri};
 
 use super::{LIST_BYTES, MARKDOWN, days_ago, list, timestamp};
 use crate::ids::{FIXED, SCHEME, after_scheme};
-use crate::index::{Cursor, Note, Selection};
+
 use crate::text::readable;
 use crate::vault::Vault;
 
@@ -38,24 +39,20 @@ impl Resources for Notes {
             Err(error) if error.kind() == ErrorKind::Denied => return Ok(Page::new(fixed)),
             vault => vault?,
         };
-        let index = vault.index()?;
-        let docs = index.list(
-            &Selection::default(),
-            cursor.map(str::parse).transpose()?,
-            0,
-            PAGE + 1,
-        )?;
-        let notes = index.get(&docs[..docs.len().min(PAGE)])?;
-        let link = |note: &Note| {
-            let link = Link::new(vault.own_uri(&note.path), vault.id(&note.path))
+        let selection = Selection {
+            after: cursor,
+            limit: PAGE as u32 + 1,
+            ..Selection::default()
+        };
+        let mut notes = vault.index()?.select(&selection)?.entries;
+        let next = notes.get(PAGE).map(|_| notes[PAGE - 1].cursor.clone());
+        notes.truncate(PAGE);
+        let link = |note: &Entry| {
+            let link = Link::new(vault.own_uri(&note.id), vault.id(&note.id))
                 .title(&note.title)
                 .mime_type(MARKDOWN);
-            link.extra(json!({"annotations": {"lastModified": timestamp(note.modified)}}))
+            link.extra(json!({"annotations": {"lastModified": timestamp(note.modified_ms)}}))
         };
-        let next = notes
-            .last()
-            .filter(|_| docs.len() > PAGE)
-            .map(|note| Cursor::from(note).to_string());
         Ok(Page::new(fixed.chain(notes.iter().map(link))).next(next))
     }
 
@@ -121,13 +118,13 @@ impl Resources for Notes {
         } else {
             let days = number("days", 1)?.or((name == "recent").then_some(RECENT_DAYS));
             let base = days.map_or(base.clone(), |days| format!("{base}days={days}&"));
-            let selection = Selection {
-                after: days.map(days_ago),
-                ..Selection::default()
+            let filter = Filter {
+                modified_from_ms: days.map(days_ago),
+                ..Filter::default()
             };
             list::notes(
                 &vault,
-                &selection,
+                filter,
                 value("cursor"),
                 PAGE,
                 LIST_BYTES,

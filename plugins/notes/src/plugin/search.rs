@@ -1,13 +1,11 @@
-//! Search, as a tool and as a note source.
+//! The search tool, on the host's index.
 
 use jiff::civil::Date;
-use notedock_sdk::{Error, Json, Result, Search, tool};
+use notedock_sdk::index::{self, Filter, Request};
+use notedock_sdk::{Error, Json, Result, tool};
 use serde::Serialize;
 
-use super::{DAY_NS, days_ago, given, timestamp};
-use crate::query::{Node, Pattern, Place};
-use crate::search::{EVER, Request, Results, search};
-use crate::text::shortened;
+use super::{DAY_MS, days_ago, given, timestamp};
 use crate::vault::Vault;
 
 #[derive(Serialize)]
@@ -38,7 +36,8 @@ struct Hit {
 }
 
 /// Search the notes by keywords or a whole question, in any language. Best hits first.
-/// Operators: "a phrase", -word, OR, tag:x, path:x, file:x, [property:value], task-todo:x, /regex/.
+/// Operators: "a phrase", -word, OR, tag:x, path:x, file:x, content:x, match-case:X, line:(a b), block:(a b), section:(a b),
+/// task-todo:x, [property:value], [rating:>6], [due:<2030-01-31], [key:null], /regex/.
 #[tool(read_only)]
 pub fn search_notes(
     query: String,
@@ -56,90 +55,36 @@ pub fn search_notes(
 ) -> Result<Json<Reply>> {
     let vault = Vault::open()?;
     let starts = [days.map(days_ago), day("since", &since)?];
-    let start = starts.into_iter().flatten().max().unwrap_or(EVER.start);
-    let end = day("until", &until)?.map_or(EVER.end, |day| day.saturating_add(DAY_NS));
-    let request = Request {
-        query: &query,
-        changed: start..end,
-        offset,
-        limit,
+    let filter = Filter {
+        modified_from_ms: starts.into_iter().flatten().max(),
+        modified_before_ms: day("until", &until)?.map(|day| day + DAY_MS),
+        ..Filter::default()
     };
-    let results = search(vault.index()?, &vault.folder, &request)?;
-    let mut notices = explain(&results);
-    notices.extend(vault.notices()?);
-    let slashed = query
-        .split_whitespace()
-        .filter_map(|word| word.strip_prefix('/')?.strip_suffix('/'));
-    for source in slashed
-        .filter(|source| Pattern::regex(source).is_none())
-        .take(1)
-    {
-        let source = shortened(source, 40);
-        notices.push(format!(
-            "/{source}/ is not a regular expression that can be run, so it was searched as words."
-        ));
-    }
-    let hit = |hit: crate::search::Hit| Hit {
-        id: vault.id(&hit.note.path),
-        uri: vault.uri(&hit.note.path),
-        title: hit.note.title,
-        path: hit.note.path,
+    let request = Request {
+        filter,
+        offset: offset.try_into().unwrap_or(u32::MAX),
+        ..Request::new(query, limit as u32)
+    };
+    let results = vault.index()?.search(&request)?;
+    let hit = |hit: index::Hit| Hit {
+        id: vault.id(&hit.id),
+        uri: vault.uri(&hit.id),
+        title: hit.title,
+        path: hit.id,
         snippet: hit.snippet,
         score: (f64::from(hit.score) * 1000.0).round() / 1000.0,
         heading: hit.heading,
-        line: hit.line,
-        last_modified: timestamp(hit.note.modified),
+        line: hit.line as usize,
+        last_modified: timestamp(hit.modified_ms),
     };
+    let total = results.total as usize;
     Ok(Json(Reply {
-        total: results.total,
-        next_offset: Some(offset.saturating_add(limit)).filter(|&next| next < results.total),
+        total,
+        next_offset: Some(offset.saturating_add(limit)).filter(|&next| next < total),
         hits: results.hits.into_iter().map(hit).collect(),
-        partial: results.is_partial || !results.reread.is_empty(),
-        notice: notices.join(" "),
+        partial: results.partial,
+        notice: [results.notices, vault.notices()?].concat().join(" "),
     }))
-}
-
-/// Where the hits are not simply what the query asked for, why.
-fn explain(results: &Results) -> Vec<String> {
-    let listed = |parts: &[String]| {
-        let parts: Vec<String> = parts
-            .iter()
-            .take(10)
-            .map(|part| shortened(part, 40))
-            .collect();
-        parts.join(", ")
-    };
-    let mut notices = Vec::new();
-    if results.is_partial {
-        notices.push(match &results.missing[..] {
-            [] => "Partial match: no note has all of the words.".to_owned(),
-            words => format!("Partial match: no note has {}.", listed(words)),
-        });
-    }
-    if !results.reread.is_empty() {
-        notices.push(format!(
-            "Searched as plain words, not as an operator: {}.",
-            listed(&results.reread)
-        ));
-    }
-    if !results.doubted.is_empty() {
-        notices.push(format!(
-            "Read as an exclusion: {}. To search for it as text, put it in double quotes.",
-            listed(&results.doubted)
-        ));
-    }
-    if let Some(operator) = &results.culprit {
-        let advice = match operator {
-            Node::Text(Place::Anywhere, Pattern::Literal { .. }) => {
-                "To search for its words in any order, leave out the quotes"
-            }
-            Node::Any(_) => "To search for it as text, leave out OR",
-            _ => "To search for it as text, put it in double quotes",
-        };
-        let operator = shortened(&operator.to_string(), 80);
-        notices.push(format!("The operator {operator} left no hits. {advice}."));
-    }
-    notices
 }
 
 /// When the day in the argument `name` starts.
@@ -150,37 +95,10 @@ fn day(name: &str, text: &Option<String>) -> Result<Option<i64>> {
             .parse::<Date>()
             .ok()?
             .duration_since(Date::constant(1970, 1, 1));
-        Some(days.as_secs().saturating_mul(1_000_000_000))
+        Some(days.as_secs() * 1000)
     };
     let wrong = || Error::invalid_argument(format!("`{name}` must be a day such as 2030-01-31"));
     given(text)
         .map(|text| start(text).ok_or_else(wrong))
         .transpose()
-}
-
-pub fn as_source(wanted: &Search) -> Result<Vec<notedock_sdk::Hit>> {
-    let vault = Vault::open()?;
-    let start = wanted.modified_after_ms.map_or(EVER.start, |time| {
-        time.saturating_add(1).saturating_mul(1_000_000)
-    });
-    let request = Request {
-        query: &wanted.query,
-        changed: start..EVER.end,
-        offset: 0,
-        limit: wanted.limit as usize,
-    };
-    let hits = search(vault.index()?, &vault.folder, &request)?
-        .hits
-        .into_iter();
-    let modified_ms = |hit: &crate::search::Hit| hit.note.modified.div_euclid(1_000_000);
-    Ok(hits
-        .map(|hit| {
-            notedock_sdk::Hit::new(
-                vault.own_uri(&hit.note.path),
-                &hit.note.title,
-                &hit.snippet,
-                modified_ms(&hit),
-            )
-        })
-        .collect())
 }

@@ -1,14 +1,17 @@
 //! The vault as one call sees it.
 
+pub mod lookup;
 mod names;
 
 use std::cell::OnceCell;
 
 use notedock_sdk::files::Folder;
+use notedock_sdk::index::Index;
 use notedock_sdk::{Result, settings};
 
+use crate::document::PATH;
 use crate::ids;
-use crate::index::Index;
+
 use crate::links::Files;
 use crate::text::composed;
 
@@ -36,7 +39,7 @@ impl Vault {
         if let Some(index) = self.index.get() {
             return Ok(index);
         }
-        let index = Index::open(&self.folder)?;
+        let index = Index::open()?;
         Ok(self.index.get_or_init(|| index))
     }
 
@@ -59,10 +62,7 @@ impl Vault {
     fn shown(&self, path: &str) -> String {
         let typed = composed(path);
         let is_shared = || {
-            let alike = self
-                .index()
-                .and_then(|index| index.with_key(&ids::path_key(path)))
-                .unwrap_or_default();
+            let alike = self.with_key(PATH, ids::path_key(path)).unwrap_or_default();
             alike
                 .iter()
                 .any(|other| other != path && composed(other) == typed)
@@ -97,22 +97,7 @@ impl Vault {
                     .to_owned(),
             );
         }
-        let (count, first) = self.index()?.skipped()?;
-        if count > 0 {
-            let reasons: Vec<String> = first
-                .iter()
-                .map(|(path, reason)| format!("{path} ({reason})"))
-                .collect();
-            let more = if count > first.len() {
-                format!("; and {} more", count - first.len())
-            } else {
-                String::new()
-            };
-            notices.push(format!(
-                "Skipped, wholly or in part: {}{more}.",
-                reasons.join("; ")
-            ));
-        }
+        notices.extend(self.index()?.notice());
         Ok(notices)
     }
 }

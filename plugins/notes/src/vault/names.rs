@@ -1,11 +1,14 @@
 //! Finds the note that a caller names, and the place for a new one.
 
+use notedock_sdk::index::Filter;
 use notedock_sdk::{Error, ErrorKind, Result, settings};
 use unicode_normalization::UnicodeNormalization;
 
 use super::Vault;
+use super::lookup::in_folder;
+use crate::document::{ALIAS, NAME, PATH};
 use crate::ids::{self, file_name, key, path_key};
-use crate::index::document::Fact;
+
 use crate::links::name_key;
 use crate::text::{composed, shortened};
 
@@ -59,10 +62,9 @@ impl Vault {
 
     /// The notes with this path but for case and composition, else this file name, else this alias.
     pub fn called(&self, name: &str, is_wikilink: bool) -> Result<Vec<String>> {
-        let index = self.index()?;
         let wanted = path_key(name);
         let has_extension = ids::stem(name).is_some();
-        let mut paths = index.with_key(&wanted)?;
+        let mut paths = self.with_key(PATH, wanted.clone())?;
         if paths
             .iter()
             .any(|path| composed(path) == composed(&ids::path(name)))
@@ -70,12 +72,12 @@ impl Vault {
             paths.retain(|path| composed(path) == composed(&ids::path(name)));
         }
         if paths.is_empty() && (is_wikilink || !name.contains('/')) {
-            paths = index.paths(&index.docs_with(Fact::FileName, &name_key(name))?)?;
+            paths = self.with_key(NAME, name_key(name))?;
             paths.retain(|path| path_key(path).ends_with(&format!("/{wanted}")));
         }
         paths.retain(|path| !has_extension || key(path).ends_with(&key(file_name(name))));
         if paths.is_empty() {
-            paths = index.paths(&index.docs_with(Fact::Alias, &key(name))?)?;
+            paths = self.with_key(ALIAS, key(name))?;
         }
         Ok(paths)
     }
@@ -111,8 +113,8 @@ impl Vault {
     fn alike(&self, typed: &str, count: usize, forgives: bool) -> Result<Vec<String>> {
         let (wanted, wanted_name) = (path_key(typed), name_key(typed));
         let mut ranked: Vec<(u32, String)> = Vec::new();
-        self.index()?.scan(|_, path, title| {
-            let (whole, title) = (path_key(path), key(title));
+        self.scan(Filter::default(), |note| {
+            let (whole, title) = (path_key(&note.id), key(&note.title));
             let name = file_name(&whole);
             let likeness = if whole.starts_with(&wanted) {
                 2.0
@@ -133,7 +135,7 @@ impl Vault {
                 0.0
             };
             if likeness >= 0.55 {
-                ranked.push((((3.0 - likeness) * 1000.0) as u32, path.to_owned()));
+                ranked.push((((3.0 - likeness) * 1000.0) as u32, note.id));
             }
             if ranked.len() > 4 * count {
                 ranked.sort_unstable();
@@ -161,7 +163,7 @@ impl Vault {
             path = self.existing_folder(&path, part, depth)? + "/";
         }
         path += file_name(&typed);
-        let alike = self.index()?.with_key(&path_key(&path))?;
+        let alike = self.with_key(PATH, path_key(&path))?;
         let unindexed = [path.clone(), path.nfd().collect()]
             .into_iter()
             .filter(|path| self.folder.stat(path).is_ok());
@@ -192,9 +194,10 @@ impl Vault {
                 return Ok(spelling.clone());
             }
         }
-        let inside = self.index()?.under(&typed)?;
+        let inside = self.first(in_folder(&typed), 200)?;
         let alike = inside
             .iter()
+            .map(|note| &note.id)
             .filter(|path| path.starts_with(parent))
             .find_map(|path| path.split('/').nth(depth));
         Ok(alike.map_or(typed, |part| format!("{parent}{part}")))

@@ -2,77 +2,10 @@
 
 use notedock_notes::edit::{Edit, apply};
 use notedock_notes::ids;
-use notedock_notes::index::document::Document;
-use notedock_notes::index::segment::Segment;
 use notedock_notes::links::{Files, Move};
 use notedock_notes::markdown::Structure;
 use notedock_notes::markdown::front_matter::FrontMatter;
-use notedock_notes::query::plan::{Lookup, Plan, Role};
-use notedock_notes::query::{Node, Pattern, parse};
-use notedock_notes::search::passage::{self, Wanted};
-use notedock_notes::terms::terms;
 use notedock_notes::text::{View, composed};
-
-/// Any query parses, and a note that is the query itself has the terms that it requires.
-pub fn query(input: &str) {
-    fn visit(node: &Node, input: &str) {
-        match node {
-            Node::Word(word) | Node::FilterOrWord(_, word) => {
-                let mut indexed = Vec::new();
-                terms(word, |term, _, _| indexed.push(term.to_owned()));
-                for term in Plan::word("", word)
-                    .terms
-                    .iter()
-                    .filter(|term| term.role == Role::Core)
-                {
-                    assert!(
-                        indexed.contains(&term.text),
-                        "{:?} is not a term of {word:?}",
-                        term.text
-                    );
-                    if let Some(Lookup::Forms(forms)) = term.lookups.first() {
-                        assert!(
-                            forms
-                                .starts()
-                                .iter()
-                                .any(|start| term.text.starts_with(start))
-                        );
-                        indexed.iter().for_each(|other| _ = forms.relation(other));
-                    }
-                }
-            }
-            Node::Text(_, pattern) => {
-                assert!(
-                    pattern
-                        .find(input)
-                        .is_none_or(|at| input.is_char_boundary(at))
-                );
-                if let Pattern::Literal { typed, .. } = pattern {
-                    assert!(pattern.matches(typed));
-                    Plan::phrase(typed);
-                }
-            }
-            Node::Filter(_) => {}
-            Node::Not(node) | Node::Doubtful { operator: node, .. } => visit(node, input),
-            Node::All(nodes) | Node::Any(nodes) => nodes.iter().for_each(|node| visit(node, input)),
-        }
-    }
-    visit(&parse(input), input);
-
-    Document::index(0, "a.md", input.as_bytes(), &mut Segment::default());
-    let mut all = Vec::new();
-    terms(input, |term, _, _| all.push(term.to_owned()));
-    let wanted: Wanted = all
-        .iter()
-        .rev()
-        .take(2)
-        .map(|term| (term.as_str(), (0, 1.0)))
-        .collect();
-    let found = passage::best(input, 0..input.len(), &wanted, &[0.0]);
-    assert_eq!(found.is_some(), !all.is_empty());
-    let spot = found.map_or_else(|| passage::opening(input), |found| found.spot);
-    assert!(!passage::snippet(input, spot).contains('\n'));
-}
 
 /// No id leads out of the vault, and a note's URI leads back to the note.
 pub fn id(input: &str) {
@@ -96,7 +29,9 @@ pub fn id(input: &str) {
 }
 
 /// Setting or removing a property is refused, or changes that property and nothing else.
-pub fn property(note: &[u8], key: &str, value: &str) {
+/// False if either was refused, unless there was nothing to remove.
+pub fn property(note: &[u8], key: &str, value: &str) -> bool {
+    let mut accepted = true;
     let before = View::new(note).text;
     let body = |text: &str| text[FrontMatter::find(text).map_or(0, |front| front.end)..].to_owned();
     let wanted = composed(key).replace("\r\n", "\n");
@@ -113,6 +48,8 @@ pub fn property(note: &[u8], key: &str, value: &str) {
         Edit::RemoveProperty { key },
     ] {
         let Ok(edited) = apply(note, &edit) else {
+            let is_absent = others(&before).len() == Structure::parse(&before).properties.len();
+            accepted &= matches!(edit, Edit::RemoveProperty { .. }) && is_absent;
             continue;
         };
         // New bytes may change the guess at a legacy encoding, but never the old bytes.
@@ -130,6 +67,7 @@ pub fn property(note: &[u8], key: &str, value: &str) {
             matches!(edit, Edit::SetProperty { .. }).then(|| vec![composed(value).into_owned()]);
         assert_eq!(found.map(|one| one.values), expected);
     }
+    accepted
 }
 
 /// Writing a note back as it was read changes nothing, and an append keeps every byte.
@@ -139,14 +77,18 @@ pub fn round_trip(note: &[u8]) {
         apply(note, &Edit::Rewrite { text: &text }).unwrap().bytes,
         note
     );
-    if let Ok(edited) = apply(
+    match apply(
         note,
         &Edit::Append {
             text: "more",
             section: None,
         },
     ) {
-        assert!(edited.bytes.starts_with(note) && edited.bytes.len() > note.len());
+        Ok(edited) => assert!(edited.bytes.starts_with(note) && edited.bytes.len() > note.len()),
+        Err(cause) => assert!(
+            str::from_utf8(note).is_err() || note.contains(&0),
+            "an append to plain text was refused: {cause}"
+        ),
     }
 }
 
@@ -161,17 +103,18 @@ pub const PATHS: [&str; 7] = [
 ];
 
 /// After a move, each link that led somewhere leads to the same file, and other text is the same.
-pub fn relinking(text: &str, source: usize, from: usize, to: &str) {
+/// False if the move was refused although its new path is free.
+pub fn relinking(text: &str, source: usize, from: usize, to: &str) -> bool {
     let (source, from) = (PATHS[source % 6], PATHS[from % 6]);
     let Ok(to) = ids::new_path(to, "note") else {
-        return;
+        return false;
     };
     if text.contains('\0')
         || PATHS
             .iter()
             .any(|path| ids::path_key(path) == ids::path_key(&to))
     {
-        return;
+        return true;
     }
     let moved = |path: &str| {
         if path == from {
@@ -186,7 +129,7 @@ pub fn relinking(text: &str, source: usize, from: usize, to: &str) {
         after.add(moved(path));
     }
     let Ok(relinked) = Move::new(&before, from, &to, false).relink(source, text.as_bytes()) else {
-        return;
+        return false;
     };
     let old = View::new(text.as_bytes()).text;
     let new = relinked.map_or(old.clone(), |relinked| View::new(&relinked.bytes).text);
@@ -207,6 +150,7 @@ pub fn relinking(text: &str, source: usize, from: usize, to: &str) {
         }
     }
     assert_eq!(old[old_end..], new[new_end..]);
+    true
 }
 
 /// Runs the fuzz target called `target` on `input`, whose fields are separated by 0xff bytes.
@@ -215,7 +159,6 @@ pub fn fuzz(target: &str, input: &[u8]) {
     let mut field = || fields.next().unwrap_or_default();
     let text = String::from_utf8_lossy;
     match target {
-        "queries" => query(&text(input)),
         "ids" => id(&text(input)),
         "front_matter" => {
             let (key, value, note) = (field(), field(), field());

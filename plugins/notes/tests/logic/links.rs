@@ -166,3 +166,13 @@ fn only_a_link_to_what_would_be_listed_is_known_to_be_broken() {
         .collect();
     assert_eq!(places, ["a/.files/i.png", "a/art", "a/empty", "../x"]);
 }
+
+#[test]
+fn an_id_is_refused_in_any_scheme_but_the_operators() {
+    assert!(notedock_notes::ids::readings("note://todo", "work").is_err());
+    assert!(notedock_notes::ids::new_path("note://todo", "work").is_err());
+    assert_eq!(
+        notedock_notes::ids::readings("work://todo", "work").unwrap(),
+        ["todo"]
+    );
+}

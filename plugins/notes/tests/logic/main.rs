@@ -6,5 +6,5 @@ mod invariants;
 mod links;
 mod markdown;
 mod properties;
-mod search;
+
 mod seeded;

@@ -62,7 +62,7 @@ fn tasks_are_list_items_with_a_box() {
         .collect();
     assert_eq!(
         tasks,
-        [(false, "a"), (true, "b"), (true, "c"), (false, "d")]
+        [(false, "a"), (true, "b"), (false, "c"), (false, "d")]
     );
 }
 

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use notedock_notes::edit::{Edit, apply};
+use notedock_notes::markdown::front_matter;
 use notedock_notes::text::pages;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -18,40 +19,6 @@ fn made_of(pieces: &'static [&'static str], most: usize) -> impl Strategy<Value 
     prop::collection::vec(select(pieces), 0..most).prop_map(|pieces| pieces.concat())
 }
 
-const QUERY: &[&str] = &[
-    "\"",
-    "(",
-    ")",
-    "[",
-    "]",
-    "/",
-    "-",
-    "*",
-    ":",
-    " ",
-    " ",
-    " OR ",
-    "tag:",
-    "task-todo:",
-    "#",
-    "C++",
-    "it's",
-    "환불은",
-    "책",
-    "ファイルを",
-    "復元",
-    "น้ำตก",
-    "Café",
-    "\u{301}",
-    "\u{1112}\u{1161}",
-    "ﬁ",
-    "㈜",
-    "1.2",
-    "книги",
-    "🔥",
-    "\\",
-    "\n",
-];
 const ID: &[&str] = &[
     "note://", "work://", "..", ".", "/", "\\", "%2F", "%2e", "%", "#", "?", " ", "a", "한",
     "index", ".md", ".MD", "[[", "]]", "|",
@@ -103,10 +70,7 @@ const LINES: &[&str] = &[
 proptest! {
     #![proptest_config(ProptestConfig { cases: 500, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
 
-    #[test]
-    fn any_query_finds_its_own_text(query in made_of(QUERY, 12)) {
-        invariants::query(&query);
-    }
+
 
     #[test]
     fn no_id_leaves_the_vault_and_every_uri_leads_back(id in made_of(ID, 7)) {
@@ -116,14 +80,19 @@ proptest! {
     #[test]
     fn a_property_changes_alone(yaml in made_of(YAML, 6), key in "[a-l]|g h|: #", value in "\\PC{0,8}|[-:#\"' \n]{0,4}", crlf: bool) {
         let note = format!("---\n{yaml}---\nbody").replace('\n', if crlf { "\r\n" } else { "\n" });
-        invariants::property(note.as_bytes(), &key, &value);
+        let accepted = invariants::property(note.as_bytes(), &key, &value);
+        // Only YAML that is broken, has a key twice or has an anchor may be refused.
+        let mut keys: Vec<_> = front_matter::parse(&yaml).into_iter().flatten().map(|one| one.key).collect();
+        keys.sort();
+        let is_plain = !keys.is_empty() && keys.is_sorted_by(|a, b| a < b) && !yaml.contains('&');
+        prop_assert!(accepted || !is_plain);
     }
 
     #[test]
     fn links_lead_to_the_same_files_after_a_move(
         text in made_of(LINKS, 8), source in 0..6_usize, from in 0..6_usize, to in "(x/|z/|n \\(1\\)/)?(a|b|c d|new|50% é)",
     ) {
-        invariants::relinking(&text, source, from, &to);
+        prop_assert!(invariants::relinking(&text, source, from, &to));
     }
 
     #[test]

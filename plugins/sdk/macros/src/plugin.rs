@@ -17,13 +17,14 @@ const MANIFEST_KEYS: [&str; 6] = [
     "extra",
 ];
 /// Each is also the name of its module of bindings.
-const INTERFACES: [&str; 6] = [
+const INTERFACES: [&str; 7] = [
     "tools",
     "prompts",
     "resources",
     "completions",
     "watcher",
     "note_source",
+    "document_source",
 ];
 
 struct Fields(Vec<(String, Expr)>);
@@ -46,7 +47,7 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
 
 impl Fields {
     fn parse(input: TokenStream) -> syn::Result<Self> {
-        let known = [MANIFEST_KEYS, INTERFACES].concat();
+        let known = [&MANIFEST_KEYS[..], &INTERFACES].concat();
         let mut fields = Self(Vec::new());
         for field in Punctuated::<FieldValue, Token![,]>::parse_terminated.parse2(input)? {
             let key = match &field.member {
@@ -127,6 +128,7 @@ fn implement(interface: &str, value: &Expr) -> syn::Result<TokenStream> {
             )
         }
         "resources" => (quote!(HasResources), quote!(type Resources = #value;)),
+        "document_source" => (quote!(HasDocumentSource), quote!(type Source = #value;)),
         "completions" => {
             let answer = quote!(::std::vec::Vec<::std::string::String>);
             let ty = quote!(fn(&#sdk::Completion<'_>) -> #sdk::Result<#answer>);

@@ -10,9 +10,11 @@ pub use arguments::{PromptArguments, ToolArguments, keyword};
 use serde_json::Value;
 
 use crate::bindings::{
-    completions, files, manifest, note_source, prompts, resources, tools, types, watcher,
+    completions, document_source, files, manifest, note_source, prompts, resources, tools, types,
+    watcher,
 };
 use crate::files::Change;
+use crate::source::{self, Source};
 use crate::{
     Changed, Completion, Effects, Error, Hit, Message, Need, Output, Resources, Result, Search,
     Target,
@@ -217,5 +219,31 @@ impl<P: HasNoteSource> note_source::Guest for P {
             })?;
             Ok(hits.into_iter().map(|hit| hit.0).collect())
         })
+    }
+}
+
+pub trait HasDocumentSource {
+    type Source: Source;
+}
+
+impl<P: HasDocumentSource> document_source::Guest for P {
+    fn list_contents(cursor: Option<String>) -> Result<document_source::Contents, types::Error> {
+        enter(|| Ok(P::Source::contents(cursor.as_deref())?.0))
+    }
+
+    fn parse(
+        need: Option<String>,
+        ids: Vec<String>,
+    ) -> Vec<Result<Vec<source::Document>, types::Error>> {
+        panic::report_to_stderr();
+        let item = |id| source::Item {
+            need: need.clone(),
+            id,
+        };
+        let results = P::Source::parse_batch(&ids.into_iter().map(item).collect::<Vec<_>>());
+        results
+            .into_iter()
+            .map(|result| result.map_err(Error::lower))
+            .collect()
     }
 }

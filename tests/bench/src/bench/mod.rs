@@ -40,10 +40,14 @@ pub struct Options {
 enum Measure {
     /// Search time against mcpvault and ripgrep, and peak memory after the searches
     Search,
+    /// Phrases, regular expressions and other operators against ripgrep
+    Operators,
     /// A start with warm caches
     Start,
     /// A start with nothing compiled and nothing indexed
     FirstStart,
+    /// A start with the plugins compiled and nothing indexed
+    FirstIndex,
     /// A call to a Rust plugin against native and TypeScript servers
     Echo,
     /// SQL over a million orders against the sqlite3 shell
@@ -75,6 +79,8 @@ impl Bench {
     fn measure(&self, measure: Measure) -> Result<()> {
         match (measure, &self.large) {
             (Measure::Search, _) => search::against_peers(self),
+            (Measure::Operators, _) => search::operators(self),
+            (Measure::FirstIndex, _) => start::first_index(self),
             (Measure::Start, _) => start::warm(self),
             (Measure::FirstStart, _) => start::first(self),
             (Measure::Echo, _) => calls::echo(self),

@@ -15,6 +15,26 @@ use std::{collections::BTreeMap, path::Path, process::Command, time::Instant};
 
 pub const PASSES: usize = 3;
 
+const PHRASES: [&str; 5] = [
+    "\"of the\"",
+    "\"in the\"",
+    "\"you can use\"",
+    "\"할 수 있다\"",
+    "\"open source\"",
+];
+const REGEXES: [&str; 5] = [
+    r"/\bplugin\b/",
+    r"/\d{4}-\d\d-\d\d/",
+    r"/\b\w+ization\b/",
+    "/프로젝트|오픈소스/",
+    r"/^#+ .*\?$/",
+];
+const PLACES: [&str; 3] = [
+    "line:(open source)",
+    "section:(license project)",
+    "match-case:GitHub",
+];
+
 /// The searches that one server has answered.
 #[derive(Default)]
 pub struct Searches {
@@ -90,7 +110,7 @@ pub fn against_peers(bench: &Bench) -> Result<()> {
 
     let (middle, ripgrep) = (median(&ours), ("one ripgrep scan", median(&scans)));
     let peer = ("mcpvault", median(&theirs));
-    table::times("Search, median", middle, peer, Target::OneIn(250.0));
+    table::times("Search, median", middle, peer, Target::OneIn(1000.0));
     table::times("Search, median", middle, ripgrep, Target::OneIn(8.0));
     let slow = percentile(&ours, 0.95);
     table::times(
@@ -103,7 +123,51 @@ pub fn against_peers(bench: &Bench) -> Result<()> {
         "Peak memory, warm, after the searches",
         notedock.process.status("VmHWM")?,
         ("mcpvault", mcpvault.process.status("VmHWM")?),
-        Target::OneIn(3.0),
+        Target::OneIn(5.0),
     );
+    Ok(())
+}
+
+/// Of each kind of query, the one whose median is slowest.
+pub fn operators(bench: &Bench) -> Result<()> {
+    let mut notedock = bench.warm(&bench.vault)?.start()?;
+    notedock.search("start")?;
+    for (measure, queries, target) in [
+        (
+            "The slowest phrase of common words",
+            &PHRASES[..],
+            Target::AtMost(0.25),
+        ),
+        (
+            "The slowest regular expression",
+            &REGEXES,
+            Target::AtMost(5.0),
+        ),
+        (
+            "The slowest of `line:`, `section:` and `match-case:`",
+            &PLACES,
+            Target::Unset,
+        ),
+    ] {
+        let (mut ours, mut scans) = (Searches::default(), vec![]);
+        for _ in 0..2 * PASSES - 1 {
+            ours.run(&mut notedock, queries)?;
+            for query in crate::inputs::queries().into_iter().step_by(20) {
+                scans.push(scan(&bench.vault.path, query)?);
+            }
+        }
+        let slowest = ours
+            .by_query
+            .values()
+            .map(|own| median(own))
+            .fold(0.0, f64::max);
+        ours.finish(measure)?;
+        table::times(
+            measure,
+            slowest,
+            ("one ripgrep scan", median(&scans)),
+            target,
+        );
+    }
     Ok(())
 }

@@ -58,6 +58,22 @@ pub fn warm(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
+pub fn first_index(bench: &Bench) -> Result<()> {
+    let notedock = Notedock::on(&bench.binary, &bench.vault)?;
+    let (mut ours, mut theirs) = (Starts::default(), Starts::default());
+    for _ in 0..if bench.quick { 1 } else { 3 } {
+        notedock.reset_index()?;
+        theirs.add(MCPVAULT.start(&bench.vault.path)?)?;
+        ours.add(notedock.start()?)?;
+    }
+    let (measure, peer) = (
+        "First index, to the first search result",
+        ("mcpvault", median(&theirs.searched)),
+    );
+    table::times(measure, median(&ours.searched), peer, Target::AtMost(1.25));
+    Ok(())
+}
+
 pub fn first(bench: &Bench) -> Result<()> {
     let notedock = Notedock::on(&bench.binary, &bench.vault)?;
     let (mut ours, mut theirs) = (Starts::default(), Starts::default());

@@ -1,0 +1,104 @@
+//! `index`: brings every source up to date, and says what it skipped.
+
+use super::{
+    Options,
+    output::{self, Waiting},
+    serve::counted,
+};
+use crate::{
+    dispatch::await_index, invoke::Caller, runtime::Purpose, scope::Roots, text::one_line,
+};
+use anyhow::Result;
+use clap::Args;
+use std::process::ExitCode;
+
+#[derive(Args)]
+pub struct Index {
+    /// Try the skipped files again, though they have not changed
+    #[arg(long)]
+    retry: bool,
+}
+
+impl Index {
+    pub async fn run(self, options: Options) -> Result<ExitCode> {
+        let dispatcher = options.start(Purpose::Command)?;
+        let loaded = Waiting::new()
+            .on(Some(&dispatcher), None, dispatcher.registry.settled())
+            .await;
+        let mut failed = false;
+        let broken = loaded
+            .problems
+            .iter()
+            .filter(|one| !one.ungranted || one.entry.origin.file().is_some());
+        for problem in broken {
+            failed |= !problem.ungranted;
+            output::note(&one_line(&format!(
+                "{} is not offered: {}",
+                problem.entry.name, problem.why
+            )));
+        }
+        let plugins: Vec<_> = loaded
+            .plugins
+            .iter()
+            .filter(|plugin| plugin.is_source())
+            .collect();
+        if plugins.is_empty() {
+            output::say("There is no source to index. Give --notes, or add a plugin.");
+        }
+        for plugin in plugins {
+            let (sender, notices) = tokio::sync::mpsc::channel(256);
+            let caller = Caller {
+                notices: Some(sender),
+                ..Caller::local(Roots::Any)
+            };
+            let (name, waiting) = (plugin.name(), Waiting::new());
+            let Some(source) = dispatcher.sources.get(plugin, &caller.roots) else {
+                // It indexes when it is first searched.
+                let searched = dispatcher.search_source(&caller, plugin, "");
+                match waiting.on(Some(&dispatcher), Some(notices), searched).await {
+                    Ok(_) => output::say(&format!(
+                        "{name}: up to date. It keeps an index of its own."
+                    )),
+                    Err(failure) => {
+                        failed = true;
+                        output::error(&one_line(&failure.into_text()));
+                    }
+                }
+                continue;
+            };
+            if self.retry {
+                source.retry_skipped();
+            }
+            let indexed = await_index(&caller, plugin, &source);
+            let indexed = match waiting.on(Some(&dispatcher), Some(notices), indexed).await {
+                Ok(indexed) => indexed,
+                Err(error) => {
+                    failed = true;
+                    output::error(&one_line(&error.into_text()));
+                    continue;
+                }
+            };
+            let documents = counted(indexed.snapshot.documents(), "document");
+            let (parsed, skipped) = (source.parsed(), indexed.skipped.len());
+            output::say(&format!(
+                "{name}: {documents}; {parsed} parsed now, {skipped} skipped"
+            ));
+            for (path, why) in &indexed.skipped {
+                output::say(&format!(
+                    "  skipped {}",
+                    one_line(&format!("{path}: {why}"))
+                ));
+            }
+            if let Some(why) = &indexed.outdated {
+                failed = true;
+                output::error(&one_line(&format!(
+                    "{name} could not be listed, and is as it was: {why}"
+                )));
+            }
+        }
+        Waiting::new()
+            .on(Some(&dispatcher), None, dispatcher.finish())
+            .await;
+        Ok(ExitCode::from(u8::from(failed)))
+    }
+}

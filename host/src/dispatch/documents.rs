@@ -1,0 +1,198 @@
+//! Serves a source's documents from its index: as resources, and its tags as completions.
+
+use super::Dispatcher;
+use crate::{
+    capability::index::{IndexSource, Indexed, PROGRESS_INTERVAL, convert::milliseconds},
+    invoke::{Caller, Failure, Reply},
+    messages::Notice,
+    registry::Plugin,
+    search::{self, Body, Corpus, Facet, Filter, Stop, folded},
+    sources::{Source, blocking},
+    text,
+    wit::Error,
+};
+use serde_json::{Value, json};
+use std::sync::Arc;
+use tokio_util::sync::CancellationToken;
+
+const MARKDOWN: &str = "text/markdown";
+const PAGE: usize = 200;
+
+/// The source's index once it is current. The caller is told of the progress meanwhile.
+pub async fn await_index(
+    caller: &Caller,
+    plugin: &Plugin,
+    source: &Source,
+) -> Result<Arc<Indexed>, Error> {
+    let mut current = source.current();
+    loop {
+        if let Ok(indexed) = tokio::time::timeout(PROGRESS_INTERVAL, &mut current).await {
+            return indexed.map_err(|error| plugin.blame(error));
+        }
+        if let (Some(notices), (done, total @ 1..)) = (&caller.notices, source.progress()) {
+            let message = Some(format!("Indexing {}", plugin.name()));
+            notices
+                .try_send(Notice::Progress {
+                    done: done as f64,
+                    total: Some(total as f64),
+                    message,
+                })
+                .ok();
+        }
+    }
+}
+
+/// Asks the engine on a thread of its own, and stops it when the request is dropped.
+pub(super) async fn ask_engine<T: Send + 'static>(
+    indexes: Vec<Arc<Indexed>>,
+    ask: impl FnOnce(&Corpus<'_>) -> search::Result<T> + Send + 'static,
+) -> Result<T, Error> {
+    let dropped = CancellationToken::new();
+    let _guard = dropped.clone().drop_guard();
+    blocking(move || {
+        let snapshots = indexes.iter().map(|indexed| &*indexed.snapshot);
+        ask(&Corpus::new(snapshots, Stop(&|| dropped.is_cancelled())))
+    })
+    .await
+}
+
+/// ISO 8601 in UTC, to the second.
+pub(super) fn timestamp(milliseconds: i64) -> String {
+    jiff::Timestamp::from_second(milliseconds.div_euclid(1000))
+        .unwrap_or_default()
+        .to_string()
+}
+
+impl Dispatcher {
+    /// Asks about one source's documents, with a line in the audit log for `call`.
+    async fn ask_index<T: Send + 'static>(
+        &self,
+        caller: &Caller,
+        plugin: &Plugin,
+        call: (&str, &str),
+        ask: impl FnOnce(&Corpus<'_>) -> search::Result<T> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let indexed = self.index_of(caller, plugin, call).await?;
+        Ok(ask_engine(vec![indexed], ask)
+            .await
+            .map_err(|error| plugin.blame(error))?)
+    }
+
+    pub(super) async fn index_of(
+        &self,
+        caller: &Caller,
+        plugin: &Plugin,
+        call: (&str, &str),
+    ) -> Result<Arc<Indexed>, Failure> {
+        if plugin.awaits_roots(&caller.roots) {
+            return Err(Failure::NeedsRoots);
+        }
+        let source = self.sources.get(plugin, &caller.roots).ok_or_else(|| {
+            plugin.blame(Error::Unsupported(
+                "it does not export `document-source`".into(),
+            ))
+        })?;
+        let record = self
+            .invoker
+            .audit
+            .begin(caller, plugin.name(), call, &Arc::default());
+        let mut indexed = await_index(caller, plugin, &source).await;
+        if let Some(mut record) = record {
+            record.outcome = indexed.as_mut().err().map_or("ok", |error| error.parts().0);
+        }
+        Ok(indexed?)
+    }
+
+    /// One page of `{items, next}`, newest first.
+    pub(super) async fn list_documents(
+        &self,
+        caller: &Caller,
+        plugin: &Plugin,
+        cursor: Option<String>,
+    ) -> Reply {
+        let page = self.ask_index(caller, plugin, ("resources/list", ""), move |corpus| {
+            corpus.select(
+                (&Filter::default(), None),
+                None,
+                cursor.as_deref(),
+                PAGE + 1,
+            )
+        });
+        let entries = match page.await {
+            // The list has been warned that the roots leave it out.
+            Err(Failure::Error(Error::Denied(_))) => vec![],
+            page => page?.1,
+        };
+        let next = entries.get(PAGE).map(|_| entries[PAGE - 1].1.clone());
+        let items = entries.into_iter().take(PAGE).map(|(entry, _)| {
+            json!({
+                "name": entry.id, "title": entry.title, "uri": plugin.outward(entry.uri), "mimeType": MARKDOWN,
+                "annotations": {"lastModified": timestamp(milliseconds(entry.modified))},
+            })
+        });
+        let mut page = json!({"items": items.collect::<Value>(), "next": next});
+        plugin.vet(&mut page).map_err(|error| plugin.blame(error))?;
+        Ok(page)
+    }
+
+    pub(super) async fn read_document(&self, caller: &Caller, plugin: &Plugin, uri: &str) -> Reply {
+        let body = self.document(caller, plugin, uri).await?;
+        let mut reply =
+            json!({"contents": [{"uri": uri, "mimeType": MARKDOWN, "text": body.text}]});
+        plugin
+            .vet(&mut reply)
+            .map_err(|error| plugin.blame(error))?;
+        Ok(reply)
+    }
+
+    pub(super) async fn document(
+        &self,
+        caller: &Caller,
+        plugin: &Plugin,
+        uri: &str,
+    ) -> Result<Body, Failure> {
+        let indexed = self
+            .index_of(caller, plugin, ("resources/read", uri))
+            .await?;
+        let own = plugin.inward(uri);
+        let found = ask_engine(vec![indexed.clone()], move |corpus| corpus.get(&own)).await;
+        let missing = || {
+            let scope = if plugin.scope(&caller.roots, true).is_narrowed() {
+                " inside the client's roots"
+            } else {
+                ""
+            };
+            let notice = indexed.notice().unwrap_or_default();
+            let why = format!(
+                "`{}` was not found{scope}. Find its id with search. {notice}",
+                text::clip(uri, 200)
+            );
+            Error::NotFound(why.trim_end().into())
+        };
+        let (_, document) = found
+            .and_then(|found| found.ok_or_else(missing))
+            .map_err(|error| plugin.blame(error))?;
+        Ok(document.body)
+    }
+
+    /// The tags that hold `typed`: those that start with it, then the others, the most used first.
+    pub(super) async fn tags(
+        &self,
+        caller: &Caller,
+        plugin: &Plugin,
+        argument: &(String, String),
+    ) -> Result<Vec<String>, Failure> {
+        let call = ("completion/complete", argument.0.as_str());
+        let counts = self.ask_index(caller, plugin, call, |corpus| {
+            corpus.count_values(&Facet::Tag, &Filter::default())
+        });
+        let typed = folded(argument.1.trim_start_matches('#'));
+        let tags = counts
+            .await?
+            .into_iter()
+            .map(|(tag, _)| plugin.redacted(tag));
+        let mut tags: Vec<_> = tags.filter(|tag| folded(tag).contains(&typed)).collect();
+        tags.sort_by_cached_key(|tag| !folded(tag).starts_with(&typed));
+        Ok(tags)
+    }
+}

@@ -1,0 +1,253 @@
+//! The snapshots of one or more sources, read as one index.
+
+use super::{
+    Body, Document, Error, Result, Stop, contained,
+    doc_set::{Doc, DocSet},
+    index::{
+        Item, Part, Snapshot,
+        schema::{Fact, Origin},
+        segment::{Row, Segment, each_doc},
+    },
+};
+use std::cmp::Ordering;
+use tantivy::{InvertedIndexReader, postings::TermInfo, termdict::TermDictionary};
+
+/// Documents are numbered through all segments of all sources, and every statistic is over all of
+/// them. So a ranking does not depend on how the documents are spread.
+pub struct Corpus<'a> {
+    snapshots: Vec<&'a Snapshot>,
+    pub(super) segments: Vec<Placed<'a>>,
+    pub(super) documents: DocSet,
+    pub(super) searchable: DocSet,
+    pub(super) stop: Stop<'a>,
+}
+
+pub(super) struct Placed<'a> {
+    /// The number of its first row.
+    pub base: Doc,
+    /// Which snapshot it is from.
+    pub source: usize,
+    pub segment: &'a Segment,
+}
+
+/// A document, without its text.
+pub struct Entry {
+    /// Which of the corpus's snapshots it is from.
+    pub source: usize,
+    /// Its file's path, or its item's id.
+    pub id: String,
+    pub uri: String,
+    pub title: String,
+    /// Nanoseconds since the Unix epoch.
+    pub modified: i64,
+}
+
+/// One term of one origin in one segment.
+#[derive(Clone)]
+pub(super) struct Postings {
+    pub segment: usize,
+    pub origin: Origin,
+    pub info: TermInfo,
+}
+
+/// The terms from one up to, and without, another.
+pub(super) struct TermRange(pub Vec<u8>, pub Vec<u8>);
+
+impl TermRange {
+    /// A word of any origin.
+    pub fn word(term: &str) -> Self {
+        Self(
+            term.into(),
+            [term.as_bytes(), &[Origin::PAST_SUFFIXES]].concat(),
+        )
+    }
+
+    pub fn exact(term: &str) -> Self {
+        Self(term.into(), [term.as_bytes(), &[0]].concat())
+    }
+
+    pub fn prefix(start: &str) -> Self {
+        Self(start.into(), [start.as_bytes(), &[0xff]].concat())
+    }
+}
+
+impl<'a> Corpus<'a> {
+    pub fn new(snapshots: impl IntoIterator<Item = &'a Snapshot>, stop: Stop<'a>) -> Self {
+        let snapshots: Vec<_> = snapshots.into_iter().collect();
+        let (mut segments, mut documents, mut searchable) =
+            (vec![], DocSet::default(), DocSet::default());
+        for (source, snapshot) in snapshots.iter().enumerate() {
+            for Part { segment, live } in &snapshot.parts {
+                segments.push(Placed {
+                    base: documents.capacity() as Doc,
+                    source,
+                    segment,
+                });
+                documents.append(&live.documents);
+                searchable.append(&live.searchable);
+            }
+        }
+        Self {
+            snapshots,
+            segments,
+            documents,
+            searchable,
+            stop,
+        }
+    }
+
+    /// The document with this URI.
+    pub fn get(&self, uri: &str) -> Result<Option<(Entry, Document)>> {
+        self.guarded(|| {
+            let docs = self.docs_with(Fact::Uri, uri)?;
+            let Some(doc) = docs.iter().min_by(|&a, &b| self.by_id(a, b)) else {
+                return Ok(None);
+            };
+            let (placed, row) = self.locate(doc);
+            let document: Document = placed.segment.stored(row)?;
+            Ok(Some((self.entry_of(doc, &document.body), document)))
+        })
+    }
+
+    /// Runs one request. If that fails through no fault of its own, the files may be damaged.
+    pub(super) fn guarded<T>(&self, request: impl FnOnce() -> Result<T>) -> Result<T> {
+        contained(request).inspect_err(|error| {
+            if matches!(error, Error::Storage(_) | Error::Panicked) {
+                self.snapshots
+                    .iter()
+                    .for_each(|snapshot| snapshot.mark_suspect());
+            }
+        })
+    }
+
+    pub(super) fn sources(&self) -> usize {
+        self.snapshots.len()
+    }
+
+    pub(super) fn no_docs(&self) -> DocSet {
+        DocSet::none(self.documents.capacity())
+    }
+
+    pub(super) fn mean_length(&self) -> f32 {
+        let parts = self.snapshots.iter().flat_map(|snapshot| &snapshot.parts);
+        let length: u64 = parts.map(|part| part.live.length).sum();
+        (length as f32 / self.searchable.count().max(1) as f32).max(1.0)
+    }
+
+    /// A document's segment, and its number there.
+    #[inline]
+    pub(super) fn locate(&self, doc: Doc) -> (&Placed<'a>, Doc) {
+        let placed = &self.segments[self.segments.partition_point(|one| one.base <= doc) - 1];
+        (placed, doc - placed.base)
+    }
+
+    pub(super) fn row(&self, doc: Doc) -> &'a Row {
+        let (placed, row) = self.locate(doc);
+        &placed.segment.rows[row as usize]
+    }
+
+    pub(super) fn id(&self, doc: Doc) -> &'a str {
+        let (placed, row) = self.locate(doc);
+        Item::split(placed.segment.keys.get(row)).1
+    }
+
+    /// Breaks ties the same way whenever the documents were indexed.
+    pub(super) fn by_id(&self, a: Doc, b: Doc) -> Ordering {
+        self.id(a).cmp(self.id(b)).then(a.cmp(&b))
+    }
+
+    pub(super) fn body(&self, doc: Doc) -> Result<Body> {
+        self.stop.check()?;
+        let (placed, row) = self.locate(doc);
+        placed.segment.stored(row)
+    }
+
+    pub(super) fn entry_of(&self, doc: Doc, body: &Body) -> Entry {
+        self.entry(doc, &body.uri, &body.title)
+    }
+
+    pub(super) fn entry(&self, doc: Doc, uri: &str, title: &str) -> Entry {
+        Entry {
+            source: self.locate(doc).0.source,
+            id: self.id(doc).into(),
+            uri: uri.into(),
+            title: title.into(),
+            modified: self.row(doc).modified,
+        }
+    }
+
+    /// Calls `each` with every word in `range`, once for each segment and origin that has it.
+    pub(super) fn words(
+        &self,
+        range: &TermRange,
+        mut each: impl FnMut(&str, Postings),
+    ) -> Result<()> {
+        for (segment, placed) in self.segments.iter().enumerate() {
+            self.scan(placed.segment.words.terms(), range, |spelled, info| {
+                let (term, origin) = Origin::split(spelled);
+                each(
+                    term,
+                    Postings {
+                        segment,
+                        origin,
+                        info: info.clone(),
+                    },
+                );
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Calls `each` with every fact in `range` that `is_wanted`, and the documents of one segment
+    /// that have it. The facts come without their kind.
+    pub(super) fn facts(
+        &self,
+        range: &TermRange,
+        mut is_wanted: impl FnMut(&str) -> bool,
+        mut each: impl FnMut(&str, &[Doc]),
+    ) -> Result<()> {
+        let mut docs = vec![];
+        for Placed { base, segment, .. } in &self.segments {
+            let facts: &InvertedIndexReader = &segment.facts;
+            self.scan(facts.terms(), range, |term, info| {
+                if is_wanted(&term[1..]) {
+                    docs.clear();
+                    each_doc(facts, info, |row, _| docs.push(base + row))?;
+                    docs.retain(|&doc| self.documents.contains(doc));
+                    each(&term[1..], &docs);
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn docs_where(
+        &self,
+        range: &TermRange,
+        is_wanted: impl FnMut(&str) -> bool,
+    ) -> Result<DocSet> {
+        let mut all = self.no_docs();
+        self.facts(range, is_wanted, |_, docs| all.extend(docs.iter().copied()))?;
+        Ok(all)
+    }
+
+    pub(super) fn docs_with(&self, fact: Fact, text: &str) -> Result<DocSet> {
+        self.docs_where(&TermRange::exact(&fact.term(text)), |_| true)
+    }
+
+    fn scan(
+        &self,
+        dictionary: &TermDictionary,
+        TermRange(start, end): &TermRange,
+        mut each: impl FnMut(&str, &TermInfo) -> Result<()>,
+    ) -> Result<()> {
+        let mut stream = dictionary.range().ge(start).lt(end).into_stream()?;
+        while let Some((term, info)) = stream.next() {
+            self.stop.check()?;
+            each(str::from_utf8(term).unwrap_or("\0"), info)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,151 @@
+//! Filters and counts documents by their exact values: tags, links, fields and keys.
+
+use super::{
+    Corpus, Error, Result,
+    analysis::folded,
+    corpus::TermRange,
+    doc_set::{Doc, DocSet},
+    index::schema::Fact,
+};
+use std::{collections::BTreeMap, ops::Range};
+
+const MOST_CONDITIONS: usize = 16;
+const MOST_VALUES: usize = 100_000;
+
+pub enum Facet {
+    Tag,
+    Link,
+    FieldName,
+    Field(String),
+    Key(String),
+}
+
+pub enum Values {
+    OneOf(Vec<String>),
+    StartingWith(String),
+    Within(Range<String>),
+}
+
+pub struct Condition {
+    pub facet: Facet,
+    pub values: Values,
+}
+
+/// All of its parts must hold.
+#[derive(Default)]
+pub struct Filter {
+    pub conditions: Vec<Condition>,
+    /// This tag, or one nested under it.
+    pub tag: Option<String>,
+    /// In nanoseconds since the Unix epoch.
+    pub modified: Option<Range<i64>>,
+}
+
+impl Facet {
+    /// What the terms for `value`, and for every longer value, start with.
+    pub(super) fn term(&self, value: &str) -> String {
+        match self {
+            Self::Tag => Fact::Tag.term(&folded(value)),
+            Self::FieldName => Fact::FieldName.term(&folded(value)),
+            Self::Link => Fact::Link.term(value),
+            Self::Field(name) => Fact::Field.pair(&folded(name), value),
+            Self::Key(kind) => Fact::Key.pair(kind, value),
+        }
+    }
+
+    /// A fact's value as it is compared, and as it is spelled.
+    pub(super) fn value<'a>(&self, fact: &'a str) -> (&'a str, &'a str) {
+        let (first, second) = fact.split_once('\0').unwrap_or((fact, ""));
+        match self {
+            Self::Tag | Self::FieldName => (first, second),
+            Self::Link => (fact, fact),
+            Self::Field(_) | Self::Key(_) => (second, second),
+        }
+    }
+
+    pub(super) fn exactly(&self, value: &str) -> TermRange {
+        match self {
+            Self::Tag | Self::FieldName => TermRange::prefix(&(self.term(value) + "\0")),
+            _ => TermRange::exact(&self.term(value)),
+        }
+    }
+}
+
+impl Corpus<'_> {
+    /// Each value in its commonest spelling, with the number of its documents. The most used come first.
+    pub fn count_values(&self, facet: &Facet, filter: &Filter) -> Result<Vec<(String, usize)>> {
+        self.guarded(|| {
+            let among = self.passing(filter)?;
+            let mut values = BTreeMap::<String, BTreeMap<String, Vec<Doc>>>::new();
+            self.facts(
+                &TermRange::prefix(&facet.term("")),
+                |_| true,
+                |fact, docs| {
+                    let mut docs = docs.iter().filter(|&&doc| among.contains(doc)).peekable();
+                    let (value, spelling) = facet.value(fact);
+                    // One more than is allowed, to tell that there are too many.
+                    if docs.peek().is_some() && values.len() <= MOST_VALUES {
+                        let spellings = values.entry(value.into()).or_default();
+                        spellings.entry(spelling.into()).or_default().extend(docs);
+                    }
+                },
+            )?;
+            if values.len() > MOST_VALUES {
+                let why = format!("there are more than {MOST_VALUES} different values to count");
+                return Err(Error::Invalid(why));
+            }
+            let count = |spellings: BTreeMap<String, Vec<Doc>>| {
+                let mut docs: Vec<Doc> = spellings.values().flatten().copied().collect();
+                docs.sort_unstable();
+                docs.dedup();
+                let commonest = spellings.into_iter().max_by_key(|(_, docs)| docs.len());
+                Some((commonest?.0, docs.len()))
+            };
+            let mut counts: Vec<_> = values.into_values().filter_map(count).collect();
+            counts.sort_unstable_by(|a, b| (b.1, &a.0).cmp(&(a.1, &b.0)));
+            Ok(counts)
+        })
+    }
+
+    pub(super) fn passing(&self, filter: &Filter) -> Result<DocSet> {
+        if filter.conditions.len() > MOST_CONDITIONS {
+            return Err(Error::Invalid(format!(
+                "a filter has at most {MOST_CONDITIONS} conditions"
+            )));
+        }
+        let mut docs = self.documents.clone();
+        for Condition { facet, values } in &filter.conditions {
+            let ranges = match values {
+                Values::OneOf(all) => all.iter().map(|value| facet.exactly(value)).collect(),
+                Values::StartingWith(start) => vec![TermRange::prefix(&facet.term(start))],
+                Values::Within(Range { start, end }) => {
+                    vec![TermRange(facet.term(start).into(), facet.term(end).into())]
+                }
+            };
+            let mut having = self.no_docs();
+            for range in &ranges {
+                self.stop.check()?;
+                self.facts(
+                    range,
+                    |_| true,
+                    |_, docs| having.extend(docs.iter().copied()),
+                )?;
+            }
+            docs.intersect(&having);
+        }
+        if let Some(tag) = &filter.tag {
+            docs.intersect(&self.tagged(tag)?);
+        }
+        Ok(match &filter.modified {
+            Some(time) => docs.filtered(|doc| time.contains(&self.row(doc).modified)),
+            None => docs,
+        })
+    }
+
+    /// The documents with `tag`, or a tag nested under it.
+    pub(super) fn tagged(&self, tag: &str) -> Result<DocSet> {
+        let start = Facet::Tag.term(tag.trim().trim_start_matches('#').trim_end_matches('/'));
+        let is_whole = |fact: &str| fact[start.len() - 1..].starts_with(['\0', '/']);
+        self.docs_where(&TermRange::prefix(&start), is_whole)
+    }
+}

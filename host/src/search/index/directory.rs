@@ -1,0 +1,218 @@
+//! tantivy's files, kept as a cache should be.
+//!
+//! They are read rather than mapped, so that they never count as the server's memory and a file
+//! that is cut short cannot end the process. They are not synced: [`verify`] finds what a power
+//! failure tore. And they stop growing at a limit.
+
+use crate::search::{Error, Result};
+use std::{
+    fs::{self, File},
+    io::{self, BufWriter, ErrorKind, Write},
+    ops::Range,
+    os::unix::fs::FileExt,
+    path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    },
+};
+use tantivy::{
+    Directory, HasLen,
+    directory::{
+        AntiCallToken, DirectoryLock, FileHandle, Lock, OwnedBytes, TerminatingWrite,
+        WatchCallback, WatchHandle, WritePtr,
+        error::{DeleteError, LockError, OpenReadError, OpenWriteError},
+        footer::Footer,
+    },
+    index::SegmentComponent,
+};
+
+const BUFFER: usize = 64 << 10;
+
+#[derive(Clone, Debug)]
+pub struct CacheDirectory(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    folder: PathBuf,
+    max_size: u64,
+    size: AtomicU64,
+    is_full: AtomicBool,
+}
+
+impl CacheDirectory {
+    pub fn new(folder: &Path, max_size: u64) -> Self {
+        let (size, is_full) = Default::default();
+        Self(Arc::new(Shared {
+            folder: folder.into(),
+            max_size,
+            size,
+            is_full,
+        }))
+    }
+
+    /// Counts the files that are there already, before more are written.
+    pub fn measured(self) -> io::Result<Self> {
+        let files = fs::read_dir(&self.0.folder)?.flatten();
+        let sizes = files.filter_map(|file| Some(file.metadata().ok()?.len()));
+        self.0.size.store(sizes.sum(), Relaxed);
+        Ok(self)
+    }
+
+    /// Whether a write has failed for lack of room. tantivy's threads do not pass that cause on.
+    pub fn is_full(&self) -> bool {
+        self.0.is_full.load(Relaxed)
+    }
+
+    fn path(&self, name: &Path) -> PathBuf {
+        self.0.folder.join(name)
+    }
+}
+
+fn read_error(name: &Path, error: io::Error) -> OpenReadError {
+    match error.kind() {
+        ErrorKind::NotFound => OpenReadError::FileDoesNotExist(name.into()),
+        _ => OpenReadError::wrap_io_error(error, name.into()),
+    }
+}
+
+impl Directory for CacheDirectory {
+    fn get_file_handle(&self, name: &Path) -> Result<Arc<dyn FileHandle>, OpenReadError> {
+        let open = || {
+            let file = File::open(self.path(name))?;
+            let length = file.metadata()?.len() as usize;
+            Ok(Reader { file, length })
+        };
+        Ok(Arc::new(open().map_err(|error| read_error(name, error))?))
+    }
+
+    fn delete(&self, name: &Path) -> Result<(), DeleteError> {
+        let path = self.path(name);
+        let size = path.metadata().map_or(0, |file| file.len());
+        fs::remove_file(path).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => DeleteError::FileDoesNotExist(name.into()),
+            _ => DeleteError::IoError {
+                io_error: error.into(),
+                filepath: name.into(),
+            },
+        })?;
+        let less = |total: u64| Some(total.saturating_sub(size));
+        self.0.size.fetch_update(Relaxed, Relaxed, less).ok();
+        Ok(())
+    }
+
+    fn exists(&self, name: &Path) -> Result<bool, OpenReadError> {
+        self.path(name)
+            .try_exists()
+            .map_err(|error| read_error(name, error))
+    }
+
+    fn open_write(&self, name: &Path) -> Result<WritePtr, OpenWriteError> {
+        // A writer that was killed may have left a file of deletions under the same name.
+        self.delete(name).ok();
+        let file = File::create_new(self.path(name));
+        let file = file.map_err(|error| OpenWriteError::wrap_io_error(error, name.into()))?;
+        let writer = Box::new(Counted(file, self.0.clone()));
+        Ok(BufWriter::with_capacity(BUFFER, writer))
+    }
+
+    fn atomic_read(&self, name: &Path) -> Result<Vec<u8>, OpenReadError> {
+        fs::read(self.path(name)).map_err(|error| read_error(name, error))
+    }
+
+    /// Only the holder of the index's lock writes, so one name serves every draft.
+    fn atomic_write(&self, name: &Path, bytes: &[u8]) -> io::Result<()> {
+        let draft = self.path("draft".as_ref());
+        fs::write(&draft, bytes)?;
+        fs::rename(draft, self.path(name))
+    }
+
+    fn sync_directory(&self) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// The system's locks, which a killed process gives up.
+    fn acquire_lock(&self, lock: &Lock) -> Result<DirectoryLock, LockError> {
+        let file = File::create(self.path(&lock.filepath)).map_err(LockError::wrap_io_error)?;
+        match lock.is_blocking {
+            true => file.lock().map_err(LockError::wrap_io_error)?,
+            false => file.try_lock().map_err(|_| LockError::LockBusy)?,
+        }
+        Ok(Box::new(file).into())
+    }
+
+    fn watch(&self, _: WatchCallback) -> tantivy::Result<WatchHandle> {
+        Ok(WatchHandle::empty())
+    }
+}
+
+#[derive(Debug)]
+struct Reader {
+    file: File,
+    length: usize,
+}
+
+impl HasLen for Reader {
+    fn len(&self) -> usize {
+        self.length
+    }
+}
+
+impl FileHandle for Reader {
+    fn read_bytes(&self, range: Range<usize>) -> io::Result<OwnedBytes> {
+        let mut bytes = vec![0; range.len()];
+        self.file.read_exact_at(&mut bytes, range.start as u64)?;
+        Ok(OwnedBytes::new(bytes))
+    }
+}
+
+struct Counted(File, Arc<Shared>);
+
+impl Write for Counted {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let Self(file, shared) = self;
+        let size = shared.size.fetch_add(bytes.len() as u64, Relaxed) + bytes.len() as u64;
+        let written = match size <= shared.max_size {
+            true => file.write_all(bytes),
+            false => Err(ErrorKind::StorageFull.into()),
+        };
+        written.map(|()| bytes.len()).inspect_err(|error| {
+            shared
+                .is_full
+                .fetch_or(error.kind() == ErrorKind::StorageFull, Relaxed);
+        })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl TerminatingWrite for Counted {
+    fn terminate_ref(&mut self, _: AntiCallToken) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Checks a segment's files against their checksums, a little at a time.
+pub fn verify(segment: &tantivy::Segment, directory: &CacheDirectory) -> Result<()> {
+    use SegmentComponent::{Delete, FastFields, FieldNorms, Positions, Postings, Store, Terms};
+    for component in [
+        Terms, Postings, Positions, FastFields, FieldNorms, Store, Delete,
+    ] {
+        let name = segment.relative_path(component);
+        // Not every segment has each. One that is needed and missing fails when the segment is opened.
+        let Ok(file) = directory.open_read(&name) else {
+            continue;
+        };
+        let (footer, body) = Footer::extract_footer(file)?;
+        let mut sum = crc32fast::Hasher::new();
+        for start in (0..body.len()).step_by(BUFFER) {
+            sum.update(&body.read_bytes_slice(start..body.len().min(start + BUFFER))?);
+        }
+        if sum.finalize() != footer.crc {
+            return Err(Error::Storage(format!("{} is damaged", name.display())));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,154 @@
+//! Reads one of tantivy's segments, and keeps in memory what every search needs of it.
+
+use super::schema::FIELDS;
+use crate::search::{Error, Result, doc_set::Doc};
+use serde::de::DeserializeOwned;
+use std::sync::{Arc, OnceLock};
+use tantivy::{
+    InvertedIndexReader, SegmentReader, TantivyDocument,
+    index::SegmentId,
+    postings::TermInfo,
+    schema::{IndexRecordOption, Value},
+    store::StoreReader,
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum RowKind {
+    /// Its item has no documents.
+    Empty,
+    /// Its item was skipped or cut short.
+    Problem,
+    Unsearchable,
+    Document,
+    /// A document in English, where words have no foreign endings.
+    English,
+}
+
+pub struct Row {
+    pub kind: RowKind,
+    pub revision: u64,
+    /// Nanoseconds since the Unix epoch.
+    pub modified: i64,
+    /// The bytes in its text.
+    pub length: u32,
+}
+
+pub struct Segment {
+    pub words: Arc<InvertedIndexReader>,
+    pub facts: Arc<InvertedIndexReader>,
+    pub rows: Vec<Row>,
+    pub keys: TextColumn,
+    uris: OnceLock<TextColumn>,
+    titles: OnceLock<TextColumn>,
+    reader: SegmentReader,
+    store: StoreReader,
+}
+
+/// A text for each row.
+#[derive(Default)]
+pub struct TextColumn {
+    /// The different texts, one after another.
+    texts: String,
+    /// Where each row's starts and ends.
+    ranges: Vec<(u32, u32)>,
+}
+
+impl Segment {
+    pub fn open(files: &tantivy::Segment) -> Result<Self> {
+        use RowKind::{Document, Empty, English, Problem, Unsearchable};
+        let reader = SegmentReader::open(files)?;
+        let columns = reader.fast_fields();
+        let (kinds, revisions) = (columns.u64("kind")?, columns.u64("revision")?);
+        let (times, lengths) = (columns.i64("modified")?, columns.u64("length")?);
+        let row = |doc| Row {
+            kind: [Empty, Problem, Unsearchable, Document, English]
+                [kinds.first(doc).unwrap_or(0) as usize],
+            revision: revisions.first(doc).unwrap_or(0),
+            modified: times.first(doc).unwrap_or(0),
+            length: lengths.first(doc).unwrap_or(0) as u32,
+        };
+        Ok(Self {
+            words: reader.inverted_index(FIELDS.words)?,
+            facts: reader.inverted_index(FIELDS.facts)?,
+            rows: (0..reader.max_doc()).map(row).collect(),
+            keys: TextColumn::read(&reader, "key")?,
+            uris: OnceLock::new(),
+            titles: OnceLock::new(),
+            // No cache, which would keep a huge document long after its search.
+            store: reader.get_store_reader(0)?,
+            reader,
+        })
+    }
+
+    pub fn id(&self) -> SegmentId {
+        self.reader.segment_id()
+    }
+
+    pub fn uris(&self) -> Result<&TextColumn> {
+        self.column(&self.uris, "uri")
+    }
+
+    pub fn titles(&self) -> Result<&TextColumn> {
+        self.column(&self.titles, "title")
+    }
+
+    fn column<'a>(&self, kept: &'a OnceLock<TextColumn>, name: &str) -> Result<&'a TextColumn> {
+        if let Some(column) = kept.get() {
+            return Ok(column);
+        }
+        let column = TextColumn::read(&self.reader, name)?;
+        Ok(kept.get_or_init(|| column))
+    }
+
+    /// A row's `Document`, or only its `Body`.
+    pub fn stored<T: DeserializeOwned>(&self, doc: Doc) -> Result<T> {
+        let row: TantivyDocument = self.store.get(doc)?;
+        let bytes = row
+            .get_first(FIELDS.stored)
+            .and_then(|value| value.as_bytes());
+        postcard::from_bytes(bytes.unwrap_or_default())
+            .map_err(|error| Error::Storage(error.to_string()))
+    }
+}
+
+impl TextColumn {
+    fn read(reader: &SegmentReader, name: &str) -> Result<Self> {
+        let Some(column) = reader.fast_fields().bytes(name)? else {
+            return Ok(Self::default());
+        };
+        let (mut texts, mut ends) = (String::new(), vec![0]);
+        let mut stream = column.dictionary().stream()?;
+        while stream.advance() {
+            texts += &String::from_utf8_lossy(stream.key());
+            ends.push(texts.len() as u32);
+        }
+        texts.shrink_to_fit();
+        let range = |doc| {
+            let rank = column.ords().first(doc).map(|rank| rank as usize);
+            rank.map_or((0, 0), |rank| (ends[rank], ends[rank + 1]))
+        };
+        let ranges = (0..reader.max_doc()).map(range).collect();
+        Ok(Self { texts, ranges })
+    }
+
+    pub fn get(&self, doc: Doc) -> &str {
+        let (start, end) = self.ranges.get(doc as usize).copied().unwrap_or_default();
+        &self.texts[start as usize..end as usize]
+    }
+}
+
+/// Calls `each` with every row that has a term, and the number of times.
+#[inline]
+pub fn each_doc(
+    field: &InvertedIndexReader,
+    term: &TermInfo,
+    mut each: impl FnMut(Doc, u32),
+) -> Result<()> {
+    let mut block = field.read_block_postings_from_terminfo(term, IndexRecordOption::WithFreqs)?;
+    while !block.docs().is_empty() {
+        let counts = block.freqs().iter().copied().chain(std::iter::repeat(1));
+        (block.docs().iter().zip(counts)).for_each(|(&doc, count)| each(doc, count));
+        block.advance();
+    }
+    Ok(())
+}

@@ -1,0 +1,102 @@
+//! The search engine: plain Rust on tantivy, which knows nothing of wasm, MCP or scopes.
+//!
+//! A [`Document`] goes through `analysis` into [`Rows`], which a [`Writer`] adds to an [`Index`] on
+//! disk. A [`Snapshot`] is one commit of an index. A [`Corpus`] joins the snapshots of several
+//! sources, so that their term statistics are pooled, and answers for all of them at once:
+//!
+//! 1. `query` parses the text, and plans the terms that stand for each word.
+//! 2. `matching` decides which documents match, reading the stored text only where the postings
+//!    cannot tell.
+//! 3. `rank` scores them with BM25, then looks closer at the best, and makes the snippets.
+//!
+//! tantivy keeps the postings, positions, columns and stored text. The analysis and scores are ours.
+
+mod analysis;
+mod corpus;
+mod doc_set;
+mod document;
+mod facets;
+mod index;
+#[cfg(any(test, fuzzing))]
+pub mod invariants;
+mod matching;
+mod query;
+mod rank;
+mod request;
+mod select;
+#[cfg(test)]
+mod tests;
+mod text;
+mod weights;
+
+pub use analysis::folded;
+pub use corpus::{Corpus, Entry};
+pub use document::{Body, Details, Document, Task, TitleKind};
+pub use facets::{Condition, Facet, Filter, Values};
+pub use index::{FORMAT, Index, Item, Record, Rows, Snapshot, Writer};
+pub use rank::Hit;
+pub use request::{Request, Results};
+pub use select::Order;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+#[derive(Debug)]
+pub enum Error {
+    /// The request cannot be run. The text says why, and what to do.
+    Invalid(String),
+    /// Whoever asked has stopped waiting.
+    Stopped,
+    /// The index has reached the size that it may have, or the disk is full.
+    Full,
+    /// The index cannot be read or written.
+    Storage(String),
+    /// A bug, which cost only this document or request.
+    Panicked,
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Invalid(why) => f.write_str(why),
+            Self::Stopped => f.write_str("the search was stopped"),
+            Self::Full => f.write_str("the disk is full, or the index has reached its limit"),
+            Self::Storage(why) => write!(f, "the index cannot be used: {why}"),
+            Self::Panicked => f.write_str("the search engine failed. notedock's log has more"),
+        }
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        match error.kind() {
+            std::io::ErrorKind::StorageFull => Self::Full,
+            _ => Self::Storage(error.to_string()),
+        }
+    }
+}
+
+impl From<tantivy::TantivyError> for Error {
+    fn from(error: tantivy::TantivyError) -> Self {
+        Self::Storage(error.to_string())
+    }
+}
+
+/// Tells long work that nobody waits for it any more.
+#[derive(Clone, Copy)]
+pub struct Stop<'a>(pub &'a dyn Fn() -> bool);
+
+impl Stop<'_> {
+    fn check(self) -> Result<()> {
+        if (self.0)() {
+            return Err(Error::Stopped);
+        }
+        Ok(())
+    }
+}
+
+/// Keeps a panic to the one document or request that caused it.
+fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(Error::Panicked))
+}

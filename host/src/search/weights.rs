@@ -1,0 +1,76 @@
+//! Every weight in the ranking. `tests/quality/mrr.py` measures a change to one.
+
+/// BM25: how soon further mentions stop adding.
+pub const K1: f32 = 0.9;
+/// BM25: how much a long document's counts are discounted.
+pub const B: f32 = 0.6;
+
+/// What a term in a heading or a tag adds to its frequency, and to its score.
+pub const IN_HEADING: (f32, f32) = (1.0, 0.3);
+/// The same for a name, which beats any number of mentions.
+pub const IN_NAME: (f32, f32) = (2.0, 0.8);
+/// The frequency of a term that occurs only across a space.
+pub const ACROSS_A_SPACE: f32 = 0.6;
+
+/// These multiply the weight of the whole query, for a document that it names exactly.
+pub const EXACT_NAME: f32 = 1.0;
+pub const EXACT_FILE_NAME: f32 = 1.0;
+
+/// These multiply the weight of the terms in the best two zones, and in the best sentence.
+pub const IN_ZONES: f32 = 0.5;
+pub const IN_SENTENCE: f32 = 1.0;
+/// What two words of a sentence gain by following each other as they do in the query.
+pub const IN_ORDER: f32 = 0.3;
+/// Between passages that score alike through a name, these prefer one with the words themselves.
+pub const OWN_WORDS: f32 = 0.1;
+pub const OWN_WORDS_IN_FRONT_MATTER: f32 = 0.05;
+pub const IN_FIRST_ZONE: f32 = 0.01;
+
+/// The weight of a query's term, before its idf. An ordinary word has 1.
+pub mod weight {
+    pub const STOP_WORD: f32 = 0.2;
+    pub const QUESTION_WORD: f32 = 0.1;
+    /// `OPS-0042`, `C++`, `.NET`
+    pub const IDENTIFIER: f32 = 1.5;
+    /// `e-mail`
+    pub const COMPOUND: f32 = 0.5;
+    /// `Ann's`
+    pub const POSSESSIVE: f32 = 0.1;
+    /// `3개`
+    pub const COUNTER: f32 = 0.7;
+    /// Two characters with a space between them.
+    pub const BRIDGE: f32 = 0.4;
+    /// A term that a phrase does not require.
+    pub const PHRASE_HINT: f32 = 0.5;
+    /// Letters in a row in Thai and the like, of which a word has many.
+    pub const UNSPACED_GRAM: f32 = 0.5;
+
+    /// A question word, or a particle after a word in another script.
+    pub const KOREAN_QUESTION: f32 = 0.02;
+    pub const KOREAN_SHORT_WORD: f32 = 0.7;
+    pub const KOREAN_FIRST_SYLLABLE: f32 = 0.4;
+    /// The last syllable of a stem with the first of its ending.
+    pub const KOREAN_STEM_END: f32 = 0.4;
+    pub const KOREAN_ENDING: f32 = 0.2;
+
+    pub const CHINESE_QUESTION: f32 = 0.05;
+    pub const HAN_CHARACTER: f32 = 0.7;
+    pub const KANA: f32 = 0.7;
+    pub const JAPANESE_STEM_END: f32 = 0.5;
+    pub const JAPANESE_ENDING: f32 = 0.3;
+}
+
+/// The share of a term's weight that another spelling gets.
+pub mod share {
+    /// From here up a spelling is the term itself. Below, it only resembles it.
+    pub const STRONG: f32 = 0.8;
+    pub const ENGLISH_FORM: f32 = 0.9;
+    pub const FOREIGN_FORM: f32 = STRONG;
+    pub const LONGER_WORD: f32 = 0.3;
+    /// `bug0107` for `BUG-0107`, and the reverse.
+    pub const OTHER_JOINT: f32 = 0.5;
+    /// A Korean word of one syllable, written onto its neighbour.
+    pub const JOINED_SYLLABLE: f32 = 0.9;
+    pub const WITHOUT_PARTICLE: f32 = 0.4;
+    pub const FIRST_SYLLABLE: f32 = 0.3;
+}

@@ -1,0 +1,71 @@
+//! Asks the host's index which notes have a path, a name, an alias or a link.
+
+use notedock_sdk::Result;
+use notedock_sdk::index::{Entry, Facet, Filter, Selection, Values};
+
+use super::Vault;
+use crate::document::PATH;
+use crate::ids::key;
+
+const PAGE: u32 = 5000;
+
+/// The notes under folders that look like `folder`.
+pub fn in_folder(folder: &str) -> Filter {
+    Filter::default().having(
+        Facet::Key(PATH.into()),
+        Values::StartingWith(key(folder) + "/"),
+    )
+}
+
+impl Vault {
+    /// The newest of the notes that pass.
+    pub fn first(&self, filter: Filter, limit: usize) -> Result<Vec<Entry>> {
+        let selection = Selection {
+            filter,
+            limit: limit as u32,
+            ..Selection::default()
+        };
+        Ok(self.index()?.select(&selection)?.entries)
+    }
+
+    /// Calls `each` with every note that passes.
+    pub fn scan(&self, filter: Filter, mut each: impl FnMut(Entry)) -> Result<()> {
+        let mut after: Option<String> = None;
+        loop {
+            let selection = Selection {
+                filter: filter.clone(),
+                after: after.as_deref(),
+                limit: PAGE,
+                ..Selection::default()
+            };
+            let entries = self.index()?.select(&selection)?.entries;
+            after = entries
+                .get(PAGE as usize - 1)
+                .map(|last| last.cursor.clone());
+            entries.into_iter().for_each(&mut each);
+            if after.is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// The paths of the notes with a key of one of the kinds in `document`, in order.
+    pub fn with_key(&self, kind: &str, value: String) -> Result<Vec<String>> {
+        self.paths(Facet::Key(kind.into()), vec![value])
+    }
+
+    /// The paths of the notes with a link to one of these `name_key`s, in order.
+    pub fn linking_to(&self, names: Vec<String>) -> Result<Vec<String>> {
+        self.paths(Facet::Link, names)
+    }
+
+    fn paths(&self, facet: Facet, values: Vec<String>) -> Result<Vec<String>> {
+        let mut paths = Vec::new();
+        self.scan(
+            Filter::default().having(facet, Values::OneOf(values)),
+            |note| paths.push(note.id),
+        )?;
+        paths.sort_unstable();
+        Ok(paths)
+    }
+}
