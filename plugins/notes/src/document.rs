@@ -9,7 +9,7 @@ use crate::ids::{file_name, key, path_key, stem};
 use crate::links::name_key;
 use crate::markdown::front_matter::{Property, Shape};
 use crate::markdown::{Structure, TitleSource};
-use crate::text::{Decoded, line_at, one_line};
+use crate::text::{Decoded, LineCounter, line_at, one_line};
 
 /// The kinds of key that a note is looked up by: its `ids::path_key`, its `links::name_key`, and the
 /// `ids::key` of each alias. Its links are filed under their `name_key`.
@@ -85,17 +85,12 @@ fn sections(text: &str, note: &Structure) -> Vec<Section> {
 }
 
 fn tasks(text: &str, note: &Structure) -> Vec<Task> {
-    let (mut line, mut counted) = (1, 0);
-    let task = |task: &crate::markdown::Task| {
-        let start = task.text.start.max(counted);
-        line += line_at(&text[counted..], start - counted) - 1;
-        counted = start;
-        Task {
-            line: line as u32,
-            text: one_line(&text[task.text.clone()]),
-            done: task.done,
-            due: None,
-        }
+    let mut lines = LineCounter::new(text);
+    let task = |task: &crate::markdown::Task| Task {
+        line: lines.line_at(task.text.start) as u32,
+        text: one_line(&text[task.text.clone()]),
+        done: task.done,
+        due: None,
     };
     note.tasks.iter().map(task).collect()
 }

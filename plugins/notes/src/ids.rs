@@ -31,6 +31,37 @@ pub fn is_note(path: &str) -> bool {
     stem(path).is_some() && !path.starts_with(".trash/")
 }
 
+/// What a file is, by its extension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Markdown,
+    Canvas,
+    Base,
+    Attachment,
+}
+
+/// What follows the last dot of a file's name, in lower case.
+pub fn extension(path: &str) -> Option<String> {
+    let (stem, extension) = file_name(path).rsplit_once('.')?;
+    (!stem.is_empty()).then(|| extension.to_ascii_lowercase())
+}
+
+pub fn kind(path: &str) -> Kind {
+    if stem(path).is_some() {
+        return Kind::Markdown;
+    }
+    match extension(path).as_deref() {
+        Some("canvas") => Kind::Canvas,
+        Some("base") => Kind::Base,
+        _ => Kind::Attachment,
+    }
+}
+
+/// Whether the file is read and written as text.
+pub fn is_text(path: &str) -> bool {
+    kind(path) != Kind::Attachment && !path.starts_with(".trash/")
+}
+
 /// The last part of a path.
 pub fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
@@ -58,13 +89,13 @@ pub fn path_key(path: &str) -> String {
 /// The path without `.md`. Other extensions stay, so that no two notes share an id.
 pub fn id(path: &str) -> &str {
     path.strip_suffix(".md")
-        .filter(|id| stem(id).is_none() && check(id).is_ok())
+        .filter(|id| kind(id) == Kind::Attachment && check(id).is_ok())
         .unwrap_or(path)
 }
 
 /// The file that `id` names when it is taken as it stands.
 pub fn path(id: &str) -> String {
-    if stem(id).is_some() {
+    if kind(id) != Kind::Attachment {
         id.to_owned()
     } else {
         format!("{id}.md")
@@ -178,7 +209,7 @@ pub fn new_path(id: &str, scheme: &str) -> Result<String, String> {
             "a file or folder name cannot be longer than 255 bytes. Choose a shorter id".into(),
         );
     }
-    if !is_note(&path) {
+    if !is_text(&path) {
         return Err(format!(
             "{path:?} would not be a note. Choose an id outside .trash"
         ));

@@ -10,6 +10,7 @@ mod operators;
 mod reading;
 mod roots;
 mod search;
+mod undo;
 mod writing;
 
 use crate::support::{Client, Profile, World, column};

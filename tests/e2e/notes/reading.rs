@@ -213,7 +213,7 @@ fn without_a_write_grant_no_writing_tool_is_offered_and_the_vault_stays_as_it_is
     let world = vault(&[("a.md", "text")]);
     let mut client = world.serve(&["--notes", "vault"]);
     let offered = client.tool_names().join(" ");
-    ["create_note", "edit_note", "move_note", "delete_note"]
+    ["create_note", "edit_note", "move_note", "delete_note", "undo_change"]
         .iter()
         .for_each(|tool| assert_lacks(&offered, tool));
     assert_eq!(found(&mut client, "text"), ["a"]);
@@ -224,7 +224,7 @@ fn without_a_write_grant_no_writing_tool_is_offered_and_the_vault_stays_as_it_is
         .request("tools/list", json!({}))
         .unwrap()["tools"]
         .take();
-    assert!(tools.to_string().len() < 8000);
+    assert!(tools.to_string().len() < 14_000);
     let with = |hint: &str| {
         column(
             &tools
@@ -237,9 +237,9 @@ fn without_a_write_grant_no_writing_tool_is_offered_and_the_vault_stays_as_it_is
             "name",
         )
     };
-    assert_eq!(with("readOnlyHint").len(), 6);
+    assert_eq!(with("readOnlyHint").len(), 7);
     assert_eq!(
         with("destructiveHint"),
-        ["edit_note", "move_note", "delete_note"]
+        ["edit_note", "move_note", "delete_note", "undo_change"]
     );
 }

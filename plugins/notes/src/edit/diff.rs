@@ -1,14 +1,12 @@
 //! Compares texts: to change no more than differs, and to show what changed.
 
 use std::fmt::Write;
+use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices, group_diff_ops};
+use imara_diff::{Algorithm, Diff, InternedInput};
 
 use crate::text::{Splice, shortened};
 
-/// The work of a comparison grows with the square of the lines that differ.
-const MOST_DIFFERING_LINES: usize = 6000;
 const SHOWN_BYTES: usize = 3000;
 const SHOWN_CHARS_A_LINE: usize = 240;
 
@@ -16,46 +14,41 @@ fn lines(text: &str) -> Vec<&str> {
     text.split_inclusive('\n').collect()
 }
 
-fn compare(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
-    let mut balance: FxHashMap<&str, isize> = FxHashMap::default();
-    old.iter()
-        .for_each(|line| *balance.entry(line).or_default() += 1);
-    new.iter()
-        .for_each(|line| *balance.entry(line).or_default() -= 1);
-    if balance
-        .values()
-        .map(|count| count.unsigned_abs())
-        .sum::<usize>()
-        <= MOST_DIFFERING_LINES
-    {
-        return capture_diff_slices(Algorithm::Myers, old, new);
-    }
-    let same = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    vec![
-        DiffOp::Equal {
-            old_index: 0,
-            new_index: 0,
-            len: same,
-        },
-        DiffOp::Replace {
-            old_index: same,
-            old_len: old.len() - same,
-            new_index: same,
-            new_len: new.len() - same,
-        },
-    ]
+/// Lines that are replaced by others.
+struct Hunk {
+    old: Range<usize>,
+    new: Range<usize>,
+}
+
+/// This Myers gives up on the shortest diff where that would take quadratic time.
+fn compare(old: &[&str], new: &[&str]) -> Vec<Hunk> {
+    let mut input = InternedInput::default();
+    input.update_before(old.iter().copied());
+    input.update_after(new.iter().copied());
+    let wide = |range: Range<u32>| range.start as usize..range.end as usize;
+    let hunk = |hunk: imara_diff::Hunk| Hunk {
+        old: wide(hunk.before),
+        new: wide(hunk.after),
+    };
+    Diff::compute(Algorithm::Myers, &input)
+        .hunks()
+        .map(hunk)
+        .collect()
 }
 
 /// Smaller splices with the effect of `splice`. What they leave alone keeps its stored form.
 pub fn narrowed(note: &str, splice: &Splice) -> Vec<Splice> {
     let (old, new) = (lines(&note[splice.range.clone()]), lines(&splice.text));
     let mut splices = Vec::new();
-    let (mut at, mut old_line, mut new_line) = (splice.range.start, 0, 0);
-    for op in compare(&old, &new) {
-        let removed = &old[old_line..old_line + op.old_range().len()];
-        let added = &new[new_line..new_line + op.new_range().len()];
-        (old_line, new_line) = (old_line + removed.len(), new_line + added.len());
-        if op.tag() != DiffTag::Equal && removed.len() != added.len() {
+    let (mut at, mut done) = (splice.range.start, 0);
+    for hunk in compare(&old, &new) {
+        at += old[done..hunk.old.start]
+            .iter()
+            .map(|line| line.len())
+            .sum::<usize>();
+        done = hunk.old.end;
+        let (removed, added) = (&old[hunk.old], &new[hunk.new]);
+        if removed.len() != added.len() {
             let removed = removed.concat();
             splices.push(trimmed(at, &removed, &added.concat()));
             at += removed.len();
@@ -103,23 +96,29 @@ pub fn unified(old: &str, new: &str) -> String {
             left_out += 1;
         }
     };
-    for group in group_diff_ops(compare(&old, &new), 1) {
-        let Some(first) = group.first() else { continue };
-        let (removed, added) = group.iter().fold((0, 0), |(a, b), op| {
-            (a + op.old_range().len(), b + op.new_range().len())
-        });
+    let hunks = compare(&old, &new);
+    for group in hunks.chunk_by(|hunk, next| next.old.start - hunk.old.end <= 2) {
+        let (first, last) = (&group[0], &group[group.len() - 1]);
+        let (lead, trail) = (first.old.start.min(1), (old.len() - last.old.end).min(1));
+        let span = |start: usize, end: usize| {
+            format!("{},{}", start - lead + 1, end - start + lead + trail)
+        };
         show(
             "",
             &format!(
-                "@@ -{},{removed} +{},{added} @@",
-                first.old_range().start + 1,
-                first.new_range().start + 1
+                "@@ -{} +{} @@",
+                span(first.old.start, last.old.end),
+                span(first.new.start, last.new.end)
             ),
         );
-        for op in &group {
-            if op.tag() == DiffTag::Equal {
-                old[op.old_range()].iter().for_each(|line| show(" ", line));
-            } else if let ([before], [after]) = (&old[op.old_range()], &new[op.new_range()]) {
+        let mut done = first.old.start - lead;
+        for hunk in group {
+            old[done..hunk.old.start]
+                .iter()
+                .for_each(|line| show(" ", line));
+            done = hunk.old.end;
+            let (removed, added) = (&old[hunk.old.clone()], &new[hunk.new.clone()]);
+            if let ([before], [after]) = (removed, added) {
                 // In a long paragraph, the change may lie past what is shown of a line.
                 let change = trimmed(0, before, after).range.start;
                 let from = if change > SHOWN_CHARS_A_LINE / 2 {
@@ -130,10 +129,13 @@ pub fn unified(old: &str, new: &str) -> String {
                 show(if from > 0 { "-…" } else { "-" }, &before[from..]);
                 show(if from > 0 { "+…" } else { "+" }, &after[from..]);
             } else {
-                old[op.old_range()].iter().for_each(|line| show("-", line));
-                new[op.new_range()].iter().for_each(|line| show("+", line));
+                removed.iter().for_each(|line| show("-", line));
+                added.iter().for_each(|line| show("+", line));
             }
         }
+        old[done..done + trail]
+            .iter()
+            .for_each(|line| show(" ", line));
     }
     if left_out > 0 {
         let _ = writeln!(shown, "… {left_out} more lines");

@@ -1,15 +1,17 @@
 //! Turns an edit into the new bytes of a note.
 
 mod diff;
+mod fixtures;
+mod insert;
 mod property;
+mod spacing;
 mod yaml;
 
 use std::ops::Range;
 
 use serde_json::Value;
 
-use crate::markdown::{Structure, sections};
-use crate::text::{Splice, View, line_at, line_end, pages, spliced};
+use crate::text::{Splice, View, line_at, pages, spliced};
 
 pub enum Edit<'a> {
     Append {
@@ -49,13 +51,13 @@ pub fn apply(bytes: &[u8], edit: &Edit) -> Result<Edited, String> {
     let view = View::new(bytes);
     let note = view.text.as_str();
     let splice = match *edit {
-        Edit::Append { text, section } => append(note, &view.adopt(text), section)?,
+        Edit::Append { text, section } => insert::append(note, &view.adopt(text), section)?,
         Edit::Replace { old, text } => Splice {
             range: only_match(note, &view.adopt(old))?,
             text: view.adopt(text),
         },
         Edit::ReplaceSection { section, text } => {
-            replace_section(note, section, &view.adopt(text))?
+            insert::replace_section(note, section, &view.adopt(text))?
         }
         Edit::SetProperty { key, value } => property::set(note, &view.adopt(key), value)?,
         Edit::RemoveProperty { key } => property::remove(note, &view.adopt(key))?,
@@ -88,100 +90,16 @@ fn lost_page(note: &str, splices: &[Splice]) -> Option<usize> {
                 .min(page.end)
                 .saturating_sub(splice.range.start.max(page.start))
         };
-        2 * splices.iter().map(overlap).sum::<usize>() >= page.len()
+        let near =
+            splices[splices.partition_point(|splice| splice.range.end <= page.start)..].iter();
+        let near = near.take_while(|splice| splice.range.start < page.end);
+        2 * near.map(overlap).sum::<usize>() >= page.len()
     };
     pages
         .iter()
         .position(is_lost)
         .filter(|_| pages.len() > 1)
         .map(|index| index + 1)
-}
-
-fn append(note: &str, text: &str, section: Option<&str>) -> Result<Splice, String> {
-    if text.is_empty() {
-        return Err("`text` is empty, so there is nothing to append".into());
-    }
-    let at = match section {
-        Some(name) => {
-            written_part(
-                note,
-                sections::find(note, &Structure::parse(note).headings, name)?.body,
-            )
-            .end
-        }
-        None => note.len(),
-    };
-    Ok(whole_lines(note, at..at, text))
-}
-
-fn replace_section(note: &str, name: &str, text: &str) -> Result<Splice, String> {
-    let section = sections::find(note, &Structure::parse(note).headings, name)?;
-    // A section is read with its heading, so it often comes back with it.
-    let heading = note[section.heading.clone()].trim_end();
-    if text.strip_prefix(heading).is_some_and(|rest| {
-        rest.lines()
-            .next()
-            .is_none_or(|line| line.trim().is_empty())
-    }) {
-        let whole = section.heading.start..section.body.end;
-        let has_own_gap = text.ends_with('\n')
-            && text[..text.len() - 1]
-                .trim_end_matches([' ', '\t'])
-                .ends_with('\n');
-        let end = if has_own_gap {
-            whole.end
-        } else {
-            written_part(note, whole.clone()).end
-        };
-        return Ok(whole_lines(note, whole.start..end, text));
-    }
-    let mut range = written_part(note, section.body.clone());
-    if text.starts_with('\n') {
-        range.start = section.body.start;
-    }
-    if text.ends_with("\n\n") {
-        range.end = section.body.end;
-    }
-    Ok(whole_lines(note, range, text))
-}
-
-/// `lines` without the blank lines at either end.
-fn written_part(note: &str, lines: Range<usize>) -> Range<usize> {
-    let text = &note[lines.clone()];
-    if text.trim().is_empty() {
-        return lines.start..lines.start;
-    }
-    let blank = &text[..text.len() - text.trim_start().len()];
-    lines.start + blank.rfind('\n').map_or(0, |at| at + 1)
-        ..line_end(note, lines.start + text.trim_end().len())
-}
-
-/// Puts `text` at `range` so that it runs into neither the line before nor the one after.
-fn whole_lines(note: &str, range: Range<usize>, text: &str) -> Splice {
-    let ends_line = |text: &str| text.is_empty() || text.ends_with('\n');
-    let mut text = text.to_owned();
-    if !text.is_empty() {
-        if !ends_line(&note[..range.start]) && !text.starts_with('\n') {
-            text.insert(0, '\n');
-        }
-        if !ends_line(&text) && ends_line(&note[..range.end]) {
-            text.push('\n');
-        }
-        // An underlined heading would take the line above it in.
-        let mut following = note[range.end..].lines();
-        let is_words = following
-            .next()
-            .is_some_and(|line| !line.trim().is_empty() && !line.starts_with('#'));
-        if is_words
-            && !text.ends_with("\n\n")
-            && following
-                .next()
-                .is_some_and(|line| line.starts_with(['=', '-']))
-        {
-            text.push('\n');
-        }
-    }
-    Splice { range, text }
 }
 
 fn only_match(note: &str, old: &str) -> Result<Range<usize>, String> {

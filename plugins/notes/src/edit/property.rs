@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::yaml::{item, meant, scalar};
+use super::yaml::{as_list, item, meant, scalar};
 use crate::markdown::front_matter::{FrontMatter, Property, Shape, parse};
 use crate::text::{Splice, composed, spliced};
 
@@ -17,6 +17,8 @@ pub fn set(note: &str, key: &str, value: &Value) -> Result<Splice, String> {
     let old = found.map(|index| &front.properties[index]);
     let meant = value.as_str().and_then(|text| meant(text, old));
     let value = meant.as_ref().unwrap_or(value);
+    let listed = as_list(key, value);
+    let value = listed.as_ref().unwrap_or(value);
 
     let splice = if let Some(index) = found {
         let range = front.lines_of(index);

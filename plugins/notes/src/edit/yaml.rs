@@ -22,6 +22,25 @@ pub fn meant(text: &str, old: Option<&Property>) -> Option<Value> {
     fits.then_some(value)
 }
 
+/// `value` as a list, if `key` is one whose other values Obsidian ignores.
+pub fn as_list(key: &str, value: &Value) -> Option<Value> {
+    let (separators, marks): (&[char], &[char]) = match key.to_ascii_lowercase().as_str() {
+        "tags" => (&[',', ' '], &['#']),
+        "cssclasses" => (&[',', ' '], &[]),
+        "aliases" => (&[','], &[]),
+        _ => return None,
+    };
+    let text = match value {
+        Value::String(text) => text.clone(),
+        Value::Number(_) | Value::Bool(_) => value.to_string(),
+        _ => return None,
+    };
+    let items = text
+        .split(separators)
+        .map(|item| item.trim().trim_start_matches(marks));
+    Some(items.filter(|item| !item.is_empty()).collect())
+}
+
 /// One value that is not a list, as YAML.
 pub fn item(value: &Value) -> Result<String, String> {
     match value {

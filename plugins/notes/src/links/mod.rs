@@ -2,7 +2,7 @@
 
 mod rewrite;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ids::{file_name, folder, key, path_key, stem};
 use crate::markdown::{Link, LinkKind};
@@ -21,7 +21,10 @@ pub enum Route {
 
 /// The vault's files, by the key of their names.
 #[derive(Clone, Default)]
-pub struct Files(FxHashMap<String, Vec<String>>);
+pub struct Files {
+    by_name: FxHashMap<String, Vec<String>>,
+    folders: FxHashSet<String>,
+}
 
 /// What a link to `path`, and the file at `path`, are filed under.
 pub fn name_key(path: &str) -> String {
@@ -36,18 +39,23 @@ pub fn link_keys(path: &str) -> impl Iterator<Item = String> {
 
 impl Files {
     pub fn add(&mut self, path: String) {
-        self.0.entry(name_key(&path)).or_default().push(path);
+        let mut above = folder(&path);
+        while !above.is_empty() && !self.folders.contains(above) {
+            self.folders.insert(above.to_owned());
+            above = folder(above);
+        }
+        self.by_name.entry(name_key(&path)).or_default().push(path);
     }
 
     fn remove(&mut self, path: &str) {
-        self.0
+        self.by_name
             .entry(name_key(path))
             .or_default()
             .retain(|other| other != path);
     }
 
     fn namesakes(&self, path: &str) -> &[String] {
-        self.0.get(&name_key(path)).map_or(&[], Vec::as_slice)
+        self.by_name.get(&name_key(path)).map_or(&[], Vec::as_slice)
     }
 
     /// `link` with its query as part of its path, if a file has that name.
@@ -66,18 +74,9 @@ impl Files {
             .path
             .split('/')
             .any(|part| part.starts_with('.') && !matches!(part, "." | ".."));
-        let is_folder = || {
-            let inside = format!("{path}/");
-            link.path.ends_with('/')
-                || path.is_empty()
-                || self
-                    .0
-                    .values()
-                    .flatten()
-                    .any(|file| file.starts_with(&inside))
-        };
+        let is_folder = link.path.ends_with('/') || path.is_empty() || self.folders.contains(&path);
         let is_outside = path.split('/').next() == Some("..");
-        (is_hidden || is_outside || (!is_wiki && is_folder())).then_some(path)
+        (is_hidden || is_outside || (!is_wiki && is_folder)).then_some(path)
     }
 
     /// The file that `link` in the note at `source` leads to.

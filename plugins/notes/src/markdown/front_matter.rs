@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use saphyr_parser::{Event, Parser, ScalarStyle};
 
+use crate::text::line_start;
+
 /// Where the front matter lies in a note.
 pub struct FrontMatter {
     /// The lines between the two rules.
@@ -14,7 +16,20 @@ pub struct FrontMatter {
 
 impl FrontMatter {
     pub fn find(text: &str) -> Option<Self> {
-        Self::between(text, "---", &["---", "..."])
+        let start = line_start(text, text.len() - text.trim_start().len());
+        let found = Self::between(&text[start..], "---", &["---", "..."])?;
+        let yaml = start + found.yaml.start..start + found.yaml.end;
+        // Below blank lines, two rules may as well have prose between them.
+        let has_properties = || {
+            let yaml = &text[yaml.clone()];
+            let first = yaml.lines().next().unwrap_or_default();
+            !first.trim().is_empty()
+                && (parse(yaml).is_ok_and(|all| !all.is_empty()) || !salvage(first).is_empty())
+        };
+        (start == 0 || has_properties()).then(|| Self {
+            yaml: yaml.clone(),
+            end: start + found.end,
+        })
     }
 
     /// TOML front matter, as Hugo and Zola write it. It gives no properties.

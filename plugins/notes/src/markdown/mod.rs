@@ -1,6 +1,7 @@
 //! What a note's Markdown holds: properties, headings, tags, links, tasks and its title.
 
 mod asides;
+mod blocks;
 pub mod front_matter;
 mod inline;
 pub mod sections;
@@ -11,6 +12,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use crate::text::{line_end, line_start, one_line};
+pub use blocks::{Block, BlockKind, block_id};
 use front_matter::{FrontMatter, Property};
 pub use inline::{Link, LinkKind};
 pub use title::{Title, TitleSource};
@@ -48,6 +50,10 @@ pub struct Structure {
     pub tags: Vec<String>,
     pub links: Vec<Link>,
     pub tasks: Vec<Task>,
+    /// The blocks that are inside no other, in order.
+    pub blocks: Vec<Block>,
+    /// `$$` math and `%%` comments, with their marks, in order.
+    pub asides: Vec<Range<usize>>,
     /// The first line of text outside front matter, code, comments and HTML tags.
     first_line: Option<Range<usize>>,
     /// Where the comments before the first line end.
@@ -70,6 +76,8 @@ impl Structure {
         let asides = asides::find(text, note.body, &code);
         note.headings
             .retain(|heading| !asides::hide(&asides, text, heading));
+        note.asides = asides;
+        note.blocks.sort_by_key(|block| block.range.start);
         note.links.extend(inline::wikilinks(text, &code));
         note.links.sort_by_key(|link| link.target.start);
         note.links
@@ -193,8 +201,12 @@ impl Structure {
         let mut heading: Option<String> = None;
         let mut open_links: Vec<bool> = Vec::new();
         let (mut label_end, mut images, mut depth) = (0, 0, 0_usize);
+        let first_block = self.blocks.len();
         for (event, range) in events.by_ref() {
             let range = body + range.start..body + range.end;
+            if depth == 0 {
+                self.blocks.extend(Block::starting(&event, text, &range));
+            }
             if let (Event::Start(Tag::List(_)), Some(task)) = (&event, self.tasks.last_mut()) {
                 task.text.end = task.text.end.min(range.start).max(task.text.start);
             }
@@ -260,8 +272,18 @@ impl Structure {
             }
             label_end = range.end;
         }
-        for (_, definition) in events.reference_definitions().iter() {
+        let parsed_blocks = first_block..self.blocks.len();
+        for (label, definition) in events.reference_definitions().iter() {
             let range = body + definition.span.start..body + definition.span.end;
+            let parsed = &self.blocks[parsed_blocks.clone()];
+            let around = parsed.get(parsed.partition_point(|block| block.range.end <= range.start));
+            if around.is_none_or(|block| block.range.start > range.start) {
+                self.blocks.push(Block::new(
+                    BlockKind::Definition(label.to_owned()),
+                    text,
+                    &range,
+                ));
+            }
             self.links
                 .extend(inline::destination(text, range.clone(), range.start, "]:"));
         }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::events::newest;
-use super::{given, with_notices};
+use super::{given, with_encoding, with_notices};
 use crate::text::{pages, readable, version};
 use crate::vault::Vault;
 
@@ -100,7 +100,7 @@ pub fn analyze_note(
         notices.insert(0, "This client offers no model to the server, so follow `instruction` on `text` yourself.".into());
         json!({"status": "unanalyzed", "id": vault.id(&path), "uri": uri, "instruction": instruction, "text": text})
     };
-    Ok(with_notices(reply, &notices))
+    Ok(with_notices(with_encoding(reply, &bytes), &notices))
 }
 
 fn ask_which() -> Result<Answer<Choice>> {

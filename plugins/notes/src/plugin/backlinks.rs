@@ -9,7 +9,7 @@ use crate::ids::{is_note, key};
 use crate::links::{Files, link_keys, name_key};
 use crate::markdown::{Link, LinkKind, Structure};
 
-use crate::text::{first_chars, line_at, line_start, one_line, readable, shortened};
+use crate::text::{LineCounter, first_chars, line_at, line_start, one_line, readable, shortened};
 use crate::vault::Vault;
 
 const SNIPPET_CHARS: usize = 160;
@@ -32,12 +32,13 @@ pub fn note_links(
 
     let (mut outgoing, mut broken, mut seen) =
         (Vec::new(), Vec::new(), rustc_hash::FxHashSet::default());
+    let mut lines = LineCounter::new(&text);
     for link in &note.links {
         let target = destination(&vault, &files, &path, link)?;
         if !seen.insert(target.clone().ok_or(&link.path)) {
             continue;
         }
-        let line = line_at(&text, link.whole.start);
+        let line = lines.line_at(link.whole.start);
         match target {
             Some(file) if is_note(&file) => {
                 outgoing.push(json!({"id": vault.id(&file), "uri": vault.uri(&file), "line": line}))

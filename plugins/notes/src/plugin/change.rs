@@ -7,7 +7,7 @@ use notedock_sdk::{Error, ErrorKind, Result, clock, json, settings, tool};
 use serde_json::Value;
 
 use super::read::PART;
-use super::{check_version, given};
+use super::{check_version, given, with_change, with_encoding};
 use crate::edit::{Edit, apply};
 use crate::text::{self, digest};
 use crate::vault::{NEED, Vault};
@@ -27,9 +27,9 @@ pub fn create_note(
     let vault = Vault::open()?;
     let path = vault.place(&id, None)?;
     vault.folder.write(&path, &text, Expect::Absent)?;
-    Ok(
+    Ok(with_change(
         json!({"id": vault.id(&path), "uri": vault.uri(&path), "version": text::version(text.as_bytes())}),
-    )
+    ))
 }
 
 /// Change a note and nothing else in it. Gives a diff and the new version. Operations:
@@ -110,9 +110,10 @@ pub fn edit_note(
         } else {
             text::version(&edited.bytes)
         };
-        Ok(Ok(json!({
+        let reply = json!({
             "id": vault.id(&path), "uri": vault.uri(&path), "version": version, "diff": edited.diff, "written": is_changed && !dry_run,
-        })))
+        });
+        Ok(Ok(with_change(with_encoding(reply, &bytes))))
     })?
 }
 

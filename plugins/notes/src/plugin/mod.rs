@@ -10,11 +10,13 @@ mod relocate;
 mod resources;
 mod search;
 mod source;
+mod undo;
 
-use notedock_sdk::{Error, Need, Result, clock, plugin};
+use notedock_sdk::{Error, Need, Result, clock, history, plugin};
 use serde_json::Value;
 
-use crate::vault::NEED;
+use crate::text::Decoded;
+use crate::vault::{NEED, encoding};
 
 const MARKDOWN: &str = "text/markdown";
 /// The most that the list in a reply takes as JSON.
@@ -27,6 +29,7 @@ plugin! {
     uri_prefixes: ["note://"],
     needs: [
         Need::folder(NEED, "Reads your notes, and changes them if you allow writing.").writes(),
+        Need::setting(encoding::SETTING, "Names the encoding of notes that are not UTF-8, in place of a guess.").optional(),
         Need::elicitation("Asks which note to analyse, and before deleting one.").optional(),
         Need::sampling("Has the client's model analyse a note.").optional(),
     ],
@@ -37,10 +40,12 @@ plugin! {
         list::list_tags,
         backlinks::note_links,
         analyze::analyze_note,
+        undo::list_changes,
         change::create_note,
         change::edit_note,
         relocate::move_note,
         relocate::delete_note,
+        undo::undo_change,
     ],
     resources: resources::Notes,
     completions: events::complete,
@@ -68,6 +73,22 @@ fn given(text: &Option<String>) -> Option<&str> {
 fn with_notices(mut reply: Value, notices: &[String]) -> Value {
     if !notices.is_empty() {
         reply["notice"] = notices.join(" ").into();
+    }
+    reply
+}
+
+/// Names the encoding of the note that a reply is about, unless it is UTF-8.
+fn with_encoding(mut reply: Value, bytes: &[u8]) -> Value {
+    if let Some(name) = Decoded::new(bytes).unusual_encoding() {
+        reply["encoding"] = name.into();
+    }
+    reply
+}
+
+/// Adds the id by which this call's change is undone, if it changed anything.
+fn with_change(mut reply: Value) -> Value {
+    if let Some(change) = history::current() {
+        reply["change"] = change.into();
     }
     reply
 }

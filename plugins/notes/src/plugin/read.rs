@@ -3,7 +3,7 @@
 use notedock_sdk::{Error, Result, json, settings, tool};
 use serde_json::Value;
 
-use super::{fitting, given};
+use super::{fitting, given, with_encoding};
 use crate::markdown::{Heading, Structure, sections};
 use crate::text::{line_at, pages, readable, shortened, version};
 use crate::vault::Vault;
@@ -89,7 +89,7 @@ pub fn read_note(
         let paging = reply["notice"].as_str().unwrap_or_default();
         reply["notice"] = format!("{cause} {paging}").trim_end().into();
     }
-    Ok(reply)
+    Ok(with_encoding(reply, &bytes))
 }
 
 /// The headings, down to the deepest level that fits.

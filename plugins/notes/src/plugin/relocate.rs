@@ -3,12 +3,12 @@
 use notedock_sdk::client::{self, Answer, Capability, Question};
 use notedock_sdk::files::Expect;
 use notedock_sdk::settings::{self, localized};
-use notedock_sdk::{Error, ErrorKind, Result, json, tool};
+use notedock_sdk::{Error, ErrorKind, Result, history, json, tool};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::change::retrying;
-use super::{LIST_BYTES, fitting, with_notices};
+use super::{LIST_BYTES, fitting, with_change, with_notices};
 use crate::ids::file_name;
 
 use crate::links::{Move, link_keys};
@@ -25,6 +25,7 @@ pub fn move_note(
     #[arg(default = false)]
     dry_run: bool,
 ) -> Result<Value> {
+    history::all_or_nothing();
     let vault = Vault::open()?;
     let from = vault.find(&id)?;
     let to = if to.ends_with('/') && !to.starts_with('/') {
@@ -61,20 +62,20 @@ pub fn move_note(
     if !dry_run {
         vault.folder.rename(&from, &to, Expect::Anything)?;
     }
-    let (mut updated, mut unfixed, mut links) = (Vec::new(), Vec::new(), 0);
-    for (done, &(source, count)) in planned.iter().enumerate() {
+    let (mut updated, mut links) = (Vec::new(), 0);
+    for (done, &(source, planned_count)) in planned.iter().enumerate() {
         let path = if *source == from { &to } else { source };
-        match if dry_run {
-            Ok(count)
+        let count = if dry_run {
+            planned_count
         } else {
-            relink(&vault, &moving, source, path)
-        } {
-            Ok(count) => {
-                updated.push(json!({"id": vault.id(path), "links": count}));
-                links += count;
-            }
-            Err(error) => unfixed.push(json!({"id": vault.id(path), "reason": error.message()})),
-        }
+            relink(&vault, &moving, source, path).map_err(|error| {
+                error.context(format!(
+                    "nothing was moved, since the links in {path} could not be fixed"
+                ))
+            })?
+        };
+        updated.push(json!({"id": vault.id(path), "links": count}));
+        links += count;
         if done % 50 == 49 {
             client::progress(
                 done as f64,
@@ -92,17 +93,10 @@ pub fn move_note(
         "id": vault.id(&to), "uri": vault.uri(&to), "from": old_id, "moved": !dry_run, "links": links, "notes": updated.len(),
     });
     reply["updated"] = fitting(updated, LIST_BYTES / 2).into();
-    if !unfixed.is_empty() {
-        notices.insert(
-            0,
-            format!(
-                "The note moved, but {} notes could not be written and keep their old links.",
-                unfixed.len()
-            ),
-        );
-        reply["unfixed"] = fitting(unfixed, LIST_BYTES / 2).into();
+    if vault.index()?.notice().is_some() {
+        notices.push("Links in what was skipped are not fixed.".into());
     }
-    Ok(with_notices(reply, &notices))
+    Ok(with_notices(with_change(reply), &notices))
 }
 
 /// Fixes the links of the note that was at `source` and is at `path`.
@@ -147,9 +141,13 @@ pub fn delete_note(id: String) -> Result<Value> {
         &path,
         hash.as_deref().map_or(Expect::Anything, Expect::Sha256),
     )?;
-    Ok(
-        json!({"id": id, "deleted": true, "trash": trashed, "notice": format!("To get it back, move {trashed} to {path}.")}),
-    )
+    let notice = format!(
+        "To get it back, call {}, or move {trashed} to {path}.",
+        settings::public_name("undo_change")
+    );
+    Ok(with_change(
+        json!({"id": id, "deleted": true, "trash": trashed, "notice": notice}),
+    ))
 }
 
 /// The question's key holds the note's path and version, so an answer counts for no other.

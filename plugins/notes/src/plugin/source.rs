@@ -4,17 +4,19 @@ use notedock_sdk::Result;
 use notedock_sdk::source::{Contents, Document, Item, Source};
 
 use crate::text::composed;
-use crate::vault::NEED;
+use crate::vault::{NEED, encoding};
 use crate::{document, ids};
 
 pub struct Notes;
 
 impl Source for Notes {
     fn contents(_: Option<&str>) -> Result<Contents> {
+        encoding::follow_settings()?;
         Ok(Contents::files(NEED, ids::EXTENSIONS))
     }
 
     fn parse(file: &Item) -> Result<Vec<Document>> {
+        encoding::follow_settings()?;
         let (folder, path) = (file.folder()?, &file.id);
         if !ids::is_note(path) {
             return Ok(Vec::new());

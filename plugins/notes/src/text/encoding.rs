@@ -1,14 +1,11 @@
-//! Finds a file's encoding, and splices new text into its original bytes.
+//! Decodes a file, and splices new text into its original bytes.
 
 use std::borrow::Cow;
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{EUC_KR, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{EUC_KR, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
+use super::detect::guess;
 use super::{Splice, spliced};
-
-/// How much of a file the guess at its encoding looks at.
-const SAMPLE: usize = 64 * 1024;
 
 /// A file's text, with what it takes to change the file in place.
 pub struct Decoded<'a> {
@@ -46,6 +43,21 @@ impl<'a> Decoded<'a> {
         }
     }
 
+    /// The name of the encoding, unless it is UTF-8.
+    pub fn unusual_encoding(&self) -> Option<&'static str> {
+        (self.is_utf32 || self.encoding != UTF_8).then(|| self.name())
+    }
+
+    fn name(&self) -> &'static str {
+        if self.is_utf32 {
+            "UTF-32"
+        } else if self.encoding == EUC_KR {
+            "CP949 (EUC-KR)"
+        } else {
+            self.encoding.name()
+        }
+    }
+
     /// The text with classic Mac line ends made `\n`, which moves no offset.
     pub fn into_lines(self) -> Cow<'a, str> {
         if !self.text.contains('\n') && self.text.contains('\r') {
@@ -63,7 +75,7 @@ impl<'a> Decoded<'a> {
                 Err("the note's encoding, UTF-32, can be read but not written. Save the note as UTF-8 in an editor".into())
             };
         }
-        let name = self.encoding.name();
+        let name = self.name();
         if self.lossy
             && splices
                 .iter()
@@ -143,11 +155,7 @@ impl<'a> Decoded<'a> {
             let unfit = text
                 .chars()
                 .find(|c| exactly(c.encode_utf8(&mut [0; 4])).is_none());
-            let name = if self.encoding == EUC_KR {
-                "CP949 (EUC-KR)"
-            } else {
-                self.encoding.name()
-            };
+            let name = self.name();
             format!(
                 "the note's encoding, {name}, cannot hold {:?}. Leave that character out, or save \
                  the note as UTF-8 in an editor",
@@ -170,84 +178,4 @@ fn utf32(bytes: &[u8]) -> Option<String> {
             .map(|unit| character(unit).unwrap_or('\u{fffd}'))
             .collect(),
     )
-}
-
-/// The encoding of a file with no byte order mark.
-fn guess(bytes: &[u8]) -> &'static Encoding {
-    if let Some(encoding) = bare_utf16(&bytes[..bytes.len().min(SAMPLE)]) {
-        return encoding;
-    }
-    if Encoding::utf8_valid_up_to(bytes) == bytes.len() || is_damaged_utf8(bytes) {
-        return UTF_8;
-    }
-    let start = Encoding::ascii_valid_up_to(bytes).saturating_sub(16);
-    let end = bytes.len().min(start + SAMPLE);
-    if is_plain_korean(&bytes[start..end]) {
-        return EUC_KR;
-    }
-    if has_only_western_symbols(&bytes[start..end]) {
-        return WINDOWS_1252;
-    }
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&bytes[start..end], end == bytes.len());
-    detector.guess(None, Utf8Detection::Deny)
-}
-
-/// UTF-16 shows by its spaces and line ends, whose zero bytes all fall on one side.
-fn bare_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
-    memchr::memchr(0, bytes)?;
-    let count = |zero: usize| {
-        let is_ascii = |pair: &&[u8]| pair[zero] == 0 && (9..127).contains(&pair[1 - zero]);
-        bytes.chunks_exact(2).filter(is_ascii).count()
-    };
-    let (big, little) = (count(0), count(1));
-    let (most, least) = (big.max(little), big.min(little));
-    let is_text = std::str::from_utf8(bytes).is_ok();
-    let share = if is_text { 4 } else { 60 };
-    (bytes.len().is_multiple_of(2) && most >= 2 && most > 3 * least && most * share >= bytes.len())
-        .then_some(if big > little { UTF_16BE } else { UTF_16LE })
-}
-
-/// Other encodings form few valid UTF-8 sequences by chance.
-fn is_damaged_utf8(bytes: &[u8]) -> bool {
-    let (mut good, mut bad) = (0, 0);
-    for chunk in bytes.utf8_chunks() {
-        good += chunk.valid().chars().filter(|c| !c.is_ascii()).count();
-        bad += usize::from(!chunk.invalid().is_empty());
-    }
-    good >= 2 * bad
-}
-
-/// Whether every other than ASCII character is one of the everyday Hangul syllables of EUC-KR.
-/// The detector needs more text than a short note has to tell.
-fn is_plain_korean(bytes: &[u8]) -> bool {
-    let mut rest = bytes.iter();
-    let mut syllables = 0;
-    while let Some(lead) = rest.find(|byte| !byte.is_ascii()) {
-        if !(0xb0..=0xc8).contains(lead) || !matches!(rest.next(), Some(0xa1..=0xfe)) {
-            return false;
-        }
-        syllables += 1;
-    }
-    syllables >= 2
-}
-
-/// Whether every other than ASCII byte is a symbol of Windows-1252, such as `£`, that is part of no
-/// word. The detector would rather take those for letters of another encoding.
-fn has_only_western_symbols(bytes: &[u8]) -> bool {
-    // From `@` on, a byte is a letter or may be half of a two-byte character.
-    let is_apart = |byte: Option<&u8>| byte.is_none_or(|&byte| byte < b'@' || byte == b'|');
-    bytes.iter().enumerate().all(|(at, byte)| {
-        let (before, after) = (bytes[..at].last(), bytes.get(at + 1));
-        match (byte, after) {
-            (0..0x80, _) => true,
-            // As in `it’s` and `20°C`.
-            (0x92, Some(b'a'..=b'z')) => before.is_some_and(u8::is_ascii_alphabetic),
-            (0xb0, Some(b'C' | b'F')) => is_apart(before),
-            (0x80 | 0x85 | 0x89 | 0x91..=0x97 | 0x99 | 0xa0..=0xbf | 0xd7 | 0xf7, _) => {
-                is_apart(before) && is_apart(after)
-            }
-            _ => false,
-        }
-    })
 }

@@ -1,5 +1,6 @@
 //! From a file's bytes to text, and back without disturbing the bytes that an edit leaves alone.
 
+mod detect;
 mod encoding;
 mod pages;
 mod view;
@@ -10,6 +11,7 @@ use std::ops::Range;
 use sha2::{Digest, Sha256};
 use unicode_normalization::char::{canonical_combining_class, compose};
 
+pub use detect::{Hint, encoding_called, take_hint_from};
 pub use encoding::Decoded;
 pub use pages::pages;
 pub use view::View;
@@ -90,6 +92,35 @@ pub fn version(bytes: &[u8]) -> String {
 /// The number, from 1, of the line that holds `offset`.
 pub fn line_at(text: &str, offset: usize) -> usize {
     1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset.min(text.len())]).count()
+}
+
+/// Numbers the lines of many offsets in one text. Ascending offsets take one pass in all.
+pub struct LineCounter<'a> {
+    text: &'a str,
+    offset: usize,
+    line: usize,
+}
+
+impl<'a> LineCounter<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self {
+            text,
+            offset: 0,
+            line: 1,
+        }
+    }
+
+    pub fn line_at(&mut self, offset: usize) -> usize {
+        let ends =
+            |range: Range<usize>| memchr::memchr_iter(b'\n', &self.text.as_bytes()[range]).count();
+        self.line = if offset < self.offset {
+            self.line - ends(offset..self.offset)
+        } else {
+            self.line + ends(self.offset..offset)
+        };
+        self.offset = offset;
+        self.line
+    }
 }
 
 /// Where the line that holds `offset` starts.

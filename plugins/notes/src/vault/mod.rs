@@ -1,5 +1,6 @@
 //! The vault as one call sees it.
 
+pub mod encoding;
 pub mod lookup;
 mod names;
 
@@ -26,6 +27,7 @@ pub struct Vault {
 
 impl Vault {
     pub fn open() -> Result<Self> {
+        encoding::follow_settings()?;
         let scheme = settings::get("scheme").unwrap_or_else(|| ids::SCHEME.into());
         Ok(Self {
             folder: Folder::open(NEED)?,

@@ -23,7 +23,7 @@ impl Vault {
         for path in names
             .iter()
             .map(|name| ids::path(name))
-            .filter(|path| ids::is_note(path))
+            .filter(|path| ids::is_text(path))
         {
             match self.folder.stat(&path) {
                 Ok(_) => return Ok(path),
@@ -82,7 +82,7 @@ impl Vault {
         Ok(paths)
     }
 
-    fn ambiguous(&self, name: &str, paths: &[String]) -> Error {
+    pub fn ambiguous(&self, name: &str, paths: &[String]) -> Error {
         let listed: Vec<String> = paths
             .iter()
             .take(CANDIDATES)
@@ -203,7 +203,7 @@ impl Vault {
         Ok(alike.map_or(typed, |part| format!("{parent}{part}")))
     }
 
-    fn is_folder(&self, path: &str) -> bool {
+    pub fn is_folder(&self, path: &str) -> bool {
         self.folder
             .stat(path)
             .is_err_and(|error| error.kind() == ErrorKind::InvalidArgument)

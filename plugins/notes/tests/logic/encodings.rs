@@ -2,7 +2,7 @@
 
 use encoding_rs::{EUC_KR, GBK, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
 use notedock_notes::edit::{Edit, apply};
-use notedock_notes::text::readable;
+use notedock_notes::text::{Decoded, Hint, encoding_called, readable, take_hint_from};
 use unicode_normalization::UnicodeNormalization;
 
 pub const STORAGES: [&str; 9] = [
@@ -67,9 +67,7 @@ fn an_append_uses_the_notes_own_encoding_line_ends_and_composition() {
 #[test]
 fn legacy_encodings_are_told_apart() {
     for (encoding, text) in [
-        (EUC_KR, "메모"),
-        (WINDOWS_1252, "Lunch £12, taxi £8"),
-        (WINDOWS_1252, "It’s ¥300 for ½, at 20°C"),
+        (EUC_KR, "# 회의 기록\n배포는 금요일에 한다."),
         (
             encoding_rs::WINDOWS_1250,
             "Łódź i Wrocław są duże, był tam też Michał.",
@@ -159,4 +157,36 @@ fn utf32_is_read_but_never_written() {
         assert_eq!(readable(&note), "# 메모\n");
         assert!(append(&note, "more").unwrap_err().contains("UTF-32"));
     }
+}
+
+#[test]
+fn the_users_language_decides_a_short_note_and_the_setting_overrides_it() {
+    let reads = |encoding: &'static encoding_rs::Encoding, text: &str| {
+        readable(&encoding.encode(text).0) == text
+    };
+    take_hint_from(|| Hint::Language("zh-CN".into()));
+    assert!(reads(GBK, "# 日记"));
+    take_hint_from(|| Hint::Language("zh_TW.UTF-8".into()));
+    assert!(reads(encoding_rs::BIG5, "# 日記"));
+    take_hint_from(|| Hint::Language("en-GB".into()));
+    assert!(
+        reads(WINDOWS_1252, "Lunch £12, taxi £8")
+            && reads(WINDOWS_1252, "It’s ¥300 for ½, at 20°C")
+    );
+    take_hint_from(|| Hint::Language("ko".into()));
+    assert!(reads(EUC_KR, "메모"));
+    take_hint_from(|| Hint::Encoding(encoding_called("CP936").unwrap()));
+    assert!(reads(GBK, "# 日记") && reads(encoding_rs::UTF_8, "메모"));
+}
+
+#[test]
+fn unicode_needs_no_hint_and_any_encoding_but_utf8_is_named() {
+    take_hint_from(|| panic!("the hint was asked for"));
+    let name = |storage| Decoded::new(&stored("# 회의 기록\n", storage)).unusual_encoding();
+    assert_eq!(
+        ["utf8", "bom-crlf", "utf16le"].map(name),
+        [None, None, Some("UTF-16LE")]
+    );
+    take_hint_from(|| Hint::Language("ko".into()));
+    assert_eq!(name("cp949"), Some("CP949 (EUC-KR)"));
 }

@@ -1,6 +1,6 @@
 //! What must hold for any input. The seeded tests and the fuzz targets both call these.
 
-use notedock_notes::edit::{Edit, apply};
+use notedock_notes::edit::{Edit, Edited, apply};
 use notedock_notes::ids;
 use notedock_notes::links::{Files, Move};
 use notedock_notes::markdown::Structure;
@@ -17,7 +17,7 @@ pub fn id(input: &str) {
             .all(|name| stays_inside(name))
     );
     if let Ok(path) = ids::new_path(input, "work") {
-        assert!(stays_inside(&path) && ids::is_note(&path));
+        assert!(stays_inside(&path) && ids::is_text(&path));
         assert_eq!(ids::path(ids::id(&path)), path);
         let uri = ids::uri("work", &path);
         assert!(uri.is_ascii() && !uri.contains([' ', '#', '?']));
@@ -84,7 +84,10 @@ pub fn round_trip(note: &[u8]) {
             section: None,
         },
     ) {
-        Ok(edited) => assert!(edited.bytes.starts_with(note) && edited.bytes.len() > note.len()),
+        Ok(Edited { bytes, .. }) => {
+            let same = note.iter().zip(&bytes).take_while(|(a, b)| a == b).count();
+            assert!(bytes.len() > note.len() && bytes.ends_with(&note[same..]));
+        }
         Err(cause) => assert!(
             str::from_utf8(note).is_err() || note.contains(&0),
             "an append to plain text was refused: {cause}"

@@ -1,5 +1,6 @@
 //! Tests of the logic that needs no host.
 
+mod blocks;
 mod edits;
 mod encodings;
 mod invariants;

@@ -89,8 +89,8 @@ fn a_json_array_of_scalars_sent_as_a_string_is_a_list() {
     );
     for text in ["[[Plan]]", "[[2031]]", "[draft]", "[null]"] {
         assert_eq!(
-            set("", "tags", json!(text)).unwrap(),
-            format!("tags: \"{text}\"\n")
+            set("", "k", json!(text)).unwrap(),
+            format!("k: \"{text}\"\n")
         );
     }
 }
@@ -196,5 +196,42 @@ fn toml_front_matter_is_refused() {
         edited("+++\nk = 2\n+++\n", edit)
             .unwrap_err()
             .contains("TOML")
+    );
+}
+
+#[test]
+fn the_properties_that_obsidian_reads_only_as_lists_become_lists() {
+    for (key, text, list) in [
+        ("tags", "a, #b c", "  - a\n  - b\n  - c\n"),
+        ("tags", "a", "  - a\n"),
+        ("aliases", "Big Plan, b", "  - Big Plan\n  - b\n"),
+        ("cssclasses", "wide", "  - wide\n"),
+    ] {
+        assert_eq!(
+            set("", key, json!(text)).unwrap(),
+            format!("{key}:\n{list}")
+        );
+    }
+}
+
+#[test]
+fn front_matter_below_blank_lines_is_edited_but_prose_between_rules_is_not() {
+    let set = |note| {
+        edited(
+            note,
+            Edit::SetProperty {
+                key: "k",
+                value: &json!(1),
+            },
+        )
+        .unwrap()
+    };
+    assert_eq!(
+        set("\n---\ntags: verse\n---\nx"),
+        "\n---\ntags: verse\nk: 1\n---\nx"
+    );
+    assert_eq!(
+        set("\n---\nA poem\n---\n"),
+        "---\nk: 1\n---\n\n---\nA poem\n---\n"
     );
 }

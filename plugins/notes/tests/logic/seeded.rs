@@ -4,13 +4,14 @@ use std::fs;
 use std::path::Path;
 
 use notedock_notes::edit::{Edit, apply};
-use notedock_notes::markdown::front_matter;
+use notedock_notes::markdown::{BlockKind, Structure, front_matter};
 use notedock_notes::text::pages;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::blocks::KANBAN;
 use crate::encodings::{STORAGES, stored};
 use crate::invariants;
 
@@ -67,10 +68,44 @@ const LINES: &[&str] = &[
     "- 할 일\n",
 ];
 
+const BLOCKS: &[&str] = &[
+    "plain\n\n",
+    "- item\n\n",
+    "> quote\n\n",
+    "| a |\n|---|\n\n",
+    "claim ^id\n\n",
+    "***\n\n",
+    "```\n# code\n```\n",
+    "<p>x</p>\n\n",
+    "### Sub\n",
+    "\n",
+];
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 500, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
 
+    #[test]
+    fn a_section_edit_keeps_data_definitions_and_other_headings(
+        before in made_of(BLOCKS, 4), after in made_of(BLOCKS, 3), new in made_of(BLOCKS, 3), replaces: bool, is_last: bool,
+    ) {
+        let (section, other) = if is_last { ("B", "A") } else { ("A", "B") };
+        let note = format!("# A\nx[^1]\n\n{before}# B\n{before}\n[^1]: cited\n\n{after}\n{KANBAN}\n");
+        let text = &format!("fresh[^1]\n\n{}", new.trim_end());
+        let edit = if replaces { Edit::ReplaceSection { section, text } } else { Edit::Append { text, section: Some(section) } };
+        let result = String::from_utf8(apply(note.as_bytes(), &edit).unwrap().bytes).unwrap();
+        prop_assert!(result.ends_with(&format!("\n{KANBAN}\n")) && result.contains(text.trim_end()), "{}", result);
+        let parsed = Structure::parse(&result);
+        let definitions: Vec<_> = parsed.blocks.iter().filter(|block| matches!(block.kind, BlockKind::Definition(_))).collect();
+        prop_assert_eq!(definitions.len(), 1);
+        prop_assert_eq!(&result[definitions[0].range.clone()], "[^1]: cited\n");
+        prop_assert!(parsed.headings.iter().any(|heading| heading.text == other), "{}", result);
+        prop_assert!(parsed.headings.iter().all(|heading| ["A", "B", "Sub"].contains(&heading.text.as_str())), "{}", result);
+    }
 
+    #[test]
+    fn a_rewrite_gives_exactly_its_text(old in made_of(LINES, 30), new in made_of(LINES, 30)) {
+        prop_assert_eq!(apply(old.as_bytes(), &Edit::Rewrite { text: &new }).unwrap().bytes, new.as_bytes());
+    }
 
     #[test]
     fn no_id_leaves_the_vault_and_every_uri_leads_back(id in made_of(ID, 7)) {

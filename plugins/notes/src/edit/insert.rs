@@ -1,0 +1,141 @@
+//! Adds text to a note or a section, and replaces a section's.
+
+use std::ops::Range;
+
+use super::fixtures::{Citations, data_blocks, survivors};
+use super::spacing::{is_definition, is_row, whole_lines, written_part};
+use crate::markdown::{Block, BlockKind, Structure, sections};
+use crate::text::Splice;
+
+pub fn append(note: &str, text: &str, section: Option<&str>) -> Result<Splice, String> {
+    if text.is_empty() {
+        return Err("`text` is empty, so there is nothing to append".into());
+    }
+    let parsed = Structure::parse(note);
+    let body = match section {
+        Some(name) => sections::find(note, &parsed.headings, name)?.body,
+        None => parsed.body..note.len(),
+    };
+    let written = written_part(note, body.clone()).end;
+    let data = data_blocks(note, &parsed, &body);
+    let mut citations = None;
+    let mut end = written;
+    loop {
+        let block = last_block(&parsed, body.start..end);
+        let mut trails = |block: &Block| match block.kind {
+            BlockKind::Rule => section.is_some() && body.end < note.len(),
+            BlockKind::Definition(_) if !is_definition(text) => {
+                let of_note = || {
+                    let mut citations = Citations::default();
+                    citations.add(note);
+                    citations
+                };
+                citations.get_or_insert_with(of_note).need(block)
+            }
+            _ => false,
+        };
+        let data = data.iter().find(|data| data.start < end && end <= data.end);
+        match data.or(block
+            .filter(|block| trails(block))
+            .map(|block| &block.range))
+        {
+            Some(fixture) => end = written_part(note, body.start..fixture.start).end,
+            None => break,
+        }
+    }
+    let joins_table = last_block(&parsed, body.start..end).is_some_and(|block| {
+        block.kind == BlockKind::Table
+            && is_row(
+                text.lines().next().unwrap_or_default(),
+                &note[block.range.clone()],
+            )
+    });
+    // The blank lines that end a note are the user's own gap.
+    let at = if section.is_none() && end == written && !joins_table {
+        note.len()
+    } else {
+        end
+    };
+    Ok(whole_lines(note, &parsed, at..at, text))
+}
+
+/// The block that `range` ends with.
+fn last_block(parsed: &Structure, range: Range<usize>) -> Option<&Block> {
+    let started = parsed
+        .blocks
+        .partition_point(|block| block.range.start < range.end);
+    (parsed.blocks[..started].last())
+        .filter(|block| block.range.start >= range.start && block.range.end >= range.end)
+}
+
+pub fn replace_section(note: &str, name: &str, text: &str) -> Result<Splice, String> {
+    let parsed = Structure::parse(note);
+    let section = sections::find(note, &parsed.headings, name)?;
+    let written = written_part(note, section.body.clone());
+
+    let mut kept = survivors(note, &parsed, &section.body, text);
+    // A rule that ends a section parts it from the next.
+    let is_rule = |block: &&Block| block.kind == BlockKind::Rule;
+    let brings_rule = || {
+        Structure::parse(&format!("\n{text}"))
+            .blocks
+            .last()
+            .filter(is_rule)
+            .is_some()
+    };
+    if let Some(rule) = last_block(&parsed, written.clone()).filter(is_rule)
+        && section.body.end < note.len()
+        && kept.last().is_none_or(|last| last.end <= rule.range.start)
+        && !brings_rule()
+    {
+        kept.push(rule.range.clone());
+    }
+    // Those at the end stay in place, and the others are put after the new text.
+    let mut end = written.end;
+    while let Some(last) = kept.pop_if(|last| last.end >= end) {
+        end = written_part(note, section.body.start..last.start.max(section.body.start)).end;
+    }
+    let is_whole = end == written.end;
+    let text = with_lines(
+        if is_whole {
+            text
+        } else {
+            text.trim_end_matches('\n')
+        },
+        note,
+        &kept,
+    );
+
+    // A section is read with its heading, so it often comes back with it.
+    let heading = note[section.heading.clone()].trim_end();
+    let has_heading = text.strip_prefix(heading).is_some_and(|rest| {
+        rest.lines()
+            .next()
+            .is_none_or(|line| line.trim().is_empty())
+    });
+    let start = match has_heading {
+        true => section.heading.start,
+        false if text.starts_with('\n') => section.body.start,
+        false => written.start.min(end),
+    };
+    let has_own_gap = text
+        .strip_suffix('\n')
+        .is_some_and(|rest| rest.trim_end_matches([' ', '\t']).ends_with('\n'));
+    let end = if has_own_gap { section.body.end } else { end };
+    Ok(whole_lines(note, &parsed, start..end, &text))
+}
+
+/// `text`, and after a gap the `lines` of `note`.
+fn with_lines(text: &str, note: &str, lines: &[Range<usize>]) -> String {
+    let mut result = text.to_owned();
+    let mut previous = None;
+    for range in lines {
+        if previous != Some(range.start) && !result.is_empty() {
+            result.truncate(result.trim_end_matches('\n').len());
+            result += "\n\n";
+        }
+        result += &note[range.clone()];
+        previous = Some(range.end);
+    }
+    result
+}
