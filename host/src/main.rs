@@ -13,6 +13,8 @@ mod config;
 mod contract;
 mod disk;
 mod dispatch;
+mod folder;
+mod history;
 mod install;
 mod invoke;
 mod json;

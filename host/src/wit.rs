@@ -5,6 +5,7 @@ wasmtime::component::bindgen!({
     world: "plugin",
     imports: {
         "notedock:plugin/files": async | trappable,
+        "notedock:plugin/history": async | trappable,
         "notedock:plugin/sqlite": async | trappable,
         "notedock:plugin/index": async | trappable,
         default: trappable,
@@ -21,7 +22,9 @@ pub use self::exports::notedock::plugin::{
     completions, document_source, manifest, note_source, prompts, resources, tools, watcher,
 };
 pub use self::notedock::plugin::types::Error;
-pub use self::notedock::plugin::{client, documents, files, index, settings, sqlite, types};
+pub use self::notedock::plugin::{
+    client, documents, files, history, index, settings, sqlite, types,
+};
 
 /// The version of `notedock:plugin` that this host implements.
 pub const VERSION: [u64; 3] = [1, 1, 0];

@@ -3,6 +3,7 @@
 pub mod caches;
 pub mod client;
 pub mod files;
+mod history;
 mod http;
 pub mod index;
 mod output;
@@ -14,6 +15,8 @@ pub use run::Run;
 
 use crate::{
     config::Limits,
+    history::History,
+    messages::Backlog,
     scope::Scope,
     wit::{self, Error},
 };
@@ -30,15 +33,18 @@ const MAX_DENIALS: usize = 100;
 
 /// What outlives calls: open connections and watched folders.
 pub struct Services {
-    pub snapshots: files::SnapshotCache,
+    pub snapshots: Arc<files::SnapshotCache>,
+    pub history: Arc<History>,
+    pub backlog: Backlog,
     pub databases: sqlite::Pool,
     /// Holds a folder for each plugin, and in that one for each cache.
     pub caches: PathBuf,
-    scratch: files::Scratch,
 }
 
 /// Everything that one run of a plugin is given.
 pub struct Call {
+    /// None for the host's own runs, which may not write.
+    pub origin: Option<Origin>,
     pub scope: Scope,
     pub limits: Limits,
     pub client: client::Link,
@@ -46,6 +52,14 @@ pub struct Call {
     pub index: Option<Arc<dyn index::IndexSource>>,
     pub services: Arc<Services>,
     pub run: Arc<Run>,
+}
+
+/// What the history says of a call.
+pub struct Origin {
+    /// A token's name, or the local user's.
+    pub who: String,
+    /// The tool, prompt or URI.
+    pub name: String,
 }
 
 /// The host's side of one instance.
@@ -59,16 +73,23 @@ pub struct Imports {
     folders: files::Opened,
     databases: usize,
     may_block: bool,
+    has_settled: bool,
 }
 
 impl Services {
     /// `watch` is for servers. A command that ends after one call has no use for watchers.
-    pub fn new(cache: &Path, watch: bool) -> Self {
+    pub fn new(state_dir: &Path, watch: bool) -> Self {
+        let (snapshots, caches) = (
+            Arc::new(files::SnapshotCache::new(watch)),
+            state_dir.join("cache/data"),
+        );
+        let told = snapshots.clone();
         Self {
-            snapshots: files::SnapshotCache::new(watch),
-            databases: sqlite::Pool::new(cache.join("data")),
-            caches: cache.join("data"),
-            scratch: files::Scratch::new(cache),
+            snapshots,
+            history: History::new(state_dir, move |path| told.touch(path)),
+            backlog: Backlog::default(),
+            databases: sqlite::Pool::new(caches.clone()),
+            caches,
         }
     }
 }
@@ -79,6 +100,7 @@ impl Call {
     pub fn unprompted(scope: Scope, limits: &Limits, services: &Arc<Services>) -> Self {
         let time = limits.time.min(Duration::from_secs(10));
         Self {
+            origin: None,
             scope,
             limits: Limits {
                 time,
@@ -131,6 +153,7 @@ impl Imports {
             folders: Default::default(),
             databases: 0,
             may_block: false,
+            has_settled: false,
         }
     }
 

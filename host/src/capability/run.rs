@@ -2,6 +2,7 @@
 
 use crate::{
     config::Ask,
+    history::Recorder,
     messages::{List, Question},
 };
 use parking_lot::{Mutex, MutexGuard};
@@ -16,6 +17,7 @@ pub struct Run {
     stopped: AtomicBool,
     on_stop: Notify,
     facts: Mutex<Facts>,
+    change: Mutex<Option<Recorder>>,
 }
 
 #[derive(Default)]
@@ -31,6 +33,8 @@ pub struct Facts {
     pub reached_out: bool,
     /// The cache turned out damaged and was emptied, so another run may succeed.
     pub cache_replaced: bool,
+    /// The run read the user's language or locale.
+    pub read_language: bool,
     pub bytes_written: u64,
     pub changed_lists: Vec<List>,
     pub denials: Vec<String>,
@@ -42,6 +46,11 @@ pub struct Facts {
 impl Run {
     pub fn facts(&self) -> MutexGuard<'_, Facts> {
         self.facts.lock()
+    }
+
+    /// What the run has changed in files so far.
+    pub fn change(&self) -> MutexGuard<'_, Option<Recorder>> {
+        self.change.lock()
     }
 
     /// Ends the guest's code at its next epoch, and its SQL and waits soon after.

@@ -6,14 +6,16 @@ use wasmtime::Result;
 
 impl Host for Imports {
     fn get(&mut self, name: String) -> Result<Option<String>> {
-        Ok(self
-            .call
-            .scope
-            .effective()
-            .grants
-            .settings
-            .get(&name)
-            .cloned())
+        let (effective, run) = (self.call.scope.effective(), &self.call.run);
+        run.facts().read_language |= matches!(name.as_str(), "lang" | "locale");
+        if !effective.ambient.contains(&name.as_str()) {
+            return Ok(effective.grants.settings.get(&name).cloned());
+        }
+        run.note_reach();
+        Ok(match name.as_str() {
+            "locale" => sys_locale::get_locale(),
+            _ => Some(jiff::Zoned::now().offset().seconds().to_string()),
+        })
     }
 
     fn secret(&mut self, name: String) -> Result<Option<String>> {

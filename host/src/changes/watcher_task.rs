@@ -4,6 +4,7 @@ use super::{Changes, Event, index_diff::IndexDiff};
 use crate::{
     capability::index::IndexSource,
     disk::{DatabaseStamp, PathWatcher},
+    folder::platform::Mounts,
     invoke::{Caller, Invocation},
     messages::List,
     registry::{Plugin, View},
@@ -118,7 +119,15 @@ impl Watch {
         };
         drop(arming);
         self.run(true, vec![]).await;
-        while changed.changed().await.is_ok() {
+        let mounts = Mounts::watch();
+        loop {
+            tokio::select! {
+                _ = changed.changed() => {}
+                () = mounts.changed() => {
+                    let snapshot = snapshot.clone();
+                    spawn_blocking(move || snapshot.remounted()).await.ok();
+                }
+            }
             let latest = Instant::now() + LONGEST_BURST;
             while Instant::now() < latest
                 && timeout_at(Instant::now() + QUIET, changed.changed())

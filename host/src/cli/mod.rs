@@ -3,6 +3,7 @@
 mod connect;
 mod doctor;
 
+mod history;
 mod index;
 mod list;
 mod options;
@@ -53,6 +54,10 @@ enum Command {
     Prompt(request::Prompt),
     /// Bring every source's index up to date, and name the files that were skipped
     Index(index::Index),
+    /// List what plugins have changed in your files
+    History(history::Log),
+    /// Take a change back, or all that a plugin did since a time
+    Undo(history::TakeBack),
     /// Make, inspect, test, add and remove plugins
     #[command(subcommand)]
     Plugin(plugin::Command),
@@ -87,6 +92,7 @@ fn run(Cli { command, options }: Cli) -> Result<ExitCode> {
             .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS));
     }
     start_logging();
+    return_freed_memory();
     let files = getrlimit(Resource::Nofile);
     let wanted = files.maximum.unwrap_or(u64::MAX).min(10_240);
     setrlimit(
@@ -115,6 +121,8 @@ fn run(Cli { command, options }: Cli) -> Result<ExitCode> {
             Command::Read(read) => read.run(options).await,
             Command::Prompt(prompt) => prompt.run(options).await,
             Command::Index(index) => index.run(options).await,
+            Command::History(log) => log.run(&options),
+            Command::Undo(undo) => undo.run(&options),
             Command::Plugin(plugin) => plugin.run(options).await,
             Command::Token(token) => token.run(&options),
             Command::Connect(connect) => connect.run(&options),
@@ -125,6 +133,18 @@ fn run(Cli { command, options }: Cli) -> Result<ExitCode> {
     // A guest that is stuck, or a read of a terminal, must not hold up the exit.
     std::mem::forget(runtime);
     outcome
+}
+
+/// glibc otherwise learns to keep ever larger freed blocks, in a heap for each thread.
+fn return_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code, reason = "the allocator has no safe interface")]
+    // SAFETY: these only set numbers, and no other thread runs yet.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 << 20);
+        libc::mallopt(libc::M_ARENA_MAX, 4);
+    }
 }
 
 fn start_logging() {

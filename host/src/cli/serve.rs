@@ -12,6 +12,7 @@ use std::{
     process::ExitCode,
     sync::Arc,
 };
+use tokio::signal::unix::{SignalKind, signal};
 
 const BY_HAND: &str = "\
 notedock is waiting for an MCP client on standard input. A client starts it by itself;
@@ -31,6 +32,9 @@ pub struct Serve {
 impl Serve {
     pub async fn run(self, options: Options) -> Result<ExitCode> {
         let dispatcher = options.start(Purpose::Server)?;
+        let history = dispatcher.registry.runtime.services.history.clone();
+        let left_open = history.clone();
+        tokio::task::spawn_blocking(move || left_open.settle(None, |_| Ok(false)));
         if let Some(address) = &self.http {
             let listener = mcp::http::bind(&dispatcher, address).await?;
             let address = listener.local_addr()?;
@@ -51,8 +55,13 @@ impl Serve {
                 introduce(&dispatcher).await;
                 output::note(BY_HAND);
             }
-            mcp::stdio::serve(dispatcher.clone()).await;
+            let mut terminate = signal(SignalKind::terminate())?;
+            tokio::select! {
+                () = mcp::stdio::serve(dispatcher.clone()) => {}
+                _ = terminate.recv() => {}
+            }
         }
+        history.close().await;
         dispatcher.close();
         Ok(ExitCode::SUCCESS)
     }

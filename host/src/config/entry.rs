@@ -150,11 +150,12 @@ fn folder(node: &Node<'_>) -> Read<Arc<FolderGrant>> {
         .get("exclude")
         .and_then(|node| node.check(Excludes::new(node.strings())));
     let hidden = fields.list("hidden");
-    if hidden
-        .iter()
-        .any(|name| !name.starts_with('.') || name.contains(['/', '*']))
-    {
-        node.report("has a `hidden` that is not a list of names such as \".obsidian\"");
+    if hidden.iter().any(|name| {
+        !name.starts_with('.')
+            || name.contains('*')
+            || name.split('/').any(|part| matches!(part, "" | "." | "..")) && name.contains('/')
+    }) {
+        node.report("has a `hidden` that is not a list of names such as \".obsidian\", or of files such as \".obsidian/app.json\"");
     }
     let options = FolderGrant {
         write: fields.flag("write").unwrap_or(false),

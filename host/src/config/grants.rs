@@ -24,7 +24,7 @@ pub struct FolderGrant {
     pub path: PathBuf,
     pub write: bool,
     pub exclude: Excludes,
-    /// Names that start with a dot and are in reach all the same.
+    /// Names that start with a dot and are in reach all the same, and paths of hidden files that may be read.
     pub hidden: Vec<String>,
     /// None follows the config's `roots`.
     pub ignore_roots: Option<bool>,

@@ -44,6 +44,8 @@ limits! {
     result_size: u64 = 16 * MIB, Node::size;
     file_size: u64 = 16 * MIB, Node::size;
     bytes_written: u64 = 256 * MIB, Node::size;
+    history_size: u64 = 256 * MIB, Node::size;
+    history_days: usize = 30, |node| node.count(1..=36_500);
     cache_size: u64 = 2048 * MIB, Node::size;
     http_size: u64 = 16 * MIB, Node::size;
     http_time: Duration = Duration::from_secs(20), Node::duration;

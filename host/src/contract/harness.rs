@@ -79,7 +79,7 @@ impl<'a> Harness<'a> {
 
         // Compiled code is worth keeping. The indexes of scratch folders go with those folders.
         let mut runtime = Runtime::new(&self.state_dir, Purpose::Command)?;
-        runtime.services = Arc::new(Services::new(&home.join("cache"), false));
+        runtime.services = Arc::new(Services::new(&home, false));
         let dispatcher = Dispatcher::start(runtime, Box::new(move || Ok(config.clone())))?;
         let snapshot = dispatcher.registry.settled().await;
         if let Some(problem) = snapshot.problems.first() {

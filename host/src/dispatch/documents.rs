@@ -155,6 +155,8 @@ impl Dispatcher {
             .index_of(caller, plugin, ("resources/read", uri))
             .await?;
         let own = plugin.inward(uri);
+        let _turn = self.reads.acquire().await;
+        self.registry.runtime.services.backlog.room().await;
         let found = ask_engine(vec![indexed.clone()], move |corpus| corpus.get(&own)).await;
         let missing = || {
             let scope = if plugin.scope(&caller.roots, true).is_narrowed() {

@@ -24,12 +24,15 @@ use crate::{
 };
 use anyhow::Result;
 use std::sync::Arc;
+use tokio::sync::Semaphore;
 
 pub struct Dispatcher {
     pub registry: Arc<Registry>,
     pub invoker: Arc<Invoker>,
     pub sources: Arc<Sources>,
     pub changes: Arc<Changes>,
+    /// Bounds the documents that are read from indexes at once.
+    reads: Semaphore,
 }
 
 impl Dispatcher {
@@ -43,6 +46,7 @@ impl Dispatcher {
         let sources = Sources::new(invoker.clone());
         Ok(Arc::new(Self {
             changes: Changes::new(invoker.clone(), sources.clone()),
+            reads: Semaphore::new(registry.limits().concurrent_calls),
             sources,
             registry,
             invoker,
@@ -69,6 +73,7 @@ impl Dispatcher {
 
     /// For the end of a command: lets the indexes finish their merges, and closes the caches.
     pub async fn finish(&self) {
+        self.registry.runtime.services.history.close().await;
         self.sources.finish().await;
         self.close();
     }

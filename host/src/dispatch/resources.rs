@@ -211,7 +211,8 @@ impl Dispatcher {
         self.permitted(view, caller, view.snapshot.uri_owner(uri)).ok_or_else(|| {
             let prefixes: Vec<_> = view.plugins().flat_map(|plugin| plugin.uri_prefixes.clone()).collect();
             let (uri, prefixes) = (text::clip(uri, 200), prefixes.join(", "));
-            Error::NotFound(format!("`{uri}` is not found: no plugin answers it. The URI prefixes here are: {prefixes}"))
+            let causes = view.causes();
+            Error::NotFound(format!("`{uri}` is not found: no plugin answers it.{causes} The URI prefixes here are: {prefixes}"))
         })
     }
 }

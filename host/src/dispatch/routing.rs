@@ -3,11 +3,13 @@
 use super::Dispatcher;
 use crate::{
     invoke::{Caller, Failure, Reply},
-    registry::{Plugin, View, convert::wrap},
+    registry::{Plugin, Problem, View, convert::wrap},
     text,
 };
 use serde_json::Value;
 use std::sync::Arc;
+
+const CAUSES_GIVEN: usize = 5;
 
 impl Dispatcher {
     /// The plugin, if there is one and the caller may use it. Otherwise the same error either way, so
@@ -31,6 +33,28 @@ impl Dispatcher {
 }
 
 impl View<'_> {
+    /// The caller's plugins that should serve and could not start.
+    pub fn unstarted(&self) -> impl Iterator<Item = &Problem> {
+        self.snapshot.problems.iter().filter(|problem| {
+            let name = &problem.entry.name;
+            !problem.ungranted
+                && self.rights.may_use(name)
+                && self.plugins().all(|plugin| plugin.name() != name)
+        })
+    }
+
+    /// Why those are not there, as sentences to add to an error.
+    pub fn causes(&self) -> String {
+        let cause = |problem: &Problem| {
+            format!(
+                " `{}` could not start: {}.",
+                problem.entry.name,
+                text::clip(&text::one_line(&problem.why), 600).trim_end_matches('.')
+            )
+        };
+        self.unstarted().take(CAUSES_GIVEN).map(cause).collect()
+    }
+
     /// The error for a name that no plugin of the caller's has.
     pub fn unknown<'a>(
         &self,
@@ -50,7 +74,10 @@ impl View<'_> {
                 need.writes && folders.get(&need.name).is_some_and(|grant| !grant.write)
             })
         };
-        if let Some(plugin) = self.plugins().find(could_write).filter(|_| kind == "tool") {
+        let causes = self.causes();
+        if !causes.is_empty() {
+            message += &causes;
+        } else if let Some(plugin) = self.plugins().find(could_write).filter(|_| kind == "tool") {
             message += &format!(
                 " `{}` has more tools where it may write: add --write, or `write = true` to its grant.",
                 plugin.name()

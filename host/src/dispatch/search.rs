@@ -11,7 +11,7 @@ use super::{
 use crate::{
     capability::index::{IndexSource, Indexed, convert::milliseconds},
     invoke::{Caller, Failure, Reply},
-    registry::{Plugin, View, convert},
+    registry::{Plugin, Problem, View, convert},
     runtime::Purpose,
     search::{Filter, Request},
     text,
@@ -100,6 +100,19 @@ impl Dispatcher {
                 }
                 Err(why) => failed.push((source.name(), why)),
             }
+        }
+        // One that was granted nothing to read is no source.
+        let reads = |problem: &&Problem| {
+            !(problem.entry.faults.is_empty()
+                && problem.entry.grants.folders.is_empty()
+                && problem.entry.grants.databases.is_empty()
+                && problem.entry.grants.origins.is_empty())
+        };
+        for Problem { entry, why, .. } in view.unstarted().filter(reads) {
+            failed.push((
+                &entry.name,
+                format!("{} could not start: {why}", entry.name),
+            ));
         }
         let mut notices = vec![];
         if let Some(place) = pooled_list {

@@ -35,7 +35,7 @@ impl Dispatcher {
 
     pub async fn call_tool(&self, caller: &Caller, name: &str, mut arguments: Value) -> Reply {
         let snapshot = match host_tools::NAMES.contains(&name) {
-            true => self.registry.to_list().await,
+            true => self.registry.to_search().await,
             false => {
                 self.registry
                     .with(|snapshot| snapshot.tool_owner(name).is_some())

@@ -20,7 +20,7 @@ use std::{
 use tokio::sync::watch;
 
 // No token can have these names.
-const LOCAL: &str = "(local)";
+pub const LOCAL: &str = "(local)";
 const HOST: &str = "(host)";
 
 pub struct Audit {
@@ -119,7 +119,7 @@ impl Audit {
     }
 }
 
-fn who(token: Option<&Arc<Token>>) -> &str {
+pub(super) fn who(token: Option<&Arc<Token>>) -> &str {
     token.map_or(LOCAL, |token| &token.name)
 }
 

@@ -6,11 +6,11 @@
 mod audit;
 mod caller;
 
-pub use audit::Audit;
+pub use audit::{Audit, LOCAL};
 pub use caller::{Caller, Failure, Reply};
 
 use crate::{
-    capability::{Call, Run, client::Link, index::IndexSource},
+    capability::{Call, Origin, Run, client::Link, index::IndexSource},
     messages::List,
     registry::{Announcement, Plugin, Registry, View, convert::Converter},
     runtime::Guest,
@@ -129,6 +129,12 @@ impl Invocation<'_> {
         let Self { caller, plugin, .. } = *self;
         let can_ask = matches!(self.call.0, "tools/call" | "resources/read" | "prompts/get");
         Call {
+            origin: (!matches!(self.view.rights, crate::scope::Rights::Background)).then(|| {
+                Origin {
+                    who: audit::who(caller.token.as_ref()).into(),
+                    name: crate::text::clip(self.call.1, 300).into(),
+                }
+            }),
             scope: scope.clone(),
             limits: plugin.entry.limits,
             client: Link {

@@ -2,8 +2,10 @@
 //!
 //! `capability` makes these, and `mcp` or the command line delivers them, so neither knows the other.
 
+mod backlog;
 mod question;
 
+pub use backlog::{Backlog, Unsent};
 pub use question::{Answers, Question};
 
 use crate::wit::client::Level;

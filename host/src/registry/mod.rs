@@ -125,9 +125,23 @@ impl Registry {
             .unwrap_or_else(|_| self.snapshot.borrow().clone())
     }
 
+    /// The same, once those that could not start have been tried again.
+    pub async fn to_search(self: &Arc<Self>) -> Arc<Snapshot> {
+        if self.now().awaits_retry() {
+            self.retry();
+            // Those that serve must not wait for one that takes long to fail.
+            tokio::time::timeout(self.limits().source_time, self.settled())
+                .await
+                .ok();
+        }
+        self.to_list().await
+    }
+
     /// The plugins as soon as they have what a request wants, or are settled without it.
     pub async fn with(self: &Arc<Self>, wanted: impl Fn(&Snapshot) -> bool) -> Arc<Snapshot> {
-        self.reload_if_config_changed();
+        if !wanted(&self.now()) {
+            self.retry();
+        }
         self.when(|snapshot| snapshot.pending.is_empty() || wanted(snapshot))
             .await
     }

@@ -13,7 +13,11 @@ use crate::{
 };
 use anyhow::Result;
 use futures::{StreamExt, stream::FuturesUnordered};
-use std::{path::PathBuf, sync::Arc};
+use std::{path::PathBuf, sync::Arc, time::Duration};
+
+/// A plugin that could not start is tried again after this, and then ever more rarely.
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const LONGEST_RETRY: Duration = Duration::from_secs(60);
 
 pub(super) struct Loading {
     config_file: PathBuf,
@@ -134,6 +138,7 @@ impl Registry {
     pub(super) fn begin(self: &Arc<Self>, config: Arc<Config>) {
         if self.runtime.purpose == Purpose::Server {
             tokio::spawn(self.clone().watch_files(stamps(&config)));
+            tokio::spawn(self.clone().keep_retrying());
         }
         self.load(&mut self.loading.lock(), config);
     }
@@ -142,6 +147,31 @@ impl Registry {
         let mut loading = self.loading.lock();
         if Stamp::of(&loading.config_file) != loading.config_stamp {
             self.reload(&mut loading);
+        }
+    }
+
+    /// Loads again if a plugin could not start, for a cause that may have gone.
+    pub(super) fn retry(self: &Arc<Self>) {
+        let mut loading = self.loading.lock();
+        let snapshot = self.snapshot.borrow().clone();
+        if self.runtime.purpose == Purpose::Server
+            && snapshot.pending.is_empty()
+            && snapshot.awaits_retry()
+        {
+            self.reload(&mut loading);
+        }
+    }
+
+    async fn keep_retrying(self: Arc<Self>) {
+        let mut pause = FIRST_RETRY;
+        loop {
+            if !self.settled().await.awaits_retry() {
+                self.when(Snapshot::awaits_retry).await;
+                pause = FIRST_RETRY;
+            }
+            tokio::time::sleep(pause).await;
+            pause = LONGEST_RETRY.min(pause * 2);
+            self.retry();
         }
     }
 
@@ -251,6 +281,8 @@ impl Registry {
                         entry: slot.entry.clone(),
                         why,
                         ungranted,
+                        may_pass: !slot.entry.faults.is_empty()
+                            || error.chain().any(|cause| cause.is::<std::io::Error>()),
                     });
                 }
             }

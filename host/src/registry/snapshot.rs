@@ -30,6 +30,8 @@ pub struct Problem {
     pub why: String,
     /// Nothing is broken: a required need has no grant.
     pub ungranted: bool,
+    /// The cause lies outside the plugin and the config, and so may go by itself.
+    pub may_pass: bool,
 }
 
 impl Snapshot {
@@ -82,6 +84,7 @@ impl Snapshot {
                 entry: ours.clone(),
                 why,
                 ungranted: false,
+                may_pass: false,
             });
         }
         let index = self.plugins.len();
@@ -98,6 +101,10 @@ impl Snapshot {
             self.sources = self.sources.iter().cloned().chain([source]).collect();
         }
         self.plugins.push(plugin);
+    }
+
+    pub(super) fn awaits_retry(&self) -> bool {
+        self.problems.iter().any(|problem| problem.may_pass)
     }
 
     pub fn tool_owner(&self, name: &str) -> Option<&Arc<Plugin>> {

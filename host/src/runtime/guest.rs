@@ -6,7 +6,7 @@ use super::{
     yield_hook::YieldHook,
 };
 use crate::{
-    capability::{Call, Imports},
+    capability::{Call, Imports, Run},
     wit::{
         self, Error, completions, document_source, documents::Document, files, manifest,
         note_source, prompts, resources, tools, types, watcher,
@@ -265,6 +265,10 @@ impl Guest {
         self.document_source()?
             .call_list_contents(self.store.get(), cursor.as_deref())
             .await
+    }
+
+    pub fn run(&mut self) -> Arc<Run> {
+        self.store.get().data().call.run.clone()
     }
 
     pub async fn parse(

@@ -65,7 +65,7 @@ impl Runtime {
         let engine = engine::Engine::new()?;
         Ok(Self {
             purpose,
-            services: Arc::new(Services::new(&cache, purpose == Purpose::Server)),
+            services: Arc::new(Services::new(state_dir, purpose == Purpose::Server)),
             compile_cache: CompileCache::new(&cache.join("code"), &engine.wasmtime)?,
             linker: OnceLock::new(),
             ticker: ticker::Ticker::start(&engine.wasmtime)?,

@@ -75,6 +75,9 @@ impl Runtime {
             let (free, slots) = (concurrency.free.clone(), self.slots.clone());
             let turn = free.acquire_many_owned(linked.weight.min(concurrency.total));
             let turn = turn.await.ok()?;
+            if call.origin.is_some() {
+                call.services.backlog.room().await;
+            }
             let kept = async || {
                 self.indexing_slots
                     .clone()
@@ -107,13 +110,20 @@ impl Runtime {
             Poll::Pending => {
                 let (reactor, shared) = (tokio::runtime::Handle::current(), run.0.clone());
                 let thread = tokio::task::spawn_blocking(move || {
-                    reactor.block_on(async {
+                    let outcome = reactor.block_on(async {
                         tokio::select! {
                             biased;
                             () = shared.stopped() => None,
                             outcome = work => Some(outcome),
                         }
-                    })
+                    });
+                    // Here, and not after the wait below, which a cancelled call never ends.
+                    let ended_well = matches!(outcome, Some(Ok(Ok(Ok(_))))) && !shared.is_stopped();
+                    let change = shared.change().take();
+                    match change.map(|change| change.finish(ended_well)) {
+                        Some(Err(rolled_back)) => Some(Ok(Ok(Err(rolled_back)))),
+                        _ => outcome,
+                    }
                 });
                 tokio::select! {
                     biased;

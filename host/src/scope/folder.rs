@@ -130,11 +130,11 @@ impl FolderScope {
             if name == ".." {
                 return denied("has `..`, which could lead out of the granted folder.");
             }
-            if name.starts_with('.') && !self.grant.hidden.iter().any(|shown| shown == name) {
-                return denied("is hidden. The operator can name it in the grant's `hidden`.");
-            }
             clean.push_str(if clean.is_empty() { "" } else { "/" });
             clean.push_str(name);
+        }
+        if self.is_hidden(&clean) && !self.leads_to_shown_file(&clean) {
+            return denied("is hidden. The operator can name it in the grant's `hidden`.");
         }
         if self.is_protected(&clean) {
             return denied("is part of notedock's own config, plugins or state.");
@@ -152,6 +152,20 @@ impl FolderScope {
         Ok(Inside(clean))
     }
 
+    fn is_hidden(&self, path: &str) -> bool {
+        path.split('/').any(|name| {
+            name.starts_with('.') && !self.grant.hidden.iter().any(|shown| shown == name)
+        })
+    }
+
+    /// Whether it is a file that the grant's `hidden` names by its path, or a folder above one.
+    fn leads_to_shown_file(&self, path: &str) -> bool {
+        self.grant
+            .hidden
+            .iter()
+            .any(|shown| shown.contains('/') && under(shown, path))
+    }
+
     pub fn is_protected(&self, path: &str) -> bool {
         !self.protected.is_empty() && {
             let folded = fold_path(path);
@@ -160,7 +174,11 @@ impl FolderScope {
     }
 
     pub fn writable(&self, path: &str) -> Result<(), Error> {
-        self.read_only.map_or(Ok(()), |why| {
+        let is_only_shown = self.is_hidden(path) && self.leads_to_shown_file(path);
+        let why =
+            self.read_only.or(is_only_shown
+                .then_some("a hidden file that the grant names by its path is read-only"));
+        why.map_or(Ok(()), |why| {
             Err(Error::Denied(format!(
                 "cannot change `{}`: {why}.",
                 text::clip(path, 200)

@@ -11,6 +11,9 @@ use std::{path::PathBuf, sync::Arc};
 /// Settings that every plugin has, with no need to declare them.
 const BUILT_IN: [&str; 3] = ["lang", "prefix", "scheme"];
 
+/// Settings that tell of the computer. A plugin that declares one of these names keeps it for itself.
+const AMBIENT: [&str; 2] = ["locale", "utc_offset"];
+
 /// A required need that has no grant. For a bundled plugin this is ordinary.
 #[derive(Debug)]
 pub struct Ungranted(String);
@@ -56,6 +59,7 @@ pub struct EffectiveGrants {
     pub sha256: String,
     /// Only those that the plugin declared a need for.
     pub grants: Grants,
+    pub ambient: Vec<&'static str>,
     pub ignore_roots: bool,
     pub protected: Vec<PathBuf>,
 }
@@ -89,6 +93,10 @@ impl EffectiveGrants {
             name: entry.name.clone(),
             sha256: sha256.into(),
             grants,
+            ambient: AMBIENT
+                .into_iter()
+                .filter(|name| needs.iter().all(|need| need.name != *name))
+                .collect(),
             ignore_roots: config.ignore_roots,
             protected: config.protected.clone(),
         }

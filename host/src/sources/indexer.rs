@@ -246,13 +246,13 @@ impl Indexer {
             Ok(())
         })
         .await?;
-        let parser = self.parser.clone();
+        let (parser, mut left) = (self.parser.clone(), parse.len());
         let start = |batch| AbortOnDropHandle::new(tokio::spawn(parser.clone().parse(batch)));
         let mut parsed = futures::stream::iter(batches(parse))
             .map(start)
             .buffer_unordered(indexing_calls());
         let (mut interval, mut items_due) = (FIRST_COMMIT_TIME, FIRST_COMMIT_ITEMS);
-        let (mut due, mut uncommitted) = (Instant::now() + interval, 0);
+        let (mut due, mut uncommitted, mut has_put_off) = (Instant::now() + interval, 0, false);
         loop {
             self.check_wanted()?;
             if let Ok(batch) = timeout_at(due, parsed.next()).await {
@@ -265,9 +265,13 @@ impl Indexer {
                 state.progress.0 += count;
                 state.parsed += count;
                 uncommitted += count;
+                left -= count;
             }
-            if uncommitted >= items_due || Instant::now() >= due {
-                if std::mem::take(&mut uncommitted) > 0 {
+            if Instant::now() >= due || uncommitted >= items_due {
+                // A commit that the last would soon follow only costs time, and leaves more segments to search.
+                if left <= uncommitted && !std::mem::replace(&mut has_put_off, true) {
+                    items_due *= 2;
+                } else if std::mem::take(&mut uncommitted) > 0 {
                     self.commit().await?;
                     (interval, items_due) = (LONGEST_COMMIT_TIME.min(interval * 2), items_due * 2);
                 }

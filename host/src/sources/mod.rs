@@ -35,7 +35,7 @@ struct Identity {
     roots: Roots,
     /// Names the index on disk.
     cache_key: String,
-    /// That, and the limits, which only decide what is skipped.
+    /// That, and what only decides which items are parsed again: the limits and the language.
     key: String,
 }
 
@@ -43,9 +43,20 @@ impl Identity {
     fn of(plugin: &Plugin, roots: &Roots) -> Self {
         let grants = &plugin.effective.grants;
         let format = (search::FORMAT, env!("CARGO_PKG_VERSION"));
-        let cache_key = text::key((format, plugin.scope(roots, true).key(), &grants.settings));
+        // A terminal and a client often differ in language. Only what depends on it is parsed again.
+        let settings: Vec<_> = grants
+            .settings
+            .iter()
+            .filter(|(name, _)| *name != "lang")
+            .collect();
+        let cache_key = text::key((format, plugin.scope(roots, true).key(), settings));
         let polled: Vec<_> = grants.folders.values().map(|grant| grant.poll).collect();
-        let key = text::key((&cache_key, plugin.entry.limits, polled));
+        let key = text::key((
+            &cache_key,
+            plugin.entry.limits,
+            polled,
+            grants.settings.get("lang"),
+        ));
         Self {
             plugin: plugin.name().into(),
             roots: roots.clone(),

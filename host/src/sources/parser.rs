@@ -1,6 +1,6 @@
 //! Calls a plugin's `document-source`, and makes rows of its answers.
 
-use super::{source::Shared, survey::skipped_revision};
+use super::{source::Shared, survey::Circumstances};
 use crate::{
     capability::Services,
     invoke::{Caller, Failure, INDEXING, Invocation, Invoker},
@@ -54,9 +54,9 @@ impl Parser {
 
     /// The rows of a batch, whose items are all of one folder or of none. If the plugin dies on the
     /// batch, each is tried alone, so that only the one at fault is skipped.
-    pub async fn parse(self, batch: Vec<Item>) -> Result<Vec<Rows>, Error> {
+    pub async fn parse(self, mut batch: Vec<Item>) -> Result<Vec<Rows>, Error> {
         let plugin = self.plugin()?;
-        let mut parsed = self.try_parse(&plugin, &batch).await;
+        let mut parsed = self.try_parse(&plugin, &mut batch).await;
         if parsed.is_err() && batch.len() > 1 {
             let mut rows = vec![];
             for item in batch {
@@ -81,20 +81,31 @@ impl Parser {
     async fn try_parse(
         &self,
         plugin: &Plugin,
-        batch: &[Item],
+        batch: &mut [Item],
     ) -> Result<Vec<Result<Vec<Document>, Error>>, Error> {
         let need = Item::split(&batch[0].key).0.map(String::from);
         let ids: Vec<_> = batch
             .iter()
             .map(|item| Item::split(&item.key).1.to_owned())
             .collect();
-        let results = self
-            .call(plugin, "parse", |guest| guest.parse(need, ids))
-            .await?;
+        let parse = |mut guest: Guest| async move {
+            let run = guest.run();
+            Ok(guest
+                .parse(need, ids)
+                .await?
+                .map(|results| (results, run.facts().read_language)))
+        };
+        let (results, read_language) = self.call(plugin, "parse", parse).await?;
         if results.len() != batch.len() {
             return Err(Error::Other(
                 "the plugin's answer does not have one result for each id".into(),
             ));
+        }
+        if read_language {
+            let circumstances = Circumstances::of(plugin);
+            batch
+                .iter_mut()
+                .for_each(|item| item.revision = circumstances.localized(item.revision));
         }
         Ok(results)
     }
@@ -159,7 +170,7 @@ fn rows(plugin: &Plugin, item: &Item, result: Result<Vec<Document>, Error>) -> R
 }
 
 fn skipped(plugin: &Plugin, item: &Item, error: Error) -> Rows {
-    let revision = skipped_revision(item.revision, &plugin.entry.limits);
+    let revision = Circumstances::of(plugin).skipped(item.revision);
     Rows::skipped(
         &Item {
             revision,

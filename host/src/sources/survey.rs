@@ -5,6 +5,7 @@ use crate::{
     capability::files::FolderSnapshot,
     config::Limits,
     disk::DatabaseStamp,
+    registry::Plugin,
     scope::FolderScope,
     search::{Item, Snapshot},
     text,
@@ -33,7 +34,7 @@ const RETRY_AFTER: Duration = Duration::from_secs(10);
 /// Where a source's folders and databases stood before it was read.
 #[derive(Clone, Default)]
 pub struct Marks {
-    folders: Vec<(String, Arc<FolderSnapshot>, u64)>,
+    folders: Vec<(String, Arc<FolderSnapshot>, (u64, u64))>,
     databases: Vec<(PathBuf, DatabaseStamp)>,
     expires: Option<Instant>,
 }
@@ -55,6 +56,7 @@ pub struct Survey {
     folders: Vec<Folder>,
     items: Vec<Item>,
     limits: Limits,
+    circumstances: Circumstances,
 }
 
 struct Folder {
@@ -80,9 +82,33 @@ fn hash(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// The revision under which an item is skipped. With other limits it is tried again.
-pub fn skipped_revision(revision: u64, limits: &Limits) -> u64 {
-    hash((revision, limits))
+/// What parsing an item may depend on, apart from the item.
+#[derive(Clone, Copy)]
+pub struct Circumstances {
+    limits: u64,
+    language: u64,
+}
+
+impl Circumstances {
+    pub fn of(plugin: &Plugin) -> Self {
+        Self {
+            limits: hash(plugin.entry.limits),
+            language: hash((
+                plugin.effective.grants.settings.get("lang"),
+                sys_locale::get_locale(),
+            )),
+        }
+    }
+
+    /// The revision under which an item is skipped. With other limits it is tried again.
+    pub fn skipped(self, revision: u64) -> u64 {
+        hash((revision, self.limits))
+    }
+
+    /// The revision of an item for which the plugin asked for the user's language.
+    pub fn localized(self, revision: u64) -> u64 {
+        hash((revision, self.language))
+    }
 }
 
 impl Survey {
@@ -110,10 +136,11 @@ impl Survey {
             folders: vec![],
             items: vec![],
             limits: plugin.entry.limits,
+            circumstances: Circumstances::of(&plugin),
         };
         // The positions come first, or a change made while the source is read would be missed.
         let mark = |(need, files): (String, Arc<FolderSnapshot>)| {
-            let position = files.changes(None).position;
+            let position = files.mark();
             (need, files, position)
         };
         survey.marks.folders =
@@ -225,10 +252,10 @@ impl Survey {
                 ))
             })?;
             let matters = |path: &str| {
-                let is_folder = top
-                    .join(path)
-                    .symlink_metadata()
-                    .is_ok_and(|found| found.is_dir());
+                let is_folder = top.join(path).symlink_metadata().map_or_else(
+                    |error| error.kind() != std::io::ErrorKind::NotFound,
+                    |found| found.is_dir(),
+                );
                 takes(&set, path)
                     || is_folder
                     || !path.rsplit('/').next().unwrap_or(path).contains('.')
@@ -241,7 +268,9 @@ impl Survey {
             );
 
             let since = marked(last).filter(|(_, same, _)| Arc::ptr_eq(same, &files));
-            let changes = files.changes(since.map(|(.., position)| position)).changes;
+            let changes = files
+                .changes(since.map(|(.., (position, _))| position))
+                .changes;
             let is_setting = |change: &Change| set.settings_files.contains(&change.path);
             let settings = set
                 .settings_files
@@ -296,8 +325,10 @@ impl Survey {
             .collect();
         let mut compare = |item: Item, size| {
             let is_same = |revision| {
-                revision == item.revision
-                    || !retries && revision == skipped_revision(item.revision, &self.limits)
+                let is_as = |own| {
+                    revision == own || !retries && revision == self.circumstances.skipped(own)
+                };
+                is_as(item.revision) || is_as(self.circumstances.localized(item.revision))
             };
             let differs = known
                 .get_mut(item.key.as_str())

@@ -14,6 +14,7 @@ mod shared {
             import notedock:plugin/types@1.1.0;
             import notedock:plugin/documents@1.1.0;
             import notedock:plugin/index@1.1.0;
+            import notedock:plugin/history@1.1.0;
         }",
         world: "notedock:sdk/shared",
         generate_all,
@@ -40,7 +41,7 @@ mod imports {
 
 pub use imports::notedock::plugin::{client, files, settings, sqlite};
 
-pub use shared::notedock::plugin::{documents, index};
+pub use shared::notedock::plugin::{documents, history, index};
 
 pub mod types {
     pub use super::shared::notedock::plugin::types::*;

@@ -156,6 +156,11 @@ impl Folder {
         self.0.trash(path, expect.lower()).map_err(Error::lift)
     }
 
+    /// Removes a folder, and the folders in it, as far as they hold no file. False if it stays.
+    pub fn remove_empty_folder(&self, path: &str) -> Result<bool> {
+        self.0.remove_empty_folder(path).map_err(Error::lift)
+    }
+
     /// The name of the journal that [`changes`](Self::changes) reads. Each running server has its
     /// own, and several may share one cache: store a position for each journal, in the same
     /// transaction as the index that it describes.

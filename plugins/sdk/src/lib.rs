@@ -29,6 +29,7 @@
 pub mod client;
 pub mod clock;
 pub mod files;
+pub mod history;
 pub mod http;
 pub mod index;
 pub mod settings;

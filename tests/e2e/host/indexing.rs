@@ -428,3 +428,16 @@ fn plugin_test_fails_a_source_that_crashes_and_says_so_once() {
     assert_has(&report, "and 8 more like it");
     assert_eq!(report.matches("panicked on request").count(), 1, "{report}");
 }
+
+#[test]
+fn another_language_has_only_what_depends_on_it_parsed_again() {
+    let world = texts(&[("a.txt", "otter")], "");
+    assert_has(&world.ok(&["index", "--lang", "en"]), "1 parsed now");
+    world.write("texts/b.txt", "!lang");
+    assert_has(&world.ok(&["index", "--lang", "ko"]), "1 parsed now");
+    assert_has(&world.ok(&["index", "--lang", "ko"]), "0 parsed now");
+    assert_has(
+        &world.ok(&["call", "fetch", "id=text://b.txt", "--lang", "en"]),
+        r#""text": "en""#,
+    );
+}

@@ -2,13 +2,16 @@
 
 mod arguments;
 mod frozen;
+mod history;
 mod indexing;
 mod main_job;
+mod other_databases;
 mod released;
 mod reloading;
 mod routing;
 mod sales;
 mod sources;
+mod starting;
 mod summaries;
 
 use crate::support::{World, fixture};

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use std::fs;
 
 const NOTES_SHA256: &str = "54cbc486bfb9390eb97b2fe6e5aa0c40419536b5334f6ee5cd44249af0d49152";
-const SOURCE_SHA256: &str = "cf26e11823796805cc42c26ce25c8dd008a24344282f31df66cbc03dbe0caf19";
+const SOURCE_SHA256: &str = "074f86b3e6bb3a27cb8534dfe4d12d7b38cd43a84d5180184f88046f6916f436";
 const SDK_CODE_SHA256: &str = "e93b5097b732281fc69625ea5cad8ade91b5b31c6a084764d7dfc5fccbceb473";
 
 fn released(name: &str) -> String {
@@ -149,8 +149,10 @@ fn a_plugin_that_uses_all_of_wit_1_1_still_works() {
             world.write(&format!("texts/{rating}.txt"), format!("!whole\n{rating}"));
         }
         world.config(&format!(
-            "[plugins.source]\nfile = '{file}'\n{pin}\nfolders.texts = 'texts'"
+            "[plugins.source]\nfile = '{file}'\n{pin}\nfolders.texts = 'texts'\n\
+             folders.desk = {{ path = 'desk', write = true }}"
         ));
+        world.write("desk/x/a", "kept");
         let mut client = world.serve(&[]);
         let newest = ["10.txt", "3.txt", "2.txt"];
         assert_eq!(
@@ -172,5 +174,18 @@ fn a_plugin_that_uses_all_of_wit_1_1_still_works() {
             column(&client.ok("search", query)["hits"], "id"),
             ["text://10.txt"]
         );
+
+        let steps = json!({"steps": ["whole", "move|x/a|b", "prune|x"]});
+        assert_eq!(
+            client.ok("take_steps", steps),
+            json!({"change": "1", "said": ["true"]})
+        );
+        let change = json!({"id": "1", "plugin": "source", "tool": "take_steps", "undoes": [], "undone": false, "files": [["Moved", "x/a", "b"]]});
+        assert_eq!(
+            client.ok("desk_changes", json!({}))["changes"],
+            json!([change])
+        );
+        assert_eq!(client.ok("undo_on_desk", json!({}))["undone"], change);
+        assert_eq!(world.read("desk/x/a"), "kept");
     }
 }

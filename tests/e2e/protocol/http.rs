@@ -186,3 +186,22 @@ fn any_address_but_loopback_is_refused_without_a_token() {
     assert_has(&error, "not a loopback address");
     assert_has(&error, "notedock token add");
 }
+
+#[test]
+fn a_connection_that_never_finishes_its_headers_is_closed() {
+    use std::io::{Read, Write};
+    let world = world(&probe());
+    let site = Site::start(&world);
+    let connect = || {
+        std::net::TcpStream::connect(site.anonymous.origin.trim_start_matches("http://")).unwrap()
+    };
+    let (silent, mut slow) = (connect(), connect());
+    slow.write_all(b"POST /mcp HTTP/1.1\r\nHost: localhost\r\n")
+        .unwrap();
+    for mut stream in [silent, slow] {
+        stream
+            .set_read_timeout(Some(crate::support::PATIENCE))
+            .unwrap();
+        stream.read_to_end(&mut vec![]).unwrap();
+    }
+}

@@ -117,3 +117,40 @@ fn arguments_may_be_null_or_sent_as_text() {
         assert_eq!(client.ok("progress", json!(r#"{"values": "[1]"}"#)), "done");
     });
 }
+
+#[test]
+fn calls_wait_while_the_client_does_not_read_and_are_all_answered_when_it_does() {
+    use std::io::{BufRead, BufReader, Write};
+    const READS: usize = 120;
+    let world = world("audit_log = 'audit.log'");
+    world.write("data/big.md", "otter ".repeat(100_000));
+    let mut server = crate::support::Server::start(world.command(&["serve", "--notes", "data"]));
+    let mut input = server.child.stdin.take().unwrap();
+    for id in 0..READS {
+        let mut request = super::web::stateless("resources/read", json!({"uri": "note://big"}));
+        request["id"] = id.into();
+        writeln!(input, "{request}").unwrap();
+    }
+    let ended = || {
+        std::fs::read_to_string(world.path("audit.log"))
+            .unwrap_or_default()
+            .matches("resources/read")
+            .count()
+    };
+    let mut before = 0;
+    crate::support::eventually("the calls come to rest", || {
+        std::thread::sleep(std::time::Duration::from_secs(2));
+        std::mem::replace(&mut before, ended()) == before && before > 25
+    });
+    assert!(before < READS, "all were run");
+    let answers = BufReader::new(server.child.stdout.take().unwrap())
+        .lines()
+        .map(Result::unwrap);
+    assert_eq!(
+        answers
+            .filter(|line| line.contains("otter otter"))
+            .take(READS)
+            .count(),
+        READS
+    );
+}

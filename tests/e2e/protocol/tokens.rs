@@ -148,3 +148,32 @@ fn one_tokens_notifications_never_reach_another() {
         );
     }
 }
+
+#[test]
+fn a_token_undoes_its_own_latest_change_and_only_if_it_may_write() {
+    let tokens =
+        token("a", "notes", true) + &token("b", "notes", true) + &token("reader", "notes", false);
+    let world = world(&format!(
+        "[plugins.notes]\nfolders.vault = {{ path = 'data', write = true }}\n{tokens}"
+    ));
+    let site = Site::start(&world);
+    let [mut a, mut b, mut reader] =
+        ["a", "b", "reader"].map(|name| site.user(name).client(Profile::default()));
+    a.ok("create_note", json!({"id": "a", "text": "mine"}));
+    b.ok("create_note", json!({"id": "b", "text": "yours"}));
+    assert!(
+        reader
+            .request("tools/call", json!({"name": "undo_change"}))
+            .is_err()
+    );
+    a.ok("undo_change", json!({}));
+    assert_has(&a.fails("undo_change", json!({})), "no change of yours");
+    assert_eq!(
+        [
+            world.path("data/a.md").exists(),
+            world.path("data/b.md").exists()
+        ],
+        [false, true]
+    );
+    assert_has(&world.ok(&["history"]), "(by b)");
+}

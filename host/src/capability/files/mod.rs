@@ -1,6 +1,5 @@
 //! The `files` import: thin glue over a [`ScopedDir`].
 
-mod durable;
 mod journal;
 mod scoped_dir;
 mod snapshot;
@@ -9,7 +8,6 @@ mod walk;
 mod watch;
 mod write;
 
-pub(super) use durable::Scratch;
 pub use snapshot::FolderSnapshot;
 pub use snapshot_cache::SnapshotCache;
 
@@ -41,26 +39,13 @@ impl Imports {
         Ok(snapshot.get_or_init(|| self.call.services.snapshots.get(&scoped.scope)))
     }
 
-    /// Makes one change, and tells every snapshot that can see it.
     fn change<T>(
         &self,
         folder: &Resource<Folder>,
-        change: impl FnOnce(&mut write::Writer<'_>) -> Result<T, Error>,
+        change: impl FnOnce(write::Writer<'_>) -> Result<T, Error>,
     ) -> Result<Result<T, Error>> {
         let (scoped, call) = (self.scoped(folder)?, &self.call);
-        let mut writer = write::Writer {
-            scoped,
-            call,
-            touched: vec![],
-        };
-        let result = change(&mut writer);
-        for path in &writer.touched {
-            call.run.facts().has_effects = true;
-            call.services
-                .snapshots
-                .touch(&scoped.scope.grant().path.join(path));
-        }
-        self.answer(result)
+        self.answer(change(write::Writer { scoped, call }))
     }
 }
 
@@ -68,7 +53,7 @@ impl Host for Imports {}
 
 impl HostFolder for Imports {
     async fn open(&mut self, need: String) -> Result<Result<Resource<Folder>, Error>> {
-        self.leave_event_loop().await;
+        self.reach_files().await;
         if !self.folders.contains_key(&need) {
             match self.call.scope.folder(&need).and_then(ScopedDir::new) {
                 Ok(scoped) => self
@@ -129,11 +114,7 @@ impl HostFolder for Imports {
         bytes: Vec<u8>,
         expect: Expect,
     ) -> Result<Result<Entry, Error>> {
-        self.change(&folder, |writer| {
-            writer
-                .charge(bytes.len())
-                .and_then(|()| writer.write(&path, &bytes, &expect))
-        })
+        self.change(&folder, |writer| writer.write(&path, &bytes, &expect))
     }
 
     async fn rename(
@@ -143,11 +124,7 @@ impl HostFolder for Imports {
         to: String,
         expect: Expect,
     ) -> Result<Result<(), Error>> {
-        self.change(&folder, |writer| {
-            writer
-                .charge(0)
-                .and_then(|()| writer.rename(&path, &to, &expect))
-        })
+        self.change(&folder, |writer| writer.rename(&path, &to, &expect))
     }
 
     async fn trash(
@@ -156,9 +133,15 @@ impl HostFolder for Imports {
         path: String,
         expect: Expect,
     ) -> Result<Result<String, Error>> {
-        self.change(&folder, |writer| {
-            writer.charge(0).and_then(|()| writer.trash(&path, &expect))
-        })
+        self.change(&folder, |writer| writer.trash(&path, &expect))
+    }
+
+    async fn remove_empty_folder(
+        &mut self,
+        folder: Resource<Folder>,
+        path: String,
+    ) -> Result<Result<bool, Error>> {
+        self.change(&folder, |writer| writer.remove_empty_folder(&path))
     }
 
     async fn journal(&mut self, folder: Resource<Folder>) -> Result<String> {

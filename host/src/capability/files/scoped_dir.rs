@@ -6,56 +6,25 @@
 //! between makes the open fail.
 
 use crate::{
+    folder::{Top, failure, fits, open_file, regular},
     scope::{FolderScope, Inside},
-    text,
     wit::{Error, files::Entry},
 };
-use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
-use cap_std::fs::{Dir, File, Metadata, MetadataExt, OpenOptions};
+use cap_std::fs::{File, Metadata, MetadataExt};
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
-    io::{self, ErrorKind, Read},
+    io::{ErrorKind, Read},
 };
 
 pub struct ScopedDir {
     pub scope: FolderScope,
-    top: Dir,
+    pub top: Top,
 }
 
 impl ScopedDir {
     pub fn new(scope: FolderScope) -> Result<Self, Error> {
-        let path = &scope.grant().path;
-        let top = Dir::open_ambient_dir(path, cap_std::ambient_authority()).map_err(|error| {
-            Error::Other(format!(
-                "cannot open the granted folder {}: {error}",
-                text::path(path)
-            ))
-        })?;
+        let top = Top::open(&scope.grant().path)?;
         Ok(Self { scope, top })
-    }
-
-    /// Opens a folder, following no link. `make` is called for each name that is missing.
-    pub fn descend(
-        &self,
-        folder: &str,
-        make: impl Fn(&Dir, &str) -> io::Result<()>,
-    ) -> io::Result<Dir> {
-        let mut dir = None;
-        for name in folder.split('/').filter(|name| !name.is_empty()) {
-            let above = dir.as_ref().unwrap_or(&self.top);
-            dir = Some(match above.open_dir_nofollow(name) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {
-                    make(above, name)?;
-                    above.open_dir_nofollow(name)?
-                }
-                opened => opened?,
-            });
-        }
-        dir.map_or_else(|| self.top.try_clone(), Ok)
-    }
-
-    pub fn enter(&self, folder: &str) -> io::Result<Dir> {
-        self.descend(folder, |_, _| Err(ErrorKind::NotFound.into()))
     }
 
     /// Where a file's path really leads, if both are in reach. The file need not exist.
@@ -70,10 +39,11 @@ impl ScopedDir {
             real.push(name);
             if self
                 .top
+                .dir
                 .symlink_metadata(&real)
                 .is_ok_and(|metadata| metadata.is_symlink())
             {
-                real = self.top.canonicalize(&real).map_err(|_| stray())?;
+                real = self.top.dir.canonicalize(&real).map_err(|_| stray())?;
                 linked = true;
             }
         }
@@ -84,7 +54,7 @@ impl ScopedDir {
     fn open(&self, path: &str) -> Result<(File, Metadata), Error> {
         let open = |inside: Inside| {
             let (folder, name) = inside.split();
-            open_file(&self.enter(folder)?, name)
+            open_file(&self.top.enter(folder)?, name)
         };
         match open(self.scope.file(path)?) {
             Err(error) if error.kind() != ErrorKind::NotFound => open(self.resolve(path)?),
@@ -97,6 +67,7 @@ impl ScopedDir {
         let real = self.resolve(path)?;
         let (folder, name) = real.split();
         let metadata = self
+            .top
             .enter(folder)
             .and_then(|dir| regular(dir.symlink_metadata(name)?));
         Ok(entry(
@@ -115,37 +86,6 @@ impl ScopedDir {
         fits(path, bytes.len() as u64, limit)?;
         Ok(bytes)
     }
-}
-
-/// Opens a regular file, following no link. A FIFO would block for good, so the open does not wait.
-pub fn open_file(dir: &Dir, name: &str) -> io::Result<(File, Metadata)> {
-    let mut options = OpenOptions::new();
-    let file = dir.open_with(
-        name,
-        options.read(true).nonblock(true).follow(FollowSymlinks::No),
-    )?;
-    let metadata = regular(file.metadata()?)?;
-    Ok((file, metadata))
-}
-
-fn regular(metadata: Metadata) -> io::Result<Metadata> {
-    match metadata.is_file() {
-        true => Ok(metadata),
-        false => Err(io::Error::new(
-            ErrorKind::InvalidInput,
-            "it is not a regular file",
-        )),
-    }
-}
-
-pub fn fits(path: &str, size: u64, limit: u64) -> Result<(), Error> {
-    if size <= limit {
-        return Ok(());
-    }
-    let (size, limit) = (text::size(size), text::size(limit));
-    Err(Error::TooLarge(format!(
-        "`{path}` is {size}, over the limit of {limit} (limits.file_size)"
-    )))
 }
 
 pub fn entry(path: String, metadata: &Metadata) -> Entry {
@@ -167,20 +107,5 @@ pub fn entry(path: String, metadata: &Metadata) -> Entry {
         size: metadata.len(),
         modified_ns,
         revision: revision.finish(),
-    }
-}
-
-pub fn failure(path: &str, error: &io::Error) -> Error {
-    let path = text::clip(path, 200);
-    match error.kind() {
-        ErrorKind::NotFound => Error::NotFound(format!("`{path}` does not exist")),
-        ErrorKind::NotADirectory => Error::NotFound(format!(
-            "`{path}` does not exist: a part of its path is not a folder"
-        )),
-        ErrorKind::AlreadyExists => Error::Conflict(format!("`{path}` already exists")),
-        ErrorKind::InvalidInput | ErrorKind::InvalidFilename => {
-            Error::InvalidArgument(format!("`{path}`: {error}"))
-        }
-        _ => Error::Other(format!("`{path}`: {error}")),
     }
 }

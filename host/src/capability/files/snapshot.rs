@@ -8,6 +8,7 @@ use super::{
     watch::Watch,
 };
 use crate::{
+    folder::{self, platform::Identity},
     scope::FolderScope,
     text,
     wit::{
@@ -19,7 +20,6 @@ use parking_lot::{Mutex, MutexGuard};
 use std::{
     collections::{BTreeMap, BTreeSet},
     ops::{Bound, ControlFlow},
-    os::unix::fs::MetadataExt,
     path::Path,
     sync::{Arc, Weak},
     time::{Duration, Instant},
@@ -47,10 +47,11 @@ struct State {
     /// Size, time and revision.
     files: BTreeMap<Box<str>, (u64, i64, u64)>,
     skipped: BTreeMap<Box<str>, String>,
+    /// Counts the changes to `skipped`, which the journal does not have.
+    skips: u64,
     journal: Journal,
     watcher: Option<Watch>,
-    /// The device and inode of the granted folder.
-    top: Option<(u64, u64)>,
+    top: Option<Identity>,
     scanned: bool,
     polling: bool,
 }
@@ -93,10 +94,16 @@ impl FolderSnapshot {
         self.settle().journal.since(since)
     }
 
-    /// Whether the journal still ends at `position`. It never waits, and so says no when in doubt.
-    pub fn is_at(&self, position: u64) -> bool {
+    /// Where the journal ends, and a number that changes with what is skipped.
+    pub fn mark(&self) -> (u64, u64) {
+        let state = self.settle();
+        (state.journal.position(), state.skips)
+    }
+
+    /// It never waits, and so says no when in doubt.
+    pub fn is_at(&self, mark: (u64, u64)) -> bool {
         self.state.try_lock().is_some_and(|state| {
-            state.journal.position() == position
+            (state.journal.position(), state.skips) == mark
                 && self.pending.lock().is_empty()
                 && state.top == self.top()
         })
@@ -121,9 +128,8 @@ impl FolderSnapshot {
             .collect()
     }
 
-    fn top(&self) -> Option<(u64, u64)> {
-        let top = self.scope.grant().path.metadata().ok()?;
-        Some((top.dev(), top.ino()))
+    fn top(&self) -> Option<Identity> {
+        Identity::of(&self.scope.grant().path)
     }
 
     pub fn page(&self, after: &str) -> Result<Page, Error> {
@@ -157,12 +163,30 @@ impl FolderSnapshot {
         })
     }
 
+    /// Looks at everything again, with a new watcher, as a drive may have been mounted inside.
+    pub fn remounted(&self) {
+        self.state.lock().top = None;
+        self.touch(&self.scope.grant().path);
+    }
+
     pub(super) fn touch(&self, path: &Path) {
         let relative = path
             .strip_prefix(&self.scope.grant().path)
             .ok()
             .and_then(Path::to_str);
-        let Some(inside) = relative.and_then(|path| self.scope.folder(path).ok()) else {
+        let Some((above, name)) = relative.map(folder::split) else {
+            return;
+        };
+        let name = folder::evicted(name).unwrap_or(name);
+        let inside = match self
+            .scope
+            .folder(format!("{above}/{name}").trim_start_matches('/'))
+        {
+            // Its folder's walk reports a path that is too long.
+            Err(Error::InvalidArgument(_)) => self.scope.folder(above),
+            inside => inside,
+        };
+        let Ok(inside) = inside else {
             return;
         };
         let mut pending = self.pending.lock();
@@ -225,11 +249,12 @@ impl FolderSnapshot {
         let mut unseen: BTreeSet<_> = keys_at(files, path).into_iter().collect();
         let mut skipped_before: BTreeSet<_> = keys_at(skipped, path).into_iter().collect();
         let mut record = |path: &str, kind| scanned.then(|| journal.push(path, kind));
+        let mut has_new_skip = false;
         let visit = &mut |found: Found<'_>| {
             match found {
                 Found::Folder(folder) => drop(watcher.take_if(|watcher| !watcher.add(folder))),
                 Found::Skipped(Skipped { path, reason }) => {
-                    skipped_before.remove(path.as_str());
+                    has_new_skip |= !skipped_before.remove(path.as_str());
                     skipped.insert(path.into(), reason);
                 }
                 Found::File(entry) => {
@@ -261,6 +286,7 @@ impl FolderSnapshot {
             record(&path, ChangeKind::Removed);
         }
         skipped.retain(|path, _| !skipped_before.contains(path));
+        state.skips += u64::from(has_new_skip || !skipped_before.is_empty());
     }
 
     /// Rescans for as long as the snapshot lives unwatched, spending a tenth of a core at most.

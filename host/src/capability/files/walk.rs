@@ -14,6 +14,7 @@ use std::{io, ops::ControlFlow};
 
 pub const PAGE: usize = 2000;
 const MAX_DEPTH: usize = 100;
+const IN_ICLOUD: &str = "it is in iCloud, and not on this computer";
 
 pub enum Found<'a> {
     /// Comes before the folder is read, so that a watch on it misses nothing.
@@ -51,8 +52,9 @@ pub fn page(scoped: &ScopedDir, top: &Inside, after: &str) -> Result<Page, Error
     };
     let top = top.as_str();
     let dir = scoped
+        .top
         .enter(top)
-        .map_err(|error| scoped_dir::failure(top, &error))?;
+        .map_err(|error| crate::folder::failure(top, &error))?;
     let _ = Walk {
         scoped,
         after,
@@ -66,13 +68,25 @@ impl Walk<'_> {
     /// Finds whatever is at `path` now: a file, all under a folder, or nothing.
     pub fn at(&mut self, path: &Inside) {
         let (folder, name) = path.split();
-        let Ok(dir) = self.scoped.enter(folder) else {
-            return;
+        let dir = match self.scoped.top.enter(folder) {
+            Ok(dir) => dir,
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                let _ = self.failed(path.as_str(), &error);
+                return;
+            }
+            Err(_) => return,
         };
         let _ = match dir.symlink_metadata(name) {
             _ if name.is_empty() => self.folder(Ok(dir), ""),
             Ok(metadata) if metadata.is_dir() => {
                 self.folder(dir.open_dir_nofollow(name), path.as_str())
+            }
+            Err(_)
+                if dir
+                    .symlink_metadata(crate::folder::placeholder(name))
+                    .is_ok() =>
+            {
+                self.skip(path.as_str(), IN_ICLOUD)
             }
             metadata => self.other(path.as_str().into(), metadata),
         };
@@ -118,7 +132,13 @@ impl Walk<'_> {
         children.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         for (key, entry) in children {
             let child = key.trim_end_matches('/');
-            if self.scoped.scope.folder(child).is_err() {
+            if let Err(refusal) = self.scoped.scope.folder(child) {
+                let name = &child[prefix.len()..];
+                if let Some(file) = self.placeholder_for(&prefix, name) {
+                    self.skip(&file, IN_ICLOUD)?;
+                } else if matches!(refusal, Error::InvalidArgument(_)) && !name.starts_with('.') {
+                    self.skip(child, "its path is too long")?;
+                }
                 continue;
             }
             if child.contains('\u{fffd}') && entry.file_name().to_str().is_none() {
@@ -130,6 +150,12 @@ impl Walk<'_> {
             }
         }
         ControlFlow::Continue(())
+    }
+
+    /// The file in reach that iCloud has left `name` in place of.
+    fn placeholder_for(&self, prefix: &str, name: &str) -> Option<String> {
+        let file = format!("{prefix}{}", crate::folder::evicted(name)?);
+        self.scoped.scope.file(&file).is_ok().then_some(file)
     }
 
     fn other(&mut self, path: String, metadata: io::Result<Metadata>) -> ControlFlow<()> {

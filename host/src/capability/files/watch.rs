@@ -1,6 +1,6 @@
 //! The system's events for one granted folder.
 
-use crate::{disk, text};
+use crate::{disk, folder::platform, text};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use std::path::{Path, PathBuf};
 
@@ -37,6 +37,13 @@ impl Watch {
             "" => self.top.clone(),
             _ => self.top.join(folder),
         };
+        if let Some(system) = platform::without_events(&path) {
+            tracing::info!(
+                "polling {}, as {system} does not report changes made elsewhere",
+                text::path(&self.top)
+            );
+            return false;
+        }
         match self.watcher.watch(&path, mode) {
             // A folder that was gone for a moment has an event on its way, and one that is
             // unreadable has nothing to watch.

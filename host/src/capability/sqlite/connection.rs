@@ -1,6 +1,7 @@
 //! One guarded connection, and the queries and transactions on it.
 
 use super::{
+    dialect,
     errors::{self, code, is_damage, refusal},
     guard::{self, Pass},
     identity::Identity,
@@ -20,6 +21,7 @@ use rusqlite::{
     limits::Limit, params_from_iter,
 };
 use std::{
+    io::Read,
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
@@ -49,6 +51,10 @@ impl Connection {
                 text::path(path)
             ))
         };
+        // SQLite would ignore the journal, and read half of a transaction.
+        if immutable && has_hot_journal(path) {
+            return Err(errors::hot_journal(path));
+        }
         let identity = Identity::granted(path);
         let mut connection =
             Self::open(Path::new(uri.as_str()), flags, identity, None).map_err(failed)?;
@@ -56,8 +62,12 @@ impl Connection {
             .pass
             .run(&connection.sqlite, "PRAGMA query_only = ON")
             .map_err(failed)?;
-        // It would never notice a change to the file.
-        connection.reusable = !immutable;
+        dialect::allow_quoted_strings(&connection.sqlite, true).map_err(failed)?;
+        // If the schema cannot be read now, the first query says why.
+        let is_complete =
+            dialect::add_android_collations(&mut connection.sqlite, &connection.pass).is_ok();
+        // An immutable one would never notice a change to the file.
+        connection.reusable = is_complete && !immutable;
         Ok(connection)
     }
 
@@ -113,6 +123,7 @@ impl Connection {
         sqlite.set_prepared_statement_cache_capacity(64);
         sqlite.busy_timeout(BUSY)?;
         super::math::install(&mut sqlite)?;
+        dialect::add_regexp(&mut sqlite)?;
         let pass = guard::install(&mut sqlite, cache.is_some())?;
         Ok(Self {
             sqlite,
@@ -289,6 +300,9 @@ impl Connection {
                 return Err(rusqlite::Error::MultipleStatement);
             }
         }
+        if self.cache.is_none() {
+            dialect::check_quoted_names(&self.sqlite, sql)?;
+        }
         let statement = self.sqlite.prepare_cached(sql)?;
         // Only comments leave no statement behind.
         if statement.column_count() == 0 && statement.expanded_sql().is_none() {
@@ -315,6 +329,16 @@ impl Connection {
             &call.limits,
         )
     }
+}
+
+/// A finished journal is gone, empty, or starts with zeros.
+fn has_hot_journal(database: &Path) -> bool {
+    let (mut journal, mut first) = (database.as_os_str().to_owned(), [0]);
+    journal.push("-journal");
+    std::fs::File::open(journal)
+        .and_then(|mut file| file.read_exact(&mut first))
+        .is_ok()
+        && first != [0]
 }
 
 /// Tries again while another connection holds the database, until the run is stopped.

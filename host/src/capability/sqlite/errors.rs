@@ -5,15 +5,33 @@ use crate::{config::Limits, text, wit::Error};
 use rusqlite::ErrorCode;
 use std::path::Path;
 
-pub fn explain(error: &rusqlite::Error, path: &Path, cache: bool, limits: &Limits) -> Error {
-    let said = match error {
+pub fn message(error: &rusqlite::Error) -> String {
+    match error {
         // Its own text would quote the whole statement.
         rusqlite::Error::SqlInputError { msg, .. } => msg.clone(),
         rusqlite::Error::MultipleStatement => "only one SQL statement is allowed at a time".into(),
         rusqlite::Error::InvalidQuery => "the SQL holds no statement, or holds a NUL".into(),
         other => other.to_string(),
-    };
-    let path = text::path(path);
+    }
+}
+
+pub fn hot_journal(path: &Path) -> Error {
+    Error::Other(format!(
+        "cannot read {}: a program died while it wrote there, and left a hot `-journal` file. Open the \
+         database once with a program that may write, such as `sqlite3`, which rolls that back. Do not \
+         delete the journal.",
+        text::path(path)
+    ))
+}
+
+pub fn explain(error: &rusqlite::Error, path: &Path, cache: bool, limits: &Limits) -> Error {
+    if error
+        .sqlite_error()
+        .is_some_and(|error| error.extended_code.get() == rusqlite::ffi::SQLITE_READONLY_ROLLBACK)
+    {
+        return hot_journal(path);
+    }
+    let (said, path) = (message(error), text::path(path));
     match code(error) {
         // The authorizer lets every column be read, but is not reached for a name that is not text.
         Some(ErrorCode::AuthorizationForStatementDenied) if said.ends_with("is prohibited") => {

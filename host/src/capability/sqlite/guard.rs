@@ -33,6 +33,17 @@ const SCHEMA_PRAGMAS: [&str; 7] = [
     "index_xinfo",
     "foreign_key_list",
 ];
+/// These may be read, and not set. FTS5 asks for the first two itself.
+const HEADER_PRAGMAS: [&str; 8] = [
+    "data_version",
+    "page_size",
+    "user_version",
+    "application_id",
+    "schema_version",
+    "encoding",
+    "page_count",
+    "freelist_count",
+];
 const DENIED_FUNCTIONS: [&str; 4] = ["load_extension", "fts3_tokenizer", "fts5", "sqlite_log"];
 
 /// Tells the authorizer whose statement it is looking at.
@@ -114,11 +125,15 @@ fn reads(context: &AuthContext<'_>) -> bool {
         AuthAction::Function { function_name } => !DENIED_FUNCTIONS
             .iter()
             .any(|denied| denied.eq_ignore_ascii_case(function_name)),
-        // FTS5 asks for these itself.
         AuthAction::Pragma {
-            pragma_name: "data_version" | "page_size",
+            pragma_name,
             pragma_value: None,
-        } => true,
+        } if HEADER_PRAGMAS
+            .iter()
+            .any(|allowed| allowed.eq_ignore_ascii_case(pragma_name)) =>
+        {
+            true
+        }
         // R*Tree prepares its writes on opening. A query that writes is refused before it runs.
         AuthAction::Insert { table_name } | AuthAction::Delete { table_name } => {
             ["_node", "_rowid", "_parent"]

@@ -1,6 +1,7 @@
 //! The `sqlite` import: thin glue over guarded connections.
 
 mod connection;
+mod dialect;
 mod errors;
 mod guard;
 mod identity;

@@ -66,6 +66,7 @@ fn problem(
         entry,
         why,
         ungranted,
+        ..
     }: &Problem,
     findings: &mut Findings,
 ) {

@@ -1,10 +1,25 @@
-//! Whether Linux allows enough inotify watches: a server takes one for each folder in a grant.
+//! Which folders are polled, and whether Linux allows enough inotify watches: a server takes one for each folder in a grant.
 
 use super::{Findings, plugins::scope};
-use crate::{registry::Snapshot, scope::FolderScope};
-use std::{collections::HashSet, fs};
+use crate::{folder::platform::without_events, registry::Snapshot, scope::FolderScope, text};
+use std::{
+    collections::{BTreeSet, HashSet},
+    fs,
+};
 
 pub fn check(snapshot: &Snapshot, findings: &mut Findings) {
+    let grants = snapshot
+        .plugins
+        .iter()
+        .flat_map(|plugin| plugin.effective.grants.folders.values());
+    for path in grants.map(|grant| &grant.path).collect::<BTreeSet<_>>() {
+        if let Some(system) = without_events(path) {
+            findings.ok(&format!(
+                "{} is on {system}, which does not report changes made elsewhere, so it is polled",
+                text::path(path)
+            ));
+        }
+    }
     let limit = |name: &str| {
         let text = fs::read_to_string(format!("/proc/sys/fs/inotify/{name}")).ok()?;
         text.trim().parse::<usize>().ok()
@@ -18,7 +33,10 @@ pub fn check(snapshot: &Snapshot, findings: &mut Findings) {
         let scope = scope(&plugin.entry, &snapshot.config);
         let needs = plugin.entry.grants.folders.keys();
         for area in needs.filter_map(|need| scope.folder(need).ok()) {
-            if !area.grant().poll && seen.insert(area.key()) {
+            if !area.grant().poll
+                && without_events(&area.grant().path).is_none()
+                && seen.insert(area.key())
+            {
                 folders += count(&area);
             }
         }

@@ -11,6 +11,9 @@ use crate::{
 use anyhow::{Result, ensure};
 use std::{path::PathBuf, sync::Arc};
 
+/// The files in `.obsidian` that the notes plugin may read. Others there hold plugins' keys.
+const VAULT_SETTINGS: [&str; 4] = ["app", "daily-notes", "templates", "types"];
+
 impl Options {
     pub(super) fn template(&self) -> Option<Result<String, String>> {
         let file = self.report_template.as_ref()?;
@@ -70,6 +73,13 @@ impl Options {
                     self.grant_sales(entry, samples.as_ref())
                 }
                 _ => {}
+            }
+            if matches!(entry.origin, Origin::Bundled(plugin) if plugin.name == "notes")
+                && let Some(vault) = entry.grants.folders.get_mut("vault")
+            {
+                Arc::make_mut(vault)
+                    .hidden
+                    .extend(VAULT_SETTINGS.map(|name| format!(".obsidian/{name}.json")));
             }
         }
         Ok(())

@@ -10,8 +10,12 @@ pub(super) use log_stream::LogStream;
 
 use crate::dispatch::Dispatcher;
 use anyhow::{Context, Result, ensure};
-use axum::{Router, extract::State, routing, serve::ListenerExt};
+use axum::{Router, extract::State, routing};
 use http::StatusCode;
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    service::TowerToHyperService,
+};
 use std::{
     net::SocketAddr,
     sync::{Arc, atomic::AtomicBool},
@@ -26,6 +30,9 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 /// Under the 30 s after which service managers commonly kill.
 const DRAIN: Duration = Duration::from_secs(25);
+
+/// A connection gets this long to send a request's headers, from its start or from the last answer.
+const HEADER_TIME: Duration = Duration::from_secs(20);
 
 struct Server {
     dispatcher: Arc<Dispatcher>,
@@ -82,13 +89,11 @@ pub async fn serve(
         .route("/mcp", routing::any(endpoint::handle))
         .route("/health", routing::get(health))
         .fallback((StatusCode::NOT_FOUND, "MCP is served at /mcp\n"));
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let serving = axum::serve(listener, routes.with_state(server.clone()));
-    let serving = tokio::spawn(
-        serving
-            .with_graceful_shutdown(server.stopped.clone().cancelled_owned())
-            .into_future(),
-    );
+    let serving = tokio::spawn(accept(
+        listener,
+        routes.with_state(server.clone()),
+        server.stopped.clone(),
+    ));
     ready();
     tokio::select! {
         _ = terminate.recv() => {}
@@ -105,6 +110,39 @@ pub async fn serve(
     server.stopped.cancel();
     timeout(Duration::from_secs(1), serving).await.ok();
     Ok(())
+}
+
+/// Serves connections until `stopped`, and then waits for those that are open.
+async fn accept(mut listener: TcpListener, routes: Router, stopped: CancellationToken) {
+    let connections = TaskTracker::new();
+    // axum's `accept` pauses and goes on after an error, such as too many open files.
+    while let Some((stream, _)) = stopped
+        .run_until_cancelled(axum::serve::Listener::accept(&mut listener))
+        .await
+    {
+        stream.set_nodelay(true).ok();
+        let connection = hyper::server::conn::http1::Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(HEADER_TIME)
+            .serve_connection(
+                TokioIo::new(stream),
+                TowerToHyperService::new(routes.clone()),
+            );
+        let stopped = stopped.clone();
+        connections.spawn(async move {
+            let mut connection = std::pin::pin!(connection);
+            if stopped
+                .run_until_cancelled(connection.as_mut())
+                .await
+                .is_none()
+            {
+                connection.as_mut().graceful_shutdown();
+                connection.await.ok();
+            }
+        });
+    }
+    connections.close();
+    connections.wait().await;
 }
 
 async fn health(State(server): State<Arc<Server>>) -> (StatusCode, &'static str) {

@@ -22,6 +22,8 @@ impl Default for Sessions {
     fn default() -> Self {
         let mut manager = LocalSessionManager::default();
         manager.session_config.keep_alive = Some(IDLE);
+        // rmcp would keep each answer for a minute, in case the client asks to resume its stream.
+        manager.session_config.completed_cache_ttl = Duration::ZERO;
         Self {
             manager: Arc::new(manager),
             open: Mutex::default(),

@@ -3,7 +3,10 @@
 mod lines;
 
 use super::{handler::Handler, session::Session, wire};
-use crate::dispatch::Dispatcher;
+use crate::{
+    dispatch::Dispatcher,
+    messages::{Backlog, Unsent},
+};
 use lines::{Line, Lines, Output};
 use rmcp::{
     RoleServer, ServiceExt,
@@ -27,10 +30,12 @@ pub async fn serve(dispatcher: Arc<Dispatcher>) {
     let session = Session::new(dispatcher.clone(), None, CancellationToken::new());
     let (open, (outbox, outgoing), (inbox, incoming)) =
         (Open::default(), mpsc::channel(64), mpsc::channel(64));
+    let backlog = &dispatcher.registry.runtime.services.backlog;
     let mut writer = tokio::spawn(write(outgoing, output));
     let stdio = Stdio {
         incoming,
         outbox: outbox.clone(),
+        backlog: backlog.clone(),
         open: open.clone(),
     };
     let handler = Handler(session.clone());
@@ -45,6 +50,7 @@ pub async fn serve(dispatcher: Arc<Dispatcher>) {
         session: session.clone(),
         inbox: inbox.clone(),
         outbox: outbox.clone(),
+        backlog: backlog.clone(),
         open: open.clone(),
     };
     let finish = async {
@@ -66,16 +72,20 @@ pub async fn serve(dispatcher: Arc<Dispatcher>) {
         _ = server => {}
     }
     let flushed = async {
-        outbox.send(vec![]).await.ok();
+        outbox.send(backlog.add(vec![])).await.ok();
         writer.await
     };
     tokio::time::timeout(GRACE, flushed).await.ok();
 }
 
 /// Writes whole messages, until an empty one or an error.
-async fn write(mut outgoing: mpsc::Receiver<Vec<u8>>, mut output: Output) -> io::Result<()> {
-    while let Some(message) = outgoing.recv().await.filter(|message| !message.is_empty()) {
-        output.write_all(&message).await?;
+async fn write(mut outgoing: mpsc::Receiver<Unsent>, mut output: Output) -> io::Result<()> {
+    while let Some(message) = outgoing
+        .recv()
+        .await
+        .filter(|message| !message.bytes.is_empty())
+    {
+        output.write_all(&message.bytes).await?;
         output.flush().await?;
     }
     Ok(())
@@ -90,7 +100,8 @@ fn line(message: &impl serde::Serialize) -> io::Result<Vec<u8>> {
 struct Reader {
     session: Arc<Session>,
     inbox: mpsc::Sender<ClientJsonRpcMessage>,
-    outbox: mpsc::Sender<Vec<u8>>,
+    outbox: mpsc::Sender<Unsent>,
+    backlog: Backlog,
     open: Open,
 }
 
@@ -119,7 +130,7 @@ impl Reader {
                 Err(refusal) => Some(refusal),
             };
             if let Some(Ok(refusal)) = refusal.as_ref().map(line) {
-                self.outbox.send(refusal).await.ok();
+                self.outbox.send(self.backlog.add(refusal)).await.ok();
             }
         }
     }
@@ -154,7 +165,8 @@ impl Reader {
 
 struct Stdio {
     incoming: mpsc::Receiver<ClientJsonRpcMessage>,
-    outbox: mpsc::Sender<Vec<u8>>,
+    outbox: mpsc::Sender<Unsent>,
+    backlog: Backlog,
     open: Open,
 }
 
@@ -166,17 +178,18 @@ impl Transport<RoleServer> for Stdio {
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         let (outbox, open) = (self.outbox.clone(), self.open.clone());
+        let unsent = line(&message).map(|line| self.backlog.add(line));
+        let answered = match message {
+            JsonRpcMessage::Response(response) => Some(response.id),
+            JsonRpcMessage::Error(error) => error.id,
+            _ => None,
+        };
         async move {
             outbox
-                .send(line(&message)?)
+                .send(unsent?)
                 .await
                 .map_err(|_| io::ErrorKind::BrokenPipe)?;
-            let answered = match &message {
-                JsonRpcMessage::Response(response) => Some(&response.id),
-                JsonRpcMessage::Error(error) => error.id.as_ref(),
-                _ => None,
-            };
-            if let Some(id) = answered.map(serde_json::to_string).transpose()? {
+            if let Some(id) = answered.as_ref().map(serde_json::to_string).transpose()? {
                 open.send_if_modified(|open| open.remove(&id));
             }
             Ok(())

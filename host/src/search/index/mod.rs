@@ -36,7 +36,7 @@ use tantivy::{
 };
 
 /// Raise this when the same document would be indexed or stored differently.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 #[derive(Clone)]
 pub struct Index {

@@ -144,8 +144,9 @@ impl Analyser {
             self.add_names(&document, stem);
         }
         self.add_facts(&document)?;
-        let stored =
+        let mut stored =
             postcard::to_allocvec(&document).map_err(|error| Error::Invalid(error.to_string()))?;
+        stored.extend((stored.len() as u32).to_le_bytes());
         let Document { body, details, .. } = document;
         let modified =
             (details.modified_ms).map_or(item.modified, |ms| ms.saturating_mul(1_000_000));

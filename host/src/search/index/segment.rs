@@ -5,11 +5,8 @@ use crate::search::{Error, Result, doc_set::Doc};
 use serde::de::DeserializeOwned;
 use std::sync::{Arc, OnceLock};
 use tantivy::{
-    InvertedIndexReader, SegmentReader, TantivyDocument,
-    index::SegmentId,
-    postings::TermInfo,
-    schema::{IndexRecordOption, Value},
-    store::StoreReader,
+    InvertedIndexReader, SegmentReader, index::SegmentId, postings::TermInfo,
+    schema::IndexRecordOption, store::StoreReader,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -102,11 +99,15 @@ impl Segment {
 
     /// A row's `Document`, or only its `Body`.
     pub fn stored<T: DeserializeOwned>(&self, doc: Doc) -> Result<T> {
-        let row: TantivyDocument = self.store.get(doc)?;
-        let bytes = row
-            .get_first(FIELDS.stored)
-            .and_then(|value| value.as_bytes());
-        postcard::from_bytes(bytes.unwrap_or_default())
+        // tantivy would copy the value a byte at a time. It ends the row, and itself ends in its length.
+        let row = self.store.get_document_bytes(doc)?;
+        let value = row.split_last_chunk().and_then(|(rest, length)| {
+            rest.get(
+                rest.len()
+                    .checked_sub(u32::from_le_bytes(*length) as usize)?..,
+            )
+        });
+        postcard::from_bytes(value.unwrap_or_default())
             .map_err(|error| Error::Storage(error.to_string()))
     }
 }

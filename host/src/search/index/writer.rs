@@ -23,7 +23,7 @@ use tantivy::{
 
 const THREADS: usize = 2;
 /// A thread writes a segment when its postings take this much memory.
-const MEMORY_A_THREAD: usize = 32 << 20;
+const MEMORY_A_THREAD: usize = 48 << 20;
 /// tantivy's queue counts rows, whatever their size.
 const MOST_QUEUED_BYTES: usize = 4 << 20;
 /// A hit reads one block of stored text, so blocks are small.

@@ -2,6 +2,7 @@
 
 mod calls;
 mod client;
+mod jobs;
 mod search;
 mod servers;
 mod size;
@@ -28,6 +29,9 @@ pub struct Options {
     /// A folder with ten times as many notes, for `index`, `scale` and `edit`
     #[arg(long, value_name = "DIR")]
     large_vault: Option<PathBuf>,
+    /// Another build of notedock, for `write` to compare with
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
     /// The measures to run [default: all]
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     only: Vec<Measure>,
@@ -54,6 +58,10 @@ enum Measure {
     Aggregate,
     /// From an edit in another program until search shows it
     Edit,
+    /// An edit through the notes plugin
+    Write,
+    /// Questions about properties, tasks and links against ripgrep
+    Jobs,
     /// Indexing the large vault against the small one
     Index,
     /// Search time and peak memory in the large vault against the small one
@@ -66,6 +74,7 @@ enum Measure {
 
 struct Bench {
     binary: PathBuf,
+    baseline: Option<PathBuf>,
     vault: Vault,
     large: Option<Vault>,
     quick: bool,
@@ -87,6 +96,8 @@ impl Bench {
             (Measure::Aggregate, _) => calls::aggregate(self),
             (Measure::Plugins, _) => calls::many_plugins(self),
             (Measure::Idle, _) => calls::idle(self),
+            (Measure::Write, _) => jobs::write(self),
+            (Measure::Jobs, _) => jobs::ask(self),
             (Measure::Edit, _) => size::edit(self),
             (Measure::Index, Some(large)) => size::index(self, large),
             (Measure::Scale, Some(large)) => size::search(self, large),
@@ -101,6 +112,7 @@ impl Bench {
 pub fn run(options: Options) -> Result<()> {
     let bench = Bench {
         binary: existing(&options.notedock)?,
+        baseline: options.baseline.as_deref().map(existing).transpose()?,
         vault: Vault::open(&options.vault)?,
         large: (options.large_vault.as_deref().map(Vault::open)).transpose()?,
         quick: options.quick,

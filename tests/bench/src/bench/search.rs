@@ -76,7 +76,7 @@ impl Searches {
 }
 
 /// The least that ripgrep can do for a query: name the files that hold it as it is, in any case.
-fn scan(vault: &Path, query: &str) -> Result<f64> {
+pub fn scan(vault: &Path, query: &str) -> Result<f64> {
     let mut ripgrep = Command::new("rg");
     ripgrep.args(["--no-config", "--no-ignore", "-ilF", "--", query]);
     let started = Instant::now();

@@ -97,7 +97,7 @@ struct Edited<'a> {
 
 impl<'a> Edited<'a> {
     fn start(bench: &Bench, original: &'a Vault) -> Result<Self> {
-        let copy = original.editable()?;
+        let copy = original.copy("copy", |_, text| text)?;
         let mut client = bench.warm(&copy)?.start()?;
         client.search("start")?;
         Ok(Self {

@@ -46,16 +46,17 @@ impl Vault {
         })
     }
 
-    /// A copy that is kept for later runs. Hard links would do less work, but change the originals' ctime.
-    pub fn editable(&self) -> Result<Self> {
-        let key = format!("copy-{}", self.key);
+    /// A copy, with `change` made to each note, that is kept for later runs.
+    /// Hard links would do less work, but change the originals' ctime.
+    pub fn copy(&self, name: &str, change: fn(usize, Vec<u8>) -> Vec<u8>) -> Result<Self> {
+        let key = format!("{name}-{}", self.key);
         let folder = work_folder(&key)?;
         let (path, partial) = (folder.join("vault"), folder.join("partial"));
         if !path.exists() {
-            for note in &self.notes {
+            for (number, note) in self.notes.iter().enumerate() {
                 let copy = partial.join(note);
                 fs::create_dir_all(copy.parent().unwrap_or(&partial))?;
-                fs::write(copy, fs::read(self.path.join(note))?)?;
+                fs::write(copy, change(number, fs::read(self.path.join(note))?))?;
             }
             fs::rename(partial, &path)?;
         }

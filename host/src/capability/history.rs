@@ -1,0 +1,245 @@
+//! The `history` import: the changes in the caller's scope, and undoing one.
+
+use super::{Call, Imports};
+use crate::{
+    history::{self, Action, Author, Change, Recorder, Undo},
+    scope::FolderScope,
+    text,
+    wit::{
+        Error,
+        history::{self as wit, Host, Undone},
+    },
+};
+use std::time::Instant;
+use wasmtime::Result;
+
+const MOST_CHANGES: u32 = 1000;
+const DIFF_BYTES: usize = 16_000;
+
+fn not_found(id: &str) -> Error {
+    let id = text::clip(id, 100);
+    Error::NotFound(format!(
+        "there is no change `{id}` within reach. It may be older than the history, or lie outside the client's roots"
+    ))
+}
+
+impl From<&Change> for wit::Change {
+    fn from(change: &Change) -> Self {
+        let files = change.steps.iter().filter_map(|step| {
+            let action = match step.action {
+                Action::Created => wit::Action::Created,
+                Action::Modified => wit::Action::Modified,
+                Action::Removed => wit::Action::Removed,
+                Action::Moved => wit::Action::Moved,
+                Action::Trashed => wit::Action::Trashed,
+                Action::MadeFolder | Action::RemovedFolder => return None,
+            };
+            Some(wit::File {
+                path: step.path.clone(),
+                action,
+                to: step.to.clone(),
+            })
+        });
+        Self {
+            id: change.id.to_string(),
+            time_ms: change.time,
+            plugin: change.plugin.clone(),
+            tool: change.tool.clone(),
+            files: files.collect(),
+            undoes: change.undoes.iter().map(i64::to_string).collect(),
+            undone: change.undone,
+        }
+    }
+}
+
+impl Call {
+    /// Counts a step against the limit. Each costs a block at least, as it does on the disk.
+    pub(super) fn charge(&self, bytes: usize) -> Result<(), Error> {
+        let (limit, mut facts) = (self.limits.bytes_written, self.run.facts());
+        let total = facts.bytes_written + bytes.max(4096) as u64;
+        if total > limit {
+            return Err(Error::TooLarge(format!(
+                "a call may write {} at most (limits.bytes_written)",
+                text::size(limit)
+            )));
+        }
+        facts.bytes_written = total;
+        Ok(())
+    }
+
+    pub(super) fn with_change<T>(&self, act: impl FnOnce(&mut Recorder) -> T) -> T {
+        let mut change = self.run.change();
+        let recorder = change.get_or_insert_with(|| {
+            let (who, tool) = self
+                .origin
+                .as_ref()
+                .map(|origin| (origin.who.clone(), origin.name.clone()))
+                .unwrap_or_default();
+            let (days, quota) = (self.limits.history_days as u32, self.limits.history_size);
+            Recorder::new(
+                self.services.history.clone(),
+                Author {
+                    who,
+                    plugin: self.scope.effective().name.clone(),
+                    tool,
+                    days,
+                    quota,
+                },
+            )
+        });
+        let outcome = act(recorder);
+        self.run.facts().has_effects |= recorder.is_open();
+        outcome
+    }
+}
+
+impl Imports {
+    /// Call this before a run first looks at files, so that it sees no half of a change.
+    pub(super) async fn reach_files(&mut self) {
+        self.leave_event_loop().await;
+        if !std::mem::replace(&mut self.has_settled, true) {
+            let call = &self.call;
+            // The change may be waiting for the index, so an indexer must not wait for the change.
+            let plugin = call
+                .origin
+                .as_ref()
+                .map(|_| call.scope.effective().name.as_str());
+            call.services.history.settle(plugin, |marker| {
+                call.run.lock(marker, Instant::now() + call.limits.time)
+            });
+        }
+    }
+
+    /// The first `limit` of the changes in `scope` that pass, newest first.
+    fn changes_in(
+        &self,
+        scope: &FolderScope,
+        before: Option<i64>,
+        limit: usize,
+        passes: impl Fn(&Change) -> bool,
+    ) -> Result<Vec<Change>, Error> {
+        let mut found = vec![];
+        self.call.services.history.changes(before, |change| {
+            found.extend(change.within(scope).filter(&passes));
+            found.len() < limit && !self.call.run.is_stopped()
+        })?;
+        found.truncate(limit);
+        Ok(found)
+    }
+
+    fn list_changes(
+        &self,
+        need: &str,
+        path: Option<&str>,
+        before: Option<&str>,
+        limit: u32,
+    ) -> Result<Vec<wit::Change>, Error> {
+        if limit > MOST_CHANGES {
+            return Err(Error::InvalidArgument(format!(
+                "a page has at most {MOST_CHANGES} changes"
+            )));
+        }
+        let scope = self.call.scope.folder(need)?;
+        let path = path.map(|path| scope.folder(path)).transpose()?;
+        let before = before
+            .map(|id| id.parse().map_err(|_| not_found(id)))
+            .transpose()?;
+        let is_there = |own: &String| {
+            path.as_ref()
+                .is_none_or(|path| std::path::Path::new(own).starts_with(path.as_str()))
+        };
+        let touches = |change: &Change| {
+            change
+                .steps
+                .iter()
+                .any(|step| is_there(&step.path) || step.to.iter().any(is_there))
+        };
+        Ok(self
+            .changes_in(&scope, before, limit as usize, touches)?
+            .iter()
+            .map(Into::into)
+            .collect())
+    }
+
+    fn undo_change(&self, need: &str, id: Option<&str>, dry_run: bool) -> Result<Undone, Error> {
+        let (call, scope) = (&self.call, self.call.scope.folder(need)?);
+        let history = &call.services.history;
+        scope.writable("")?;
+        let change = match id {
+            Some(id) => {
+                let change = history.change(id.trim().parse().map_err(|_| not_found(id))?)?;
+                change
+                    .and_then(|change| change.within(&scope))
+                    .ok_or_else(|| not_found(id))?
+            }
+            None => {
+                let is_latest = |change: &Change| {
+                    call.origin
+                        .as_ref()
+                        .is_some_and(|origin| origin.who == change.who)
+                        && change.plugin == call.scope.effective().name
+                        && !change.undone
+                        && change.undoes.is_empty()
+                };
+                let latest = self.changes_in(&scope, None, 1, is_latest)?.pop();
+                latest.ok_or_else(|| {
+                    Error::NotFound("there is no change of yours left to undo".into())
+                })?
+            }
+        };
+        for step in &change.steps {
+            [Some(&step.path), step.to.as_ref()]
+                .into_iter()
+                .flatten()
+                .try_for_each(|path| scope.writable(path))?;
+        }
+        let undo = Undo::plan(history, std::slice::from_ref(&change))?;
+        let diff = history::diff(history, &change, true, DIFF_BYTES)?;
+        if !dry_run {
+            change.steps.iter().try_for_each(|_| call.charge(0))?;
+            call.with_change(|recorder| undo.apply(recorder))?;
+        }
+        Ok(Undone {
+            change: (&change).into(),
+            diff,
+        })
+    }
+}
+
+impl Host for Imports {
+    async fn all_or_nothing(&mut self) -> Result<()> {
+        self.leave_event_loop().await;
+        self.call.with_change(|recorder| recorder.make_whole());
+        Ok(())
+    }
+
+    async fn current(&mut self) -> Result<Option<String>> {
+        Ok(self
+            .call
+            .run
+            .change()
+            .as_ref()
+            .and_then(|change| Some(change.id()?.to_string())))
+    }
+
+    async fn changes(
+        &mut self,
+        need: String,
+        path: Option<String>,
+        before: Option<String>,
+        limit: u32,
+    ) -> Result<Result<Vec<wit::Change>, Error>> {
+        self.reach_files().await;
+        self.answer(self.list_changes(&need, path.as_deref(), before.as_deref(), limit))
+    }
+
+    async fn undo(
+        &mut self,
+        need: String,
+        id: Option<String>,
+        dry_run: bool,
+    ) -> Result<Result<Undone, Error>> {
+        self.reach_files().await;
+        self.answer(self.undo_change(&need, id.as_deref(), dry_run))
+    }
+}

@@ -1,0 +1,313 @@
+//! The steps that a change is made of, each safe against a crash.
+
+use super::platform;
+use crate::text;
+use cap_std::fs::{Dir, File, OpenOptions, OpenOptionsExt};
+use rustix::{
+    fs::{RenameFlags, renameat_with},
+    io::Errno,
+};
+use std::{
+    fs::Permissions,
+    io::{self, ErrorKind, Read, Seek, Write},
+    os::unix::fs::{MetadataExt, PermissionsExt, fchown},
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+use xattr::FileExt;
+
+const WRITER_PATIENCE: Duration = Duration::from_secs(1);
+
+/// What writers that share a state folder agree on.
+pub struct Scratch {
+    /// New contents wait under this hidden name, beside their file. It is always the same, so the
+    /// next write clears what a crash left, and it differs between computers that share a drive.
+    pub name: String,
+    /// The lock for file systems that cannot lock a folder.
+    pub lock: PathBuf,
+}
+
+impl Scratch {
+    pub fn new(cache: &Path) -> Self {
+        let identity = std::fs::metadata(cache)
+            .ok()
+            .map(|metadata| (metadata.ino(), metadata.created().ok()));
+        let name = format!(".notedock-{}.tmp", &text::key((cache, identity))[..12]);
+        Self {
+            name,
+            lock: cache.join("write.lock"),
+        }
+    }
+}
+
+/// How a step ended that another program may have raced.
+pub enum Replaced {
+    Done,
+    /// The other program's save stands, and the step was not taken.
+    Overtaken,
+}
+
+pub fn create(
+    dir: &Dir,
+    scratch: &str,
+    name: &str,
+    bytes: &[u8],
+    mode: Option<u32>,
+) -> io::Result<Replaced> {
+    let placed = stage(dir, scratch, bytes, mode.unwrap_or(0o666), |file| {
+        mode.inspect(|&mode| drop(file.set_permissions(Permissions::from_mode(mode))));
+    });
+    match placed.and_then(|()| rename_new(dir, scratch, dir, name)) {
+        Ok(()) => Ok(done(dir)),
+        Err(error) => {
+            dir.remove_file(scratch).ok();
+            if error.kind() == ErrorKind::AlreadyExists {
+                Ok(Replaced::Overtaken)
+            } else {
+                Err(error)
+            }
+        }
+    }
+}
+
+/// Replaces a file, or with no new bytes removes it, if it still has the old ones.
+///
+/// Other programs take no lock, so a look before the rename would leave a gap. Instead the two files
+/// are swapped, and the one that was displaced is checked: if it is another's save, it goes back.
+pub fn replace(
+    dir: &Dir,
+    scratch: &str,
+    name: &str,
+    (old, old_bytes): (&File, &[u8]),
+    new: Option<&[u8]>,
+) -> io::Result<Replaced> {
+    let old = old.try_clone()?.into_std();
+    let swap = || renameat_with(dir, scratch, dir, name, RenameFlags::EXCHANGE);
+    let displace = || {
+        if let Some(new) = new {
+            stage(dir, scratch, new, 0o600, |file| inherit(file, &old))?;
+        }
+        if !is_closed(&old) {
+            return Err(io::Error::other(
+                "another program keeps it open for writing",
+            ));
+        }
+        if !holds(dir, name, old_bytes) {
+            return Ok(None);
+        }
+        match new.map(|_| swap()) {
+            None => dir.rename(name, dir, scratch).map(|()| Some(true)),
+            Some(Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP)) => {
+                dir.rename(scratch, dir, name).map(|()| Some(false))
+            }
+            Some(Err(Errno::NOENT)) => Ok(None),
+            Some(swapped) => swapped.map(|()| Some(true)).map_err(Into::into),
+        }
+    };
+    let outcome = match displace() {
+        // A program that was just opening the old file has got to it by the end of the sync.
+        Ok(Some(true))
+            if holds(dir, scratch, old_bytes) && {
+                done(dir);
+                holds(dir, scratch, old_bytes)
+            } =>
+        {
+            Ok(Replaced::Done)
+        }
+        Ok(Some(true)) => {
+            let is_back = match new {
+                Some(new) => holds(dir, name, new) && swap().is_ok() && holds(dir, scratch, new),
+                None => rename_new(dir, scratch, dir, name).is_ok(),
+            };
+            // It saved twice, once on either side of the swap.
+            if !is_back {
+                keep_aside(dir, scratch, name)?;
+            }
+            done(dir);
+            Ok(Replaced::Overtaken)
+        }
+        // This file system cannot swap. A save into the old file can still be read from it.
+        Ok(Some(false)) => {
+            let replaced = done(dir);
+            if let Some(saved) = contents(&old, u64::MAX).filter(|saved| saved != old_bytes) {
+                let kept = stage(dir, scratch, &saved, 0o600, |file| inherit(file, &old))
+                    .and_then(|()| keep_aside(dir, scratch, name));
+                kept.unwrap_or_else(|error| {
+                    tracing::error!(
+                        "another program's save of {} was lost: {error}",
+                        text::one_line(name)
+                    )
+                });
+            }
+            Ok(replaced)
+        }
+        other => other.map(|_| Replaced::Overtaken),
+    };
+    dir.remove_file(scratch).ok();
+    outcome
+}
+
+/// Keeps another program's version of `name`, which is under the scratch name, beside it.
+pub fn keep_aside(dir: &Dir, scratch: &str, name: &str) -> io::Result<()> {
+    let (stem, extension) = stem_and_extension(name);
+    for aside in numbered(&format!("{stem} (conflict){extension}")) {
+        match rename_new(dir, scratch, dir, &aside) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => continue,
+            kept => kept?,
+        }
+        tracing::warn!(
+            "another program saved a file while it was changed. Its version is kept as {}",
+            text::one_line(&aside)
+        );
+        break;
+    }
+    sync(dir)
+}
+
+/// `a.md`, `a 2.md`, `a 3.md` and so on.
+pub fn numbered(path: &str) -> impl Iterator<Item = String> {
+    let name = super::split(path).1;
+    let (folder, (stem, extension)) = (&path[..path.len() - name.len()], stem_and_extension(name));
+    std::iter::once(path.into())
+        .chain((2..).map(move |copy| format!("{folder}{stem} {copy}{extension}")))
+}
+
+/// The stem is cut to leave room for a remark in the longest name that file systems take.
+fn stem_and_extension(name: &str) -> (&str, &str) {
+    let (stem, extension) = name.split_at(
+        name.rfind('.')
+            .filter(|&dot| dot > 0 && name.len() - dot <= 12)
+            .unwrap_or(name.len()),
+    );
+    (&stem[..stem.floor_char_boundary(225)], extension)
+}
+
+/// Whether the file has these bytes, once whoever is writing it has finished.
+fn holds(dir: &Dir, name: &str, bytes: &[u8]) -> bool {
+    let file = super::open_file(dir, name)
+        .ok()
+        .map(|(file, _)| file.into_std());
+    file.and_then(|file| contents(&file, bytes.len() as u64 + 1))
+        .is_some_and(|own| own == bytes)
+}
+
+fn contents(mut file: &std::fs::File, limit: u64) -> Option<Vec<u8>> {
+    let mut bytes = vec![];
+    (is_closed(file) && file.rewind().is_ok() && file.take(limit).read_to_end(&mut bytes).is_ok())
+        .then_some(bytes)
+}
+
+/// Waits a little for the programs that have the file open for writing.
+fn is_closed(file: &std::fs::File) -> bool {
+    let start = Instant::now();
+    while platform::has_writer(file) == Some(true) {
+        if start.elapsed() > WRITER_PATIENCE {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    true
+}
+
+/// For a step that has been taken, and so can no longer fail.
+fn done(dir: &Dir) -> Replaced {
+    sync(dir).unwrap_or_else(|error| {
+        tracing::error!("a change may not outlast a power failure: {error}")
+    });
+    Replaced::Done
+}
+
+/// Writes the new contents under the scratch name.
+fn stage(
+    dir: &Dir,
+    scratch: &str,
+    bytes: &[u8],
+    mode: u32,
+    adjust: impl FnOnce(&std::fs::File),
+) -> io::Result<()> {
+    dir.remove_file(scratch).ok();
+    let mut file = dir
+        .open_with(
+            scratch,
+            OpenOptions::new().write(true).create_new(true).mode(mode),
+        )?
+        .into_std();
+    file.write_all(bytes)?;
+    adjust(&file);
+    file.sync_all()
+}
+
+/// Passes on the owner, mode, attributes and creation time. Not every user or file system may set
+/// these, and the contents matter more.
+fn inherit(file: &std::fs::File, old: &std::fs::File) {
+    let Ok(metadata) = old.metadata() else { return };
+    fchown(file, Some(metadata.uid()), Some(metadata.gid()))
+        .or_else(|_| fchown(file, None, Some(metadata.gid())))
+        .ok();
+    for name in old
+        .list_xattr()
+        .into_iter()
+        .flatten()
+        .filter(|name| name != "security.capability")
+    {
+        if let Ok(Some(value)) = old.get_xattr(&name) {
+            file.set_xattr(&name, &value).ok();
+        }
+    }
+    // Without set-user-id and its kin, which a write clears too.
+    file.set_permissions(Permissions::from_mode(metadata.mode() & 0o777))
+        .ok();
+    platform::keep_creation_time(file, old);
+}
+
+/// Renames, and fails rather than replace.
+pub fn rename_new(from: &Dir, name: &str, to: &Dir, new_name: &str) -> io::Result<()> {
+    // On a disk that ignores case, a name that is only spelt anew is taken by the file itself.
+    let identity = |dir: &Dir, name| {
+        use cap_std::fs::MetadataExt;
+        dir.symlink_metadata(name)
+            .ok()
+            .filter(|file| file.nlink() == 1)
+            .map(|file| (file.dev(), file.ino()))
+    };
+    if name != new_name
+        && identity(to, new_name).is_some_and(|file| Some(file) == identity(from, name))
+    {
+        return from.rename(name, to, new_name);
+    }
+    match renameat_with(from, name, to, new_name, RenameFlags::NOREPLACE) {
+        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {
+            match from.hard_link(name, to, new_name) {
+                Ok(()) => from.remove_file(name),
+                // A file system with neither, such as exFAT through FUSE, leaves only a look first.
+                Err(_) if to.symlink_metadata(new_name).is_ok() => {
+                    Err(ErrorKind::AlreadyExists.into())
+                }
+                Err(_) => from.rename(name, to, new_name),
+            }
+        }
+        renamed => Ok(renamed?),
+    }
+}
+
+pub fn make_folder(dir: &Dir, name: &str) -> io::Result<()> {
+    match dir.create_dir(name) {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
+        _ => sync(dir),
+    }
+}
+
+/// A `Dir` cannot be synced as it is, and some file systems cannot sync a folder at all.
+pub fn sync(dir: &Dir) -> io::Result<()> {
+    match dir.open(".")?.sync_all() {
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::InvalidInput | ErrorKind::Unsupported
+            ) =>
+        {
+            Ok(())
+        }
+        synced => synced,
+    }
+}

@@ -1,0 +1,177 @@
+//! The change that one call is making.
+
+use super::{
+    History,
+    recovery::Marker,
+    step::{Splice, Step},
+    store::NewChange,
+};
+use crate::{text, wit::Error};
+use std::sync::{Arc, atomic::Ordering};
+
+/// Who makes a change, and how much of theirs is kept.
+#[derive(Clone)]
+pub struct Author {
+    pub who: String,
+    pub plugin: String,
+    pub tool: String,
+    pub days: u32,
+    /// The bytes that all of the plugin's changes may take.
+    pub quota: u64,
+}
+
+pub struct Recorder {
+    pub(super) history: Arc<History>,
+    author: Author,
+    is_whole: bool,
+    marker: Option<Marker>,
+    id: Option<i64>,
+    /// The steps on files that stand.
+    files: usize,
+    pub(super) undoes: Vec<i64>,
+    /// A step could not be kept, or an undo failed half way, so a change that must be whole cannot be.
+    pub(super) failure: Option<Error>,
+}
+
+impl Recorder {
+    pub fn new(history: Arc<History>, author: Author) -> Self {
+        Self {
+            history,
+            author,
+            is_whole: false,
+            marker: None,
+            id: None,
+            files: 0,
+            undoes: vec![],
+            failure: None,
+        }
+    }
+
+    /// Once a file has been changed.
+    pub fn id(&self) -> Option<i64> {
+        self.id.filter(|_| self.files > 0)
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.marker.is_some()
+    }
+
+    /// From now on, the change is rolled back unless its call ends well.
+    pub fn make_whole(&mut self) {
+        if std::mem::replace(&mut self.is_whole, true) {
+            return;
+        }
+        self.history.open_whole.fetch_add(1, Ordering::Relaxed);
+        if let Some(id) = self.id {
+            self.failure = self.history.with_store(|store| store.make_whole(id)).err();
+        }
+    }
+
+    /// Keeps a step durably, and gives its id. Without that, the step must not be taken.
+    pub(super) fn record(&mut self, step: &Step, splice: Option<&Splice>) -> Result<i64, Error> {
+        let recorded = self.try_record(step, splice).map_err(|mut error| {
+            let why = error.parts().1;
+            *why = format!(
+                "`{}` was not changed, as that could not be undone: {why}",
+                text::clip(&step.path, 200)
+            );
+            error
+        });
+        self.files += usize::from(recorded.is_ok() && step.action.is_on_file());
+        recorded.inspect_err(|error| {
+            self.failure.get_or_insert_with(|| error.clone());
+        })
+    }
+
+    fn try_record(&mut self, step: &Step, splice: Option<&Splice>) -> Result<i64, Error> {
+        let Self {
+            history,
+            author,
+            is_whole,
+            ..
+        } = self;
+        if history.is_closing.load(Ordering::Relaxed) {
+            return Err(Error::Other("the server is shutting down".into()));
+        }
+        let marker = match &mut self.marker {
+            Some(marker) => marker,
+            empty => empty.insert(
+                history.with_store(|_| Marker::create(history, &author.plugin, *is_whole))?,
+            ),
+        };
+        // A plugin that has used up its quota can still take back what it did.
+        let quota = author
+            .quota
+            .saturating_mul(if self.undoes.is_empty() { 1 } else { 2 });
+        let new = NewChange {
+            author,
+            marker: &marker.name,
+            scratch: &history.scratch.name,
+        };
+        let added = history
+            .with_store(|store| store.add((self.id, new), (*is_whole, quota), step, splice))?;
+        let (id, step) = added.ok_or_else(|| {
+            Error::TooLarge(format!(
+                "this plugin's changes would take more than {} of history (limits.history_size). Raise that, \
+                 or run `notedock history clear --plugin {}`",
+                text::size(author.quota),
+                author.plugin
+            ))
+        })?;
+        self.id = Some(id);
+        Ok(step)
+    }
+
+    /// For a step on a file that was recorded, and then not taken.
+    pub(super) fn retract(&mut self, step: i64) {
+        self.files -= 1;
+        if let Err(error) = self.history.with_store(|store| store.forget(&[step])) {
+            self.failure.get_or_insert(error);
+        }
+    }
+
+    /// Closes the change. An error means that it was rolled back although its call ended well.
+    pub fn finish(mut self, ended_well: bool) -> Result<(), Error> {
+        let Some(marker) = self.marker.take() else {
+            return self
+                .failure
+                .take()
+                .filter(|_| self.is_whole && ended_well)
+                .map_or(Ok(()), Err);
+        };
+        let mut failure = self.failure.take().filter(|_| self.is_whole);
+        if let (Some(id), true, None) = (self.id, ended_well, &failure) {
+            match self
+                .history
+                .with_store(|store| store.finish(id, false, &self.undoes))
+            {
+                Ok(()) => return Ok(marker.remove()),
+                Err(error) => failure = Some(error).filter(|_| self.is_whole),
+            }
+        }
+        let outcome = match self.history.recover(marker) {
+            Ok(kept) if kept.is_empty() => "Nothing was changed.".to_owned(),
+            Ok(kept) => format!(
+                "All was put back but {}, which another program changed meanwhile.",
+                kept.join(", ")
+            ),
+            Err(error) => format!(
+                "The rest is put back once that is possible: {}",
+                error.into_text()
+            ),
+        };
+        failure.filter(|_| ended_well).map_or(Ok(()), |mut error| {
+            let why = error.parts().1;
+            *why = format!("{}. {outcome}", why.trim_end_matches('.'));
+            Err(error)
+        })
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        self.history
+            .open_whole
+            .fetch_sub(usize::from(self.is_whole), Ordering::Relaxed);
+    }
+}
