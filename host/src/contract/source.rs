@@ -36,8 +36,14 @@ pub async fn check(host: &TestHost, report: &mut Report) -> Result<()> {
     };
     let indexed = match source.current().await {
         Ok(indexed) => indexed,
-        Err(Error::Denied(why)) => return Ok(report.skip(PARSES, why)),
-        Err(error) => return Ok(report.check(PARSES, vec![error.into_text()])),
+        Err(Error::Denied(why)) => {
+            report.skip(PARSES, why);
+            return Ok(());
+        }
+        Err(error) => {
+            report.check(PARSES, vec![error.into_text()]);
+            return Ok(());
+        }
     };
     let documents = indexed.snapshot.documents();
     report.check(&format!("{PARSES} ({documents})"), plugin_faults(&indexed));

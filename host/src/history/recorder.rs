@@ -145,7 +145,10 @@ impl Recorder {
                 .history
                 .with_store(|store| store.finish(id, false, &self.undoes))
             {
-                Ok(()) => return Ok(marker.remove()),
+                Ok(()) => {
+                    marker.remove();
+                    return Ok(());
+                }
                 Err(error) => failure = Some(error).filter(|_| self.is_whole),
             }
         }

@@ -75,7 +75,6 @@ impl<'a> View<'a> {
     }
 
     /// `search` and `fetch`, unless the only source is a bundled vault, whose own tools do more.
-    /// `search` and `fetch`, unless the only source is a bundled vault, whose own tools do more.
     pub fn host_tools(&self) -> Vec<&'static Tool> {
         let sources: Vec<_> = self
             .plugins()

@@ -62,6 +62,10 @@ impl Process {
         field(&status, key).with_context(|| format!("the server has ended: {}", self.log()))
     }
 
+    pub fn reset_peak(&self) -> Result<()> {
+        Ok(fs::write(format!("/proc/{}/clear_refs", self.id), "5")?)
+    }
+
     pub fn descriptors(&self) -> Result<f64> {
         Ok(fs::read_dir(format!("/proc/{}/fd", self.id))?.count() as f64)
     }

@@ -76,13 +76,32 @@ impl Client {
         Ok((hits.len(), seconds))
     }
 
-    fn request(&mut self, method: &str, params: Value) -> Result<(Value, f64)> {
+    /// Gives its id, and when it was sent.
+    pub fn send(&mut self, method: &str, params: Value) -> Result<(u64, Instant)> {
         self.last_id += 1;
-        let id = self.last_id;
-        let request = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
+        let request =
+            json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params});
         let request = format!("{request}\n");
         let sent = Instant::now();
         self.input.write_all(request.as_bytes())?;
+        Ok((self.last_id, sent))
+    }
+
+    /// Reads up to the next answer, which must be no error.
+    pub fn next_result(&mut self) -> Result<()> {
+        loop {
+            self.line.clear();
+            self.output.read_line(&mut self.line)?;
+            let message: Value = serde_json::from_str(&self.line)?;
+            ensure!(message.get("error").is_none(), "{message}");
+            if message.get("result").is_some() {
+                return Ok(());
+            }
+        }
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> Result<(Value, f64)> {
+        let (id, sent) = self.send(method, params)?;
         loop {
             self.line.clear();
             let length = self.output.read_line(&mut self.line)?;

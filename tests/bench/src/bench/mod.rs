@@ -1,5 +1,6 @@
 //! `bench`: runs the chosen measures. Each prints its rows as it ends; details go to standard error.
 
+mod backlog;
 mod calls;
 mod client;
 mod jobs;
@@ -68,6 +69,8 @@ enum Measure {
     Scale,
     /// 50 plugins against 3
     Plugins,
+    /// Memory under large answers, on stdio and over HTTP
+    Backlog,
     /// The CPU that an idle server uses
     Idle,
 }
@@ -95,6 +98,9 @@ impl Bench {
             (Measure::Echo, _) => calls::echo(self),
             (Measure::Aggregate, _) => calls::aggregate(self),
             (Measure::Plugins, _) => calls::many_plugins(self),
+            (Measure::Backlog, _) => {
+                backlog::unread(self).and_then(|()| backlog::in_a_session(self))
+            }
             (Measure::Idle, _) => calls::idle(self),
             (Measure::Write, _) => jobs::write(self),
             (Measure::Jobs, _) => jobs::ask(self),

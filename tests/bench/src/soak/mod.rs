@@ -14,10 +14,10 @@ use crate::{
 };
 use anyhow::{Result, anyhow};
 use clap::{Args, value_parser};
-use client::Era;
+pub use client::Era;
 use load::Tally;
 use serde_json::json;
-use site::Site;
+pub use site::Site;
 use std::{
     path::PathBuf,
     process::ExitCode,
