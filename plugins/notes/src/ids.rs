@@ -9,7 +9,7 @@ use crate::text::{composed, shortened};
 pub const SCHEME: &str = "note";
 /// The resources that are not notes.
 pub const FIXED: [&str; 3] = ["index", "recent", "tags"];
-pub const EXTENSIONS: [&str; 2] = ["md", "markdown"];
+pub const MARKDOWN_EXTENSIONS: [&str; 2] = ["md", "markdown"];
 const LONGEST_ID: usize = 4096;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
@@ -21,14 +21,15 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
 /// `path` without the extension of a note, if it has one.
 pub fn stem(path: &str) -> Option<&str> {
     let (stem, extension) = path.rsplit_once('.')?;
-    let is_note = EXTENSIONS
+    let is_note = MARKDOWN_EXTENSIONS
         .iter()
         .any(|known| extension.eq_ignore_ascii_case(known));
     (is_note && !stem.is_empty() && !stem.ends_with('/')).then_some(stem)
 }
 
+/// Whether the file is listed and searched.
 pub fn is_note(path: &str) -> bool {
-    stem(path).is_some() && !path.starts_with(".trash/")
+    matches!(kind(path), Kind::Markdown | Kind::Canvas) && !path.starts_with(".trash/")
 }
 
 /// What a file is, by its extension.
@@ -79,6 +80,23 @@ pub fn key(name: &str) -> String {
     } else {
         name.nfc().flat_map(char::to_lowercase).collect()
     }
+}
+
+/// `name` with the quotes of a keyboard in place of typographic ones.
+pub fn straight_quotes(name: &str) -> String {
+    name.replace(['‘', '’', 'ʼ'], "'").replace(['“', '”'], "\"")
+}
+
+/// A file's name as Obsidian shows it.
+pub fn display_name(path: &str) -> &str {
+    let name = file_name(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+/// The rest of `path`, from its slash on, if it is `top` or lies under it.
+pub fn under<'a>(path: &'a str, top: &str) -> Option<&'a str> {
+    path.strip_prefix(top)
+        .filter(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// The key of a path, without the extension of a note.
@@ -197,8 +215,15 @@ fn check(name: &str) -> Result<(), String> {
 
 /// The path for a note that is to be called `id`.
 pub fn new_path(id: &str, scheme: &str) -> Result<String, String> {
-    let name = readings(id.trim(), scheme)?.swap_remove(0);
-    let path = path(&composed(&name));
+    writable(path(&new_name(id, scheme)?))
+}
+
+/// The path for a folder or an attachment that is to be called `id`.
+pub fn new_name(id: &str, scheme: &str) -> Result<String, String> {
+    writable(composed(&readings(id.trim(), scheme)?[0]).into_owned())
+}
+
+fn writable(path: String) -> Result<String, String> {
     if let Some(c) = path.chars().find(|&c| c.is_control() || c == '\\') {
         return Err(format!(
             "a note's name cannot hold {c:?}. Leave it out, and put `/` between folders"
@@ -209,7 +234,7 @@ pub fn new_path(id: &str, scheme: &str) -> Result<String, String> {
             "a file or folder name cannot be longer than 255 bytes. Choose a shorter id".into(),
         );
     }
-    if !is_text(&path) {
+    if under(&path, ".trash").is_some() || path.ends_with("/.md") {
         return Err(format!(
             "{path:?} would not be a note. Choose an id outside .trash"
         ));

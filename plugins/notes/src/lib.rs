@@ -3,11 +3,16 @@
 //! `vault` and `plugin` talk to the host. The rest is plain logic, public so that tests and fuzz
 //! targets reach it natively.
 
+pub mod canvas;
+pub mod dates;
 pub mod document;
 pub mod edit;
 pub mod ids;
 pub mod links;
 pub mod markdown;
+pub mod obsidian;
 mod plugin;
+pub mod task_query;
+pub mod template;
 pub mod text;
 mod vault;

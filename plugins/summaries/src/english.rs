@@ -52,13 +52,14 @@ fn steps(plan: &Plan) -> [String; 3] {
             format!(
                 "Choose the period's notes from `{uri}recent?days={days}`, or by `lastModified` \
                  from `{uri}index`, following `next` to the end of the period. \
-                 If you cannot read resources, call `{prefix}list_notes(days={days})`.{}",
+                 If you cannot read resources, call `{prefix}list_notes(days={days})`.{}{}",
+                dates_and_tasks(prefix, days),
                 fallback(source, days)
             ),
             format!("Call `{prefix}search_notes` for {topic}."),
             format!(
                 "Read each note at `{uri}{{id}}`. \
-                 If you cannot read resources, call `{prefix}read_note(id)`."
+                 Or call `{prefix}read_note(ids=[…])`, which reads several at once."
             ),
         ],
         sources => {
@@ -78,6 +79,16 @@ fn steps(plan: &Plan) -> [String; 3] {
     }
 }
 
+/// A file's time alone would make the whole vault this week's after a clone.
+fn dates_and_tasks(prefix: &str, days: u8) -> String {
+    format!(
+        " Add the notes that are dated in the period, from `{prefix}list_notes(days={days}, date_by=\"note\")`. \
+         If a `notice` says that most notes share one modification time, do not page through or read those: \
+         use the dated notes and any that changed after that time, and tell me that you did. \
+         Call `{prefix}list_tasks(status=\"open\")` for what is overdue or due next."
+    )
+}
+
 fn fallback(Source { uri, is_vault, .. }: &Source, days: u8) -> String {
     if *is_vault {
         return String::new();
@@ -93,7 +104,8 @@ fn source_line(source: &Source, days: u8) -> String {
     if source.is_vault {
         format!(
             "\n   - `{uri}{{id}}`, listed in full by `{uri}recent?days={days}` \
-             or `{prefix}list_notes(days={days})`, and searched by `{prefix}search_notes`"
+             or `{prefix}list_notes(days={days})`, and searched by `{prefix}search_notes`.{}",
+            dates_and_tasks(prefix, days)
         )
     } else {
         format!("\n   - `{uri}` (if `{uri}recent?days={days}` exists, it lists the period in full)")

@@ -51,13 +51,14 @@ fn steps(plan: &Plan) -> [String; 3] {
             format!(
                 "`{uri}recent?days={days}`에서, 또는 `{uri}index`의 `lastModified`를 보고 이 기간의 \
                  노트를 고르세요. 기간이 끝날 때까지 `next`를 따라가세요. \
-                 리소스를 읽을 수 없으면 `{prefix}list_notes(days={days})` 도구를 호출하세요.{}",
+                 리소스를 읽을 수 없으면 `{prefix}list_notes(days={days})` 도구를 호출하세요.{}{}",
+                dates_and_tasks(prefix, days),
                 fallback(source, days)
             ),
             format!("`{prefix}search_notes` 도구로 {topic}."),
             format!(
                 "고른 노트를 `{uri}{{id}}`에서 하나씩 읽으세요. \
-                 리소스를 읽을 수 없으면 `{prefix}read_note(id)` 도구를 호출하세요."
+                 `{prefix}read_note(ids=[…])` 도구로 여러 개를 한 번에 읽어도 됩니다."
             ),
         ],
         sources => {
@@ -77,6 +78,15 @@ fn steps(plan: &Plan) -> [String; 3] {
     }
 }
 
+fn dates_and_tasks(prefix: &str, days: u8) -> String {
+    format!(
+        " 노트 자체의 날짜가 이 기간인 것도 `{prefix}list_notes(days={days}, date_by=\"note\")` 도구로 찾아 더하세요. \
+         대부분의 노트가 수정 시각이 같다는 `notice`가 오면 그 노트들은 넘겨 보거나 읽지 말고, \
+         날짜로 찾은 노트와 그 시각 뒤에 바뀐 노트만 쓴 다음 그렇게 했다고 알려 주세요. \
+         기한이 지났거나 다가오는 할 일은 `{prefix}list_tasks(status=\"open\")` 도구로 확인하세요."
+    )
+}
+
 fn fallback(Source { uri, is_vault, .. }: &Source, days: u8) -> String {
     if *is_vault {
         return String::new();
@@ -92,7 +102,8 @@ fn source_line(source: &Source, days: u8) -> String {
     if source.is_vault {
         format!(
             "\n   - `{uri}{{id}}`: 전체 목록은 `{uri}recent?days={days}` 또는 \
-             `{prefix}list_notes(days={days})`, 검색은 `{prefix}search_notes`"
+             `{prefix}list_notes(days={days})`, 검색은 `{prefix}search_notes`.{}",
+            dates_and_tasks(prefix, days)
         )
     } else {
         format!(

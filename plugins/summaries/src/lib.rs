@@ -81,7 +81,7 @@ mod tests {
             for name in ["work://index", "work://recent?days=14", "work://{id}"] {
                 assert!(text.contains(name), "{name} in {text}");
             }
-            for tool in ["search_notes", "read_note", "list_notes"] {
+            for tool in ["search_notes", "read_note", "list_notes", "list_tasks"] {
                 assert!(text.contains(&format!("`work_{tool}")), "{tool} in {text}");
             }
             assert!(!text.contains("note://"), "{text}");
@@ -100,6 +100,7 @@ mod tests {
                 "`fetch(id)`",
                 "keep://",
                 "note://recent?days=14",
+                "`list_notes(days=14, date_by=\"note\")`",
             ] {
                 assert!(text.contains(part), "{part} in {text}");
             }

@@ -2,6 +2,7 @@
 
 mod asking;
 mod durability;
+mod jobs;
 mod live;
 mod lookalikes;
 mod moving;

@@ -37,10 +37,9 @@ fn a_bad_id_says_what_is_wrong_with_it() {
         &client.fails("read_note", json!({"id": "list"})),
         "a/list, b/list",
     );
-    assert_has(
-        &client.fails("read_note", json!({"id": "a/key.txt"})),
-        "not found",
-    );
+    let attachment = client.ok("read_note", json!({"id": "a/key.txt"}));
+    assert_eq!(attachment["mimeType"], "text/plain");
+    assert_lacks(&attachment.to_string(), "secret");
     let missing = client.read("note://budgte").unwrap_err();
     assert_eq!(missing["code"], -32002);
     assert_has(&missing.to_string(), "Near matches: budget");
@@ -213,9 +212,15 @@ fn without_a_write_grant_no_writing_tool_is_offered_and_the_vault_stays_as_it_is
     let world = vault(&[("a.md", "text")]);
     let mut client = world.serve(&["--notes", "vault"]);
     let offered = client.tool_names().join(" ");
-    ["create_note", "edit_note", "move_note", "delete_note", "undo_change"]
-        .iter()
-        .for_each(|tool| assert_lacks(&offered, tool));
+    [
+        "create_note",
+        "edit_note",
+        "move_note",
+        "delete_note",
+        "undo_change",
+    ]
+    .iter()
+    .for_each(|tool| assert_lacks(&offered, tool));
     assert_eq!(found(&mut client, "text"), ["a"]);
     assert_eq!(names(&world, "vault"), ["a.md"]);
 
@@ -237,9 +242,15 @@ fn without_a_write_grant_no_writing_tool_is_offered_and_the_vault_stays_as_it_is
             "name",
         )
     };
-    assert_eq!(with("readOnlyHint").len(), 7);
+    assert_eq!(with("readOnlyHint").len(), 9);
     assert_eq!(
         with("destructiveHint"),
-        ["edit_note", "move_note", "delete_note", "undo_change"]
+        [
+            "edit_note",
+            "move_note",
+            "rename_tag",
+            "delete_note",
+            "undo_change"
+        ]
     );
 }

@@ -59,6 +59,19 @@ pub fn append(note: &str, text: &str, section: Option<&str>) -> Result<Splice, S
     Ok(whole_lines(note, &parsed, at..at, text))
 }
 
+pub fn prepend(note: &str, text: &str, section: Option<&str>) -> Result<Splice, String> {
+    if text.is_empty() {
+        return Err("`text` is empty, so there is nothing to prepend".into());
+    }
+    let parsed = Structure::parse(note);
+    let body = match section {
+        Some(name) => sections::find(note, &parsed.headings, name)?.body,
+        None => parsed.prose..note.len(),
+    };
+    let at = written_part(note, body).start;
+    Ok(whole_lines(note, &parsed, at..at, text))
+}
+
 /// The block that `range` ends with.
 fn last_block(parsed: &Structure, range: Range<usize>) -> Option<&Block> {
     let started = parsed

@@ -5,15 +5,35 @@ mod fixtures;
 mod insert;
 mod property;
 mod spacing;
+pub mod tags;
 mod yaml;
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use crate::text::{Splice, View, line_at, pages, spliced};
+use crate::text::{Splice, StandIns, View, line_at, pages, spliced};
+
+const EMPTY: &str = "`old` is empty. Give the text to replace, or use append";
+const NOT_FOUND: &str =
+    "`old` was not found in the note. Read the note again and copy the text exactly";
 
 pub enum Edit<'a> {
+    Prepend {
+        text: &'a str,
+        section: Option<&'a str>,
+    },
+    ReplaceAll {
+        old: &'a str,
+        text: &'a str,
+    },
+    AddTag {
+        tag: &'a str,
+    },
+    RemoveTag {
+        tag: &'a str,
+    },
     Append {
         text: &'a str,
         section: Option<&'a str>,
@@ -47,20 +67,62 @@ pub struct Edited {
     pub lost_page: Option<usize>,
 }
 
+/// Whether YAML takes `text` for that text wherever it stands.
+pub fn is_plain_in_yaml(text: &str) -> bool {
+    yaml::scalar(text) == text
+}
+
 pub fn apply(bytes: &[u8], edit: &Edit) -> Result<Edited, String> {
     let view = View::new(bytes);
-    let note = view.text.as_str();
+    // The edit is made to the note as it was read, with stand-ins.
+    let mut stand_ins = StandIns::default();
+    let note = stand_ins.shorten(&view.text);
+    let splices = splices(&note, edit, |text| {
+        stand_ins.shorten(&view.adopt(text)).into_owned()
+    })?;
+    let splices: Vec<_> = splices
+        .iter()
+        .flat_map(|splice| diff::narrowed(&note, splice))
+        .collect();
+    let after = spliced(&note, &splices);
+    check_stand_ins(&note, &after, edit, &mut stand_ins)?;
+    let bytes = if stand_ins.is_empty() {
+        view.splice(&splices)?
+    } else {
+        let whole = Splice {
+            range: 0..view.text.len(),
+            text: stand_ins.restore(&after),
+        };
+        view.splice(&diff::narrowed(&view.text, &whole))?
+    };
+    Ok(Edited {
+        bytes,
+        diff: diff::unified(&note, &after),
+        lost_page: lost_page(&note, &splices),
+    })
+}
+
+/// `adopt` puts a caller's text in the form of `note`.
+fn splices(
+    note: &str,
+    edit: &Edit,
+    mut adopt: impl FnMut(&str) -> String,
+) -> Result<Vec<Splice>, String> {
     let splice = match *edit {
-        Edit::Append { text, section } => insert::append(note, &view.adopt(text), section)?,
+        Edit::Append { text, section } => insert::append(note, &adopt(text), section)?,
+        Edit::Prepend { text, section } => insert::prepend(note, &adopt(text), section)?,
         Edit::Replace { old, text } => Splice {
-            range: only_match(note, &view.adopt(old))?,
-            text: view.adopt(text),
+            range: only_match(note, &adopt(old))?,
+            text: adopt(text),
         },
+        Edit::ReplaceAll { old, text } => return every_match(note, &adopt(old), &adopt(text)),
         Edit::ReplaceSection { section, text } => {
-            insert::replace_section(note, section, &view.adopt(text))?
+            insert::replace_section(note, section, &adopt(text))?
         }
-        Edit::SetProperty { key, value } => property::set(note, &view.adopt(key), value)?,
-        Edit::RemoveProperty { key } => property::remove(note, &view.adopt(key))?,
+        Edit::SetProperty { key, value } => property::set(note, &adopt(key), value)?,
+        Edit::RemoveProperty { key } => property::remove(note, &adopt(key))?,
+        Edit::AddTag { tag } => return tags::add(note, &adopt(tag)),
+        Edit::RemoveTag { tag } => return tags::remove(note, &adopt(tag)),
         Edit::Rewrite { text } => {
             // Whether the file has a byte order mark is not the text's to say.
             let bare = text
@@ -68,16 +130,40 @@ pub fn apply(bytes: &[u8], edit: &Edit) -> Result<Edited, String> {
                 .filter(|_| !note.starts_with('\u{feff}'));
             Splice {
                 range: 0..note.len(),
-                text: view.adopt(bare.unwrap_or(text)),
+                text: adopt(bare.unwrap_or(text)),
             }
         }
     };
-    let splices = diff::narrowed(note, &splice);
-    Ok(Edited {
-        bytes: view.splice(&splices)?,
-        diff: diff::unified(note, &spliced(note, &splices)),
-        lost_page: lost_page(note, &splices),
-    })
+    Ok(vec![splice])
+}
+
+/// Embedded data goes only when `old` names it, and a stand-in is never written in its place.
+fn check_stand_ins(
+    note: &str,
+    after: &str,
+    edit: &Edit,
+    stand_ins: &mut StandIns,
+) -> Result<(), String> {
+    let named = match *edit {
+        Edit::Replace { old, .. } | Edit::ReplaceAll { old, .. } => stand_ins.shorten(old),
+        _ => "".into(),
+    };
+    let had: FxHashSet<&str> = StandIns::within(note).collect();
+    let has: FxHashSet<&str> = StandIns::within(after).collect();
+    if let Some(lost) = had
+        .difference(&has)
+        .find(|&&lost| stand_ins.knows(lost) && !named.contains(lost))
+    {
+        return Err(format!(
+            "this would lose the embedded file that is shown as `data:…{lost}`. Keep that stand-in in the text, or first remove it with replace"
+        ));
+    }
+    match has.difference(&had).find(|new| !stand_ins.knows(new)) {
+        Some(foreign) => Err(format!(
+            "`data:…{foreign}` stands for a file that is embedded in another note. Leave it out, or link to that note"
+        )),
+        None => Ok(()),
+    }
 }
 
 fn lost_page(note: &str, splices: &[Splice]) -> Option<usize> {
@@ -102,9 +188,25 @@ fn lost_page(note: &str, splices: &[Splice]) -> Option<usize> {
         .map(|index| index + 1)
 }
 
+fn every_match(note: &str, old: &str, text: &str) -> Result<Vec<Splice>, String> {
+    if old.is_empty() {
+        return Err(EMPTY.into());
+    }
+    let splice = |(at, _)| Splice {
+        range: at..at + old.len(),
+        text: text.to_owned(),
+    };
+    let splices: Vec<_> = note.match_indices(old).map(splice).collect();
+    if splices.is_empty() {
+        Err(NOT_FOUND.into())
+    } else {
+        Ok(splices)
+    }
+}
+
 fn only_match(note: &str, old: &str) -> Result<Range<usize>, String> {
     let Some(first) = old.chars().next() else {
-        return Err("`old` is empty. Give the text to replace, or use append".into());
+        return Err(EMPTY.into());
     };
     // Matches may overlap, as `aa` does in `aaa`.
     let next = |&at: &usize| {
@@ -117,9 +219,7 @@ fn only_match(note: &str, old: &str) -> Result<Range<usize>, String> {
         .collect();
     match places[..] {
         [at] => Ok(at..at + old.len()),
-        [] => Err(
-            "`old` was not found in the note. Read the note again and copy the text exactly".into(),
-        ),
+        [] => Err(NOT_FOUND.into()),
         _ => {
             let lines: Vec<String> = places
                 .iter()
@@ -132,7 +232,7 @@ fn only_match(note: &str, old: &str) -> Result<Range<usize>, String> {
                 places.len().to_string()
             };
             Err(format!(
-                "`old` must be unique, but occurs {count} times (lines {}). Add some of the text around it",
+                "`old` must be unique, but occurs {count} times (lines {}). Add some of the text around it, or pass `all`",
                 lines.join(", ")
             ))
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::markdown::{Block, BlockKind, Structure, block_id};
+use crate::markdown::{Block, BlockKind, Structure, block_id, is_item};
 use crate::text::{Splice, line_end};
 
 /// `lines` without the blank lines at either end.
@@ -95,13 +95,6 @@ fn is_underline(line: &str) -> bool {
         && ['-', '=']
             .iter()
             .any(|&mark| line.chars().all(|c| c == mark))
-}
-
-fn is_item(line: &str) -> bool {
-    let marker = line.split_whitespace().next().unwrap_or_default();
-    let is_number =
-        |digits: &str| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
-    matches!(marker, "-" | "*" | "+") || marker.strip_suffix(['.', ')']).is_some_and(is_number)
 }
 
 /// Whether `line` is a row of the table that ends with the row `above`.

@@ -1,12 +1,15 @@
 //! Where links lead, and how they must change when a note moves.
 
 mod rewrite;
+mod target;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ids::{file_name, folder, key, path_key, stem};
 use crate::markdown::{Link, LinkKind};
-pub use rewrite::{Move, Relinked};
+use crate::text::composed;
+pub use rewrite::Move;
+pub use target::Target;
 
 /// How a link's path was read to find its file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +27,8 @@ pub enum Route {
 pub struct Files {
     by_name: FxHashMap<String, Vec<String>>,
     folders: FxHashSet<String>,
+    /// Obsidian reads a Markdown link as it does a wikilink, from the top of the vault first.
+    in_obsidian: bool,
 }
 
 /// What a link to `path`, and the file at `path`, are filed under.
@@ -38,6 +43,52 @@ pub fn link_keys(path: &str) -> impl Iterator<Item = String> {
 }
 
 impl Files {
+    pub fn new(in_obsidian: bool) -> Self {
+        Self {
+            in_obsidian,
+            ..Self::default()
+        }
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.by_name.values().flatten().map(String::as_str)
+    }
+
+    /// The file at `path` as the disk spells it. A disk may ignore case and composition.
+    pub fn stored(&self, path: &str) -> Option<&str> {
+        let alike = self
+            .namesakes(path)
+            .iter()
+            .filter(|file| key(file) == key(path));
+        alike
+            .min_by_key(|&file| (file != path, composed(file) != composed(path), file))
+            .map(String::as_str)
+    }
+
+    /// Likewise for a folder with files in it.
+    pub fn stored_folder(&self, path: &str) -> Option<&str> {
+        let alike = || {
+            self.folders
+                .iter()
+                .filter(|other| key(other) == key(path))
+                .min()
+        };
+        self.folders.get(path).or_else(alike).map(String::as_str)
+    }
+
+    /// `path` in the folders that exist, as the disk spells them.
+    pub fn in_stored_folders(&self, path: &str) -> String {
+        match (folder(path), file_name(path)) {
+            ("", name) => name.to_owned(),
+            (above, name) => {
+                let above = self
+                    .stored_folder(above)
+                    .map_or_else(|| self.in_stored_folders(above), str::to_owned);
+                format!("{above}/{name}")
+            }
+        }
+    }
+
     pub fn add(&mut self, path: String) {
         let mut above = folder(&path);
         while !above.is_empty() && !self.folders.contains(above) {
@@ -47,14 +98,8 @@ impl Files {
         self.by_name.entry(name_key(&path)).or_default().push(path);
     }
 
-    fn remove(&mut self, path: &str) {
-        self.by_name
-            .entry(name_key(path))
-            .or_default()
-            .retain(|other| other != path);
-    }
-
-    fn namesakes(&self, path: &str) -> &[String] {
+    /// The files with the name that `path` ends in.
+    pub fn namesakes(&self, path: &str) -> &[String] {
         self.by_name.get(&name_key(path)).map_or(&[], Vec::as_slice)
     }
 
@@ -125,7 +170,7 @@ impl Files {
             absolute()
         } else if is_dotted(written) {
             relative()
-        } else if link.kind == LinkKind::Wiki {
+        } else if link.kind == LinkKind::Wiki || self.in_obsidian {
             absolute().or_else(relative).or_else(by_name)
         } else {
             relative().or_else(absolute).or_else(by_name)

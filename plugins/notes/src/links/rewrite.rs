@@ -1,12 +1,13 @@
 //! Rewrites the links that a move would break or lead elsewhere.
 
 use super::{Files, Route, is_dotted, normalized};
-use crate::ids::{file_name, folder, id, stem};
+use crate::canvas::{self, Role};
+use crate::ids::{Kind, file_name, folder, id, key, kind, stem, under};
 use crate::markdown::front_matter::{FrontMatter, parse};
 use crate::markdown::{Link, LinkKind, Structure};
-use crate::text::{Splice, View, composed, spliced};
+use crate::text::{Rewritten, Splice, View, composed, spliced};
 
-/// One note's move, with the vault before and after it.
+/// The move of a file or a folder, with the vault before and after it.
 pub struct Move<'a> {
     from: &'a str,
     to: &'a str,
@@ -16,16 +17,12 @@ pub struct Move<'a> {
     narrowed: bool,
 }
 
-pub struct Relinked {
-    pub bytes: Vec<u8>,
-    pub links: usize,
-}
-
 impl<'a> Move<'a> {
     pub fn new(files: &'a Files, from: &'a str, to: &'a str, narrowed: bool) -> Self {
-        let mut after = files.clone();
-        after.remove(from);
-        after.add(to.to_owned());
+        let mut after = Files::new(files.in_obsidian);
+        files
+            .paths()
+            .for_each(|path| after.add(moved(path, from, to)));
         Self {
             from,
             to,
@@ -36,9 +33,36 @@ impl<'a> Move<'a> {
     }
 
     /// The note that was at `source` before the move, with its links fixed. None if none changes.
-    pub fn relink(&self, source: &str, bytes: &[u8]) -> Result<Option<Relinked>, String> {
+    pub fn relink(&self, source: &str, bytes: &[u8]) -> Result<Option<Rewritten>, String> {
         let view = View::new(bytes);
-        let note = Structure::parse(&view.text);
+        if kind(source) != Kind::Canvas {
+            let splices = self.in_markdown(source, &view.text)?;
+            return Rewritten::new(&view, &splices, splices.len());
+        }
+        let (mut splices, mut count) = (Vec::new(), 0);
+        // A canvas that cannot be read has no links to fix, and the index names it in its notice.
+        for field in canvas::fields(&view.text).unwrap_or_default() {
+            let (value, links) = match field.role {
+                Role::Markdown => {
+                    let inner = self.in_markdown(source, &field.value)?;
+                    (spliced(&field.value, &inner), inner.len())
+                }
+                Role::File { .. } => match self.before.stored(&field.value) {
+                    Some(file) if under(file, self.from).is_some() => {
+                        (composed(&self.moved(file)).into_owned(), 1)
+                    }
+                    _ => continue,
+                },
+                Role::Plain => continue,
+            };
+            splices.extend((links > 0).then(|| field.replaced(&value)));
+            count += links;
+        }
+        Rewritten::new(&view, &splices, count)
+    }
+
+    fn in_markdown(&self, source: &str, markdown: &str) -> Result<Vec<Splice>, String> {
+        let note = Structure::parse(markdown);
         let (mut splices, mut paths) = (Vec::new(), Vec::new());
         for parsed in &note.links {
             let literal = self.before.literal(source, parsed);
@@ -50,8 +74,8 @@ impl<'a> Move<'a> {
                 paths.push(parsed.path.clone());
                 continue;
             };
-            let text = written(&view.text, link, &path, link.whole.start < note.body)?;
-            if text != view.text[link.target.clone()] {
+            let text = written(markdown, link, &path, link.whole.start < note.body)?;
+            if text != markdown[link.target.clone()] {
                 splices.push(Splice {
                     range: link.target.clone(),
                     text,
@@ -60,13 +84,13 @@ impl<'a> Move<'a> {
             paths.push(path);
         }
         if splices.is_empty() {
-            return Ok(None);
+            return Ok(splices);
         }
-        let after = spliced(&view.text, &splices);
+        let after = spliced(markdown, &splices);
         let is_valid = |text: &str| {
             FrontMatter::find(text).is_none_or(|front| parse(&text[front.yaml]).is_ok())
         };
-        if is_valid(&view.text) && !is_valid(&after) {
+        if is_valid(markdown) && !is_valid(&after) {
             return Err("the new name would break the YAML of a property that links to it".into());
         }
         if !Structure::parse(&after)
@@ -77,19 +101,22 @@ impl<'a> Move<'a> {
         {
             return Err("a link with the new name would not read as that link".into());
         }
-        Ok(Some(Relinked {
-            bytes: view.splice(&splices)?,
-            links: splices.len(),
-        }))
+        Ok(splices)
     }
 
-    fn moved<'p>(&'p self, path: &'p str) -> &'p str {
-        if path == self.from { self.to } else { path }
+    /// Links would still lead there, but not for programs that mind the case.
+    fn is_case_change(&self) -> bool {
+        key(self.from) == key(self.to)
+    }
+
+    /// Where the file at `path` is after the move.
+    pub fn moved(&self, path: &str) -> String {
+        moved(path, self.from, self.to)
     }
 
     /// The path that `link` needs after the move, in the style that it had.
     fn new_path(&self, source: &str, link: &Link) -> Option<String> {
-        let (home, is_wiki) = (self.moved(source), link.kind == LinkKind::Wiki);
+        let (home, is_wiki) = (&self.moved(source), link.kind == LinkKind::Wiki);
         let Some((target, route)) = self.before.resolve(source, link) else {
             // It may lead to a folder, out of the vault or out of sight, and should still do so.
             let is_relative = !is_wiki
@@ -98,13 +125,22 @@ impl<'a> Move<'a> {
                 && !link.path.starts_with("www.");
             let is_path = is_dotted(&link.path) || is_relative;
             let slash = if link.path.ends_with('/') { "/" } else { "" };
-            return (is_path && folder(home) != folder(source)).then(|| {
-                let way = relative(folder(home), &normalized(folder(source), &link.path));
+            let was = normalized(folder(source), &link.path);
+            // Hidden files stay behind when their folder moves.
+            let is = if was.contains("/.") {
+                was.clone()
+            } else {
+                self.moved(&was)
+            };
+            let is_changed = normalized(folder(home), &link.path) != is;
+            return (is_path && is_changed).then(|| {
+                let way = relative(folder(home), &is);
                 dotted(way, is_wiki).trim_end_matches('/').to_owned() + slash
             });
         };
-        let follows_move = target == self.from;
-        let target = self.moved(target);
+        let follows_move = under(target, self.from).is_some();
+        let (old_name, target) = (file_name(target), self.moved(target));
+        let target = target.as_str();
         let leads_there = |path: &str| {
             let found = self.after.resolve(home, &link.with_path(path));
             found
@@ -112,7 +148,8 @@ impl<'a> Move<'a> {
                 .map(|(_, route)| route)
         };
         let is_unique = self.after.namesakes(target).len() == 1 && !self.narrowed;
-        let is_respelled = follows_move && file_name(self.from) != file_name(self.to);
+        let is_respelled = old_name != file_name(target)
+            || follows_move && self.is_case_change() && link.path.contains('/');
         // Other programs read a Markdown link only as a path, so it must keep its route.
         let holds = leads_there(&link.path).is_some_and(|now| {
             now == route
@@ -145,6 +182,10 @@ impl<'a> Move<'a> {
             dotted(relative(folder(home), target), true)
         })
     }
+}
+
+fn moved(path: &str, from: &str, to: &str) -> String {
+    under(path, from).map_or_else(|| path.to_owned(), |rest| format!("{to}{rest}"))
 }
 
 fn dotted(path: String, wanted: bool) -> String {

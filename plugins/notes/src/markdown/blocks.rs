@@ -63,3 +63,11 @@ pub fn block_id(line: &str) -> Option<&str> {
     (is_id && (before.is_empty() || before.ends_with([' ', '\t']) || before.ends_with("]]")))
         .then_some(id)
 }
+
+/// Whether `line` starts a list item.
+pub fn is_item(line: &str) -> bool {
+    let marker = line.split_whitespace().next().unwrap_or_default();
+    let is_number =
+        |digits: &str| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
+    matches!(marker, "-" | "*" | "+") || marker.strip_suffix(['.', ')']).is_some_and(is_number)
+}

@@ -67,13 +67,21 @@ pub struct Property {
     pub shape: Shape,
     /// Every scalar in the value, at any depth. None for a null.
     pub values: Vec<String>,
-    /// Its last scalar has no quotes.
+    /// None of its scalars has quotes.
     pub is_bare: bool,
     /// The line of the key in the YAML, from 0.
     pub line: usize,
 }
 
 impl Property {
+    /// Its values read as tags, without `#`.
+    pub fn tags(&self) -> impl Iterator<Item = &str> {
+        let words = self.values.iter().flat_map(|value| value.split([',', ' ']));
+        words
+            .map(|tag| tag.trim_start_matches('#'))
+            .filter(|tag| !tag.is_empty())
+    }
+
     pub fn same_as(&self, other: &Self) -> bool {
         (&self.key, self.shape, &self.values) == (&other.key, other.shape, &other.values)
     }
@@ -105,7 +113,8 @@ pub fn parse(yaml: &str) -> Result<Vec<Property>, String> {
                 in_value = true;
             }
             (Event::Scalar(text, style, ..), Some(property)) => {
-                property.is_bare = style == ScalarStyle::Plain;
+                property.is_bare =
+                    style == ScalarStyle::Plain && (property.is_bare || property.values.is_empty());
                 if style != ScalarStyle::Plain || !matches!(&*text, "" | "~" | "null") {
                     property.values.push(text.into_owned());
                 }
@@ -156,8 +165,21 @@ pub fn salvage(yaml: &str) -> Vec<Property> {
         }
         entries
             .iter()
-            .filter_map(|entry| parse(entry).ok())
+            .filter_map(|entry| {
+                parse(entry)
+                    .ok()
+                    .or_else(|| parse(&with_value_quoted(entry)?).ok())
+            })
             .flatten()
             .collect()
     })
+}
+
+/// A line such as `title: Budget: second draft`, as its writer meant it.
+fn with_value_quoted(entry: &str) -> Option<String> {
+    let (key, value) = entry.trim_end().split_once(": ")?;
+    let is_prose = !value.contains('\n')
+        && !value.trim_start().starts_with(['[', '{', '"', '\''])
+        && value.matches('[').count() == value.matches(']').count();
+    is_prose.then(|| format!("{key}: {}", serde_json::Value::from(value.trim())))
 }

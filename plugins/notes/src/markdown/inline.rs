@@ -1,13 +1,11 @@
-//! Finds what CommonMark lacks (wikilinks, tags, task boxes) and where link targets are written.
+//! Finds what CommonMark lacks (wikilinks, tags) and where link targets are written.
 
 use std::ops::Range;
 
 use percent_encoding::percent_decode_str;
 use unicode_normalization::char::is_combining_mark;
 
-use super::Task;
 use crate::ids::stem;
-use crate::text::line_end;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LinkKind {
@@ -26,6 +24,8 @@ pub struct Link {
     pub target: Range<usize>,
     /// The path without escapes.
     pub path: String,
+    /// The heading or `^block` after the `#`, or nothing.
+    pub fragment: String,
     /// What follows the path from a `?` on, without escapes, and where that ends.
     query: Option<(String, usize)>,
     /// Prose such as `[Ann]: hello` or `[[Film]](1999)` has this form too.
@@ -33,6 +33,30 @@ pub struct Link {
 }
 
 impl Link {
+    /// A wikilink that stands in no text.
+    pub fn wiki(path: &str, fragment: &str) -> Self {
+        Self {
+            kind: LinkKind::Wiki,
+            whole: 0..0,
+            target: 0..0,
+            path: path.to_owned(),
+            fragment: fragment.to_owned(),
+            query: None,
+            may_be_prose: false,
+        }
+    }
+
+    /// A Markdown link that stands in no text. Its `destination` may have a query.
+    pub fn markdown(destination: &str, fragment: &str) -> Self {
+        let cut = destination.find('?').filter(|&at| at > 0);
+        let (path, query) = destination.split_at(cut.unwrap_or(destination.len()));
+        Self {
+            kind: LinkKind::Markdown,
+            query: cut.map(|_| (query.to_owned(), 0)),
+            ..Self::wiki(path, fragment)
+        }
+    }
+
     /// This link with another path, and no query.
     pub fn with_path(&self, path: &str) -> Self {
         Self {
@@ -74,7 +98,7 @@ fn wikilink_length(rest: &str) -> Option<usize> {
     first_close
 }
 
-/// Wikilinks outside `code`, which is in order.
+/// Wikilinks outside `code`, which is in order. One to a heading of the same note has no path.
 pub fn wikilinks(text: &str, code: &[Range<usize>]) -> Vec<Link> {
     let mut links = Vec::new();
     for open in memchr::memchr_iter(b'[', text.as_bytes()) {
@@ -93,7 +117,15 @@ pub fn wikilinks(text: &str, code: &[Range<usize>]) -> Vec<Link> {
         let written = inside[..inside.find(['#', '|']).unwrap_or(length)].trim_end_matches('\\');
         let path = written.trim();
         let start = open + 2 + written.len() - written.trim_start().len();
-        if !path.is_empty() {
+        let target = inside
+            .split('|')
+            .next()
+            .unwrap_or(inside)
+            .trim_end_matches('\\');
+        let fragment = target
+            .split_once('#')
+            .map_or("", |(_, fragment)| fragment.trim());
+        if !path.is_empty() || !fragment.is_empty() {
             let is_single_quoted = text[..open].ends_with('\'');
             links.push(Link {
                 kind: LinkKind::Wiki,
@@ -104,6 +136,7 @@ pub fn wikilinks(text: &str, code: &[Range<usize>]) -> Vec<Link> {
                 } else {
                     path.to_owned()
                 },
+                fragment: fragment.to_owned(),
                 query: None,
                 may_be_prose: false,
             });
@@ -165,7 +198,23 @@ pub fn destination(text: &str, whole: Range<usize>, from: usize, opener: &str) -
         .rsplit_once('.')
         .is_some_and(|(_, end)| end.starts_with(char::is_alphabetic));
     let is_word = !path.contains('/') && !has_extension;
+    let fragment = rest[length..].strip_prefix('#').map_or("", |tail| {
+        let tail = if opener == "](" {
+            tail.strip_suffix(')').unwrap_or(tail)
+        } else {
+            tail
+        };
+        let ends = |c: char| {
+            if kind == LinkKind::Angled {
+                c == '>'
+            } else {
+                c.is_whitespace()
+            }
+        };
+        tail.split(ends).next().unwrap_or(tail)
+    });
     Some(Link {
+        fragment: decoded(fragment),
         kind,
         may_be_prose: is_word && (opener == "]:" || text[whole.start..].starts_with("[[")),
         whole,
@@ -184,8 +233,8 @@ fn has_scheme(destination: &str) -> bool {
     })
 }
 
-/// The tags outside `markup`, without their `#`.
-pub fn tags(text: &str, mut markup: Vec<Range<usize>>) -> impl Iterator<Item = &str> {
+/// Where the tags outside `markup` are, without their `#`.
+pub fn tags(text: &str, mut markup: Vec<Range<usize>>) -> impl Iterator<Item = Range<usize>> {
     markup.sort_by_key(|range| range.start);
     let mut markup = markup.into_iter().peekable();
     memchr::memchr_iter(b'#', text.as_bytes()).filter_map(move |at| {
@@ -199,28 +248,23 @@ pub fn tags(text: &str, mut markup: Vec<Range<usize>>) -> impl Iterator<Item = &
         }
         let rest = &text[at + 1..];
         let tag = rest[..rest.find(|c| !is_in_tag(c)).unwrap_or(rest.len())].trim_end_matches('/');
-        tag.contains(|c: char| !c.is_numeric() && !"/-".contains(c))
-            .then_some(tag)
+        is_tag(tag).then_some(at + 1..at + 1 + tag.len())
     })
 }
 
-fn is_in_tag(c: char) -> bool {
-    let is_emoji = matches!(c, '\u{2600}'..='\u{27bf}' | '\u{1f000}'..='\u{1faff}' | '\u{200d}');
-    c.is_alphanumeric() || "_-/".contains(c) || is_emoji || is_combining_mark(c)
+/// Whether `#name` is one whole tag.
+pub fn is_tag(name: &str) -> bool {
+    name.chars().all(is_in_tag)
+        && !name.ends_with('/')
+        && name.contains(|c: char| !c.is_numeric() && !"/-".contains(c))
 }
 
-/// The task of a list item. Marks such as `/` and `>` are of tasks that are still open.
-pub fn task(text: &str, item: Range<usize>) -> Option<Task> {
-    let (start, end) = (item.start, line_end(text, item.start));
-    let (_, rest) = text.get(start..end)?.trim_start().split_once([' ', '\t'])?;
-    let mut chars = rest.trim_start().strip_prefix('[')?.chars();
-    let mark = chars.next()?;
-    let rest = chars.as_str().strip_prefix(']')?;
-    rest.chars()
-        .next()
-        .is_none_or(char::is_whitespace)
-        .then(|| Task {
-            done: matches!(mark, 'x' | 'X' | '-'),
-            text: end - rest.len()..item.end.max(end),
-        })
+fn is_in_tag(c: char) -> bool {
+    let is_emoji = matches!(
+        c,
+        '©' | '®' | '™' | '\u{200d}' | '\u{2194}'..='\u{2199}' | '\u{21a9}'..='\u{21aa}' | '\u{2300}'..='\u{23ff}'
+            | '\u{25a0}'..='\u{27bf}' | '\u{2934}'..='\u{2935}' | '\u{2b00}'..='\u{2bff}' | '\u{3030}' | '\u{303d}'
+            | '\u{3297}' | '\u{3299}' | '\u{1f000}'..='\u{1faff}' | '\u{e0020}'..='\u{e007f}'
+    );
+    c.is_alphanumeric() || "_-/".contains(c) || is_emoji || is_combining_mark(c)
 }

@@ -1,10 +1,13 @@
 //! What a note's Markdown holds: properties, headings, tags, links, tasks and its title.
 
+pub mod anchors;
 mod asides;
 mod blocks;
+mod fields;
 pub mod front_matter;
 mod inline;
 pub mod sections;
+mod tasks;
 mod title;
 
 use std::ops::Range;
@@ -12,13 +15,22 @@ use std::ops::Range;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use crate::text::{line_end, line_start, one_line};
-pub use blocks::{Block, BlockKind, block_id};
+pub use blocks::{Block, BlockKind, block_id, is_item};
+pub use fields::Field;
 use front_matter::{FrontMatter, Property};
-pub use inline::{Link, LinkKind};
+pub use inline::{Link, LinkKind, is_tag};
+pub use tasks::Task;
 pub use title::{Title, TitleSource};
 
 /// The parser's tree takes many times the size of its text, so a huge note is read in pieces.
 const PIECE: usize = 256 * 1024;
+
+const TAG_KEYS: [&str; 2] = ["tags", "tag"];
+const ALIAS_KEYS: [&str; 2] = ["aliases", "alias"];
+
+fn is_one_of(key: &str, keys: &[&str]) -> bool {
+    keys.iter().any(|known| key.eq_ignore_ascii_case(known))
+}
 
 #[derive(Debug)]
 pub struct Heading {
@@ -29,26 +41,27 @@ pub struct Heading {
     pub lines: Range<usize>,
 }
 
-#[derive(Debug)]
-pub struct Task {
-    pub done: bool,
-    /// From after the box to the end of its item, or to a list inside it.
-    pub text: Range<usize>,
-}
-
 /// The parts of one note. Ranges are offsets in the text that was parsed.
 #[derive(Debug, Default)]
 pub struct Structure {
     /// Where the text after the front matter starts.
     pub body: usize,
     pub properties: Vec<Property>,
+    /// The properties in the text.
+    pub fields: Vec<Field>,
+    /// Where the text starts after the front matter and the leading fields.
+    pub prose: usize,
     /// Those that start sections: not in a quote, a list, a footnote, math or a comment.
     pub headings: Vec<Heading>,
     /// Headings in quotes, lists and footnotes, which can still be the title.
     nested: Vec<Heading>,
     /// Without `#`, as they are spelled, from properties and text.
     pub tags: Vec<String>,
+    /// Where those in the text are, in order.
+    pub tag_places: Vec<Range<usize>>,
     pub links: Vec<Link>,
+    /// Wikilinks to this note's own headings and blocks.
+    pub inner_links: Vec<Link>,
     pub tasks: Vec<Task>,
     /// The blocks that are inside no other, in order.
     pub blocks: Vec<Block>,
@@ -78,47 +91,59 @@ impl Structure {
             .retain(|heading| !asides::hide(&asides, text, heading));
         note.asides = asides;
         note.blocks.sort_by_key(|block| block.range.start);
-        note.links.extend(inline::wikilinks(text, &code));
+        (note.fields, note.prose) = fields::find(text, note.body, &code);
+        let (inner, outer): (Vec<_>, Vec<_>) = inline::wikilinks(text, &code)
+            .into_iter()
+            .partition(|link| link.path.is_empty());
+        note.inner_links = inner;
+        note.links.extend(outer);
         note.links.sort_by_key(|link| link.target.start);
         note.links
             .dedup_by(|next, link| next.target.start < link.target.end);
 
         markup.extend(code);
-        markup.extend(note.links.iter().map(|link| link.whole.clone()));
+        markup.extend(
+            note.links
+                .iter()
+                .chain(&note.inner_links)
+                .map(|link| link.whole.clone()),
+        );
         markup.push(0..note.body);
-        let listed = note
-            .values(&["tags", "tag"])
-            .flat_map(|value| value.split([',', ' ']));
-        let listed = listed
-            .map(|tag| tag.trim_start_matches('#'))
-            .filter(|tag| !tag.is_empty());
+        let mut places: Vec<_> = inline::tags(text, markup).collect();
+        places.extend(
+            note.leading_fields(&TAG_KEYS)
+                .flat_map(|field| field.items(text)),
+        );
+        places.sort_by_key(|place| place.start);
+        places.dedup_by(|next, place| next.start < place.end);
+        let listed = note.tag_properties().flat_map(Property::tags);
         note.tags = listed
-            .chain(inline::tags(text, markup))
+            .chain(places.iter().map(|place| &text[place.clone()]))
             .map(one_line)
             .collect();
+        note.tag_places = places;
         note
     }
 
-    /// The values of the properties with these keys.
-    fn values<'a>(&'a self, keys: &'a [&str]) -> impl Iterator<Item = &'a str> {
-        let wanted = |property: &&Property| {
-            keys.iter()
-                .any(|key| property.key.eq_ignore_ascii_case(key))
-        };
+    pub fn tag_properties(&self) -> impl Iterator<Item = &Property> {
         self.properties
             .iter()
-            .filter(wanted)
-            .flat_map(|property| &property.values)
-            .map(String::as_str)
+            .filter(|property| is_one_of(&property.key, &TAG_KEYS))
     }
 
-    pub fn aliases(&self) -> Vec<String> {
-        let mut aliases = Vec::new();
+    fn leading_fields<'a>(&'a self, keys: &'a [&str]) -> impl Iterator<Item = &'a Field> {
+        self.fields
+            .iter()
+            .filter(|field| field.is_leading && is_one_of(&field.key, keys))
+    }
+
+    pub fn aliases(&self, text: &str) -> Vec<String> {
+        let in_text = self
+            .leading_fields(&ALIAS_KEYS)
+            .flat_map(|field| field.items(text));
+        let mut aliases: Vec<_> = in_text.map(|place| one_line(&text[place])).collect();
         for property in &self.properties {
-            if ["aliases", "alias"]
-                .iter()
-                .any(|key| property.key.eq_ignore_ascii_case(key))
-            {
+            if is_one_of(&property.key, &ALIAS_KEYS) {
                 let is_list = property.shape != front_matter::Shape::Scalar;
                 let parts = property
                     .values
@@ -232,7 +257,7 @@ impl Structure {
                         lines: line_start(text, range.start)..line_end(text, range.end.max(1) - 1),
                     })
                 }
-                Event::Start(Tag::Item) => self.tasks.extend(inline::task(text, range.clone())),
+                Event::Start(Tag::Item) => self.tasks.extend(Task::of_item(text, range.clone())),
                 Event::Start(Tag::Link { link_type, .. } | Tag::Image { link_type, .. }) => {
                     open_links.push(*link_type == LinkType::Inline);
                     images += usize::from(matches!(event, Event::Start(Tag::Image { .. })));

@@ -114,23 +114,6 @@ fn level(name: &str) -> Option<usize> {
         .then_some(marks.len())
 }
 
-/// The section that a `[[note#Heading]]` names, if it names one.
-pub fn in_wikilink(link: &str) -> Option<String> {
-    let inside = link
-        .trim()
-        .trim_start_matches('!')
-        .strip_prefix("[[")?
-        .strip_suffix("]]")?;
-    let target = inside.split('|').next()?.trim_end_matches('\\');
-    let steps: Vec<&str> = target
-        .split('#')
-        .skip(1)
-        .map(str::trim)
-        .filter(|step| !step.is_empty() && !step.starts_with('^'))
-        .collect();
-    (!steps.is_empty()).then(|| steps.join(" > "))
-}
-
 /// For each heading, its ancestors and itself.
 fn trails(headings: &[Heading]) -> Vec<Vec<usize>> {
     let mut trail: Vec<usize> = Vec::new();

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::Structure;
 use super::front_matter::FrontMatter;
+use super::{Heading, Structure};
 use crate::text::{first_chars, line_end, line_start, one_line};
 
 const TEXT_CHARS: usize = 60;
@@ -27,8 +27,9 @@ pub struct Title {
 }
 
 impl Structure {
-    /// The `title` property, else the first line of text, else `file_name`.
-    pub fn title(&self, text: &str, file_name: &str) -> Title {
+    /// The `title` property, else the first line of text, else `file_name`. In an Obsidian vault,
+    /// where people name their files, that line counts only if it is a heading of the first level.
+    pub fn title(&self, text: &str, file_name: &str, in_obsidian: bool) -> Title {
         let named = |title: &str| Title {
             text: first_chars(&one_line(title), HEADING_CHARS).to_owned(),
             source: TitleSource::Named,
@@ -48,9 +49,30 @@ impl Structure {
         if let Some(title) = toml_title(text) {
             return named(&title);
         }
+        if let Some(title) = self
+            .leading_fields(&["title"])
+            .find(|title| !title.value.is_empty())
+        {
+            return named(&text[title.value.clone()]);
+        }
         let Some(line) = &self.first_line else {
             return named(file_name);
         };
+        // Leading fields are properties, so the first line is the one after them.
+        let has_fields = line.start < self.prose;
+        if in_obsidian || has_fields {
+            let leads = |heading: &&Heading| {
+                heading.lines.contains(&line.start)
+                    || has_fields
+                        && text
+                            .get(self.prose..heading.lines.start)
+                            .is_some_and(|gap| gap.trim().is_empty())
+            };
+            let heading = self.headings.first().filter(leads);
+            let heading = heading
+                .filter(|heading| !heading.text.is_empty() && (heading.level == 1 || !in_obsidian));
+            return named(heading.map_or(file_name, |heading| &heading.text));
+        }
         let heading = self
             .headings
             .iter()

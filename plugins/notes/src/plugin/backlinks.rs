@@ -1,22 +1,24 @@
 //! The links to and from one note.
 
 use notedock_sdk::{Result, json, tool};
+use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use super::{LIST_BYTES, fitting, with_notices};
-use crate::document::ALIAS;
-use crate::ids::{is_note, key};
-use crate::links::{Files, link_keys, name_key};
-use crate::markdown::{Link, LinkKind, Structure};
-
+use crate::ids::{Kind, is_note, kind};
+use crate::links::{link_keys, name_key};
+use crate::markdown::{Link, Structure};
 use crate::text::{LineCounter, first_chars, line_at, line_start, one_line, readable, shortened};
 use crate::vault::Vault;
+use crate::vault::graph::{Anchor, Graph};
+use crate::{canvas, document};
 
+pub const OUT_OF_ROOTS: &str = "A link that leads out of the roots is listed as broken.";
 const SNIPPET_CHARS: usize = 160;
 /// How much of its line a snippet shows before the link.
 const LEAD_BYTES: usize = 100;
 
-/// List the notes that link to a note, the files that it links to, and its broken links.
+/// List the notes that link to a note or an attachment, the files that it links to, and its broken links.
 #[tool(read_only)]
 pub fn note_links(
     id: String,
@@ -25,64 +27,17 @@ pub fn note_links(
     offset: usize,
 ) -> Result<Value> {
     let vault = Vault::open()?;
-    let path = vault.find(&id)?;
-    let files = vault.files()?;
-    let text = readable(&vault.folder.read(&path)?);
-    let note = Structure::parse(&text);
-
-    let (mut outgoing, mut broken, mut seen) =
-        (Vec::new(), Vec::new(), rustc_hash::FxHashSet::default());
-    let mut lines = LineCounter::new(&text);
-    for link in &note.links {
-        let target = destination(&vault, &files, &path, link)?;
-        if !seen.insert(target.clone().ok_or(&link.path)) {
-            continue;
-        }
-        let line = lines.line_at(link.whole.start);
-        match target {
-            Some(file) if is_note(&file) => {
-                outgoing.push(json!({"id": vault.id(&file), "uri": vault.uri(&file), "line": line}))
-            }
-            Some(file) => outgoing.push(json!({"path": file, "line": line})),
-            None => match files.unlisted(&path, link) {
-                Some(place) => outgoing
-                    .push(json!({"path": shortened(&place, 200), "line": line, "unchecked": true})),
-                None => broken.push(json!({"target": shortened(&link.path, 200), "line": line})),
-            },
-        }
-    }
-
-    let names: Vec<String> = note
-        .aliases()
-        .iter()
-        .chain([&path])
-        .flat_map(|name| link_keys(name))
-        .collect();
-    let mut backlinks = Vec::new();
-    for source in vault
-        .linking_to(names.clone())?
-        .iter()
-        .filter(|&source| *source != path)
-    {
-        let Ok(bytes) = vault.folder.read(source) else {
-            continue;
-        };
-        let text = readable(&bytes);
-        for link in Structure::parse(&text)
-            .links
-            .iter()
-            .filter(|link| names.contains(&name_key(&link.path)))
-        {
-            if destination(&vault, &files, source, link)?.as_ref() == Some(&path) {
-                let (line, snippet) = (
-                    line_at(&text, link.whole.start),
-                    snippet(&text, link.whole.start),
-                );
-                backlinks.push(json!({"id": vault.id(source), "uri": vault.uri(source), "line": line, "snippet": snippet}));
-                break;
-            }
-        }
-    }
+    let found = vault.find_file(&id)?;
+    let graph = Graph::new(&vault)?;
+    let path = graph.files.stored(&found).unwrap_or(&found).to_owned();
+    let text = if is_note(&path) {
+        readable(&vault.folder.read(&path)?)
+    } else {
+        String::new()
+    };
+    let (links, aliases) = links_and_aliases(&path, &text);
+    let (outgoing, broken) = outgoing(&vault, &graph, &path, &text, &links)?;
+    let backlinks = backlinks(&vault, &graph, &path, &aliases)?;
 
     let lists = [
         ("backlinks", backlinks),
@@ -106,21 +61,117 @@ pub fn note_links(
     }
     let mut notices = vault.notices()?;
     if vault.folder.narrowed() && !lists[2].1.is_empty() {
-        notices.push("A link that leads out of the roots is listed as broken.".into());
+        notices.push(OUT_OF_ROOTS.into());
     }
     Ok(with_notices(reply, &notices))
 }
 
-/// The file that a link leads to, or the one note that has its text as an alias.
-fn destination(vault: &Vault, files: &Files, source: &str, link: &Link) -> Result<Option<String>> {
-    if let Some((file, _)) = files.resolve(source, link) {
-        return Ok(Some(file.to_owned()));
+fn links_and_aliases(path: &str, text: &str) -> (Vec<Link>, Vec<String>) {
+    if kind(path) == Kind::Canvas {
+        let fields = canvas::fields(text).unwrap_or_default();
+        return (
+            fields.iter().flat_map(canvas::Field::links).collect(),
+            Vec::new(),
+        );
     }
-    if link.kind != LinkKind::Wiki {
-        return Ok(None);
+    let note = Structure::parse(text);
+    let aliases = document::aliases(path, text, &note);
+    let mut links = note.links;
+    links.extend(note.inner_links);
+    (links, aliases)
+}
+
+/// What a link names, as a reply shows it.
+pub fn written_target(link: &Link) -> String {
+    let mark = if link.fragment.is_empty() { "" } else { "#" };
+    shortened(&format!("{}{mark}{}", link.path, link.fragment), 200)
+}
+
+/// Where the links lead, and those that lead nowhere or to no such heading or block.
+fn outgoing(
+    vault: &Vault,
+    graph: &Graph,
+    path: &str,
+    text: &str,
+    links: &[Link],
+) -> Result<(Vec<Value>, Vec<Value>)> {
+    let (mut outgoing, mut suspects, mut lines) = (Vec::new(), Vec::new(), LineCounter::new(text));
+    let (mut seen, mut seen_anchors) = (FxHashSet::default(), FxHashSet::default());
+    for link in links {
+        let (target, line) = (
+            graph.destination(path, link)?,
+            lines.line_at(link.whole.start),
+        );
+        let anchor = target.as_ref().and_then(|file| Anchor::needed(link, file));
+        if let Some(anchor) = anchor.filter(|anchor| seen_anchors.insert(anchor.clone())) {
+            suspects.push((
+                json!({"target": written_target(link), "line": line}),
+                Some(anchor),
+            ));
+        }
+        if link.path.is_empty() || !seen.insert(target.clone().ok_or(&link.path)) {
+            continue;
+        }
+        match target {
+            Some(file) if is_note(&file) => {
+                outgoing.push(json!({"id": vault.id(&file), "uri": vault.uri(&file), "line": line}))
+            }
+            Some(file) => outgoing.push(json!({"path": file, "line": line})),
+            None => match graph.files.unlisted(path, link) {
+                Some(place) => outgoing
+                    .push(json!({"path": shortened(&place, 200), "line": line, "unchecked": true})),
+                None => suspects.push((
+                    json!({"target": shortened(&link.path, 200), "line": line}),
+                    None,
+                )),
+            },
+        }
     }
-    let mut aliased = vault.with_key(ALIAS, key(&link.path))?;
-    Ok(aliased.pop().filter(|_| aliased.is_empty()))
+    let missing = graph.missing(seen_anchors.into_iter())?;
+    suspects.retain(|(_, anchor)| {
+        anchor
+            .as_ref()
+            .is_none_or(|anchor| missing.contains(anchor))
+    });
+    Ok((
+        outgoing,
+        suspects.into_iter().map(|(entry, _)| entry).collect(),
+    ))
+}
+
+fn backlinks(vault: &Vault, graph: &Graph, path: &str, aliases: &[String]) -> Result<Vec<Value>> {
+    let names: Vec<String> = aliases
+        .iter()
+        .map(String::as_str)
+        .chain([path])
+        .flat_map(link_keys)
+        .collect();
+    let mut backlinks = Vec::new();
+    for source in vault
+        .linking_to(names.clone())?
+        .iter()
+        .filter(|&source| source != path)
+    {
+        let Ok(bytes) = vault.folder.read(source) else {
+            continue;
+        };
+        let text = readable(&bytes);
+        let (links, _) = links_and_aliases(source, &text);
+        for link in links
+            .iter()
+            .filter(|link| names.contains(&name_key(&link.path)))
+        {
+            if graph.destination(source, link)?.as_deref() == Some(path) {
+                let (line, snippet) = (
+                    line_at(&text, link.whole.start),
+                    snippet(&text, link.whole.start),
+                );
+                backlinks.push(json!({"id": vault.id(source), "uri": vault.uri(source), "line": line, "snippet": snippet}));
+                break;
+            }
+        }
+    }
+    Ok(backlinks)
 }
 
 /// The text around the link at `at`, on one line.

@@ -1,4 +1,4 @@
-//! Creating and editing notes.
+//! Editing one note.
 
 use std::time::Duration;
 
@@ -6,10 +6,13 @@ use notedock_sdk::files::Expect;
 use notedock_sdk::{Error, ErrorKind, Result, clock, json, settings, tool};
 use serde_json::Value;
 
+use super::create::check_format;
 use super::read::PART;
 use super::{check_version, given, with_change, with_encoding};
 use crate::edit::{Edit, apply};
-use crate::text::{self, digest};
+use crate::ids::{self, Kind};
+use crate::obsidian::{TYPES, as_type, property_type};
+use crate::text::{self, digest, readable};
 use crate::vault::{NEED, Vault};
 
 /// Ends a version to say that a rewrite is meant to drop much of a long note.
@@ -17,24 +20,10 @@ const WHOLE: &str = "-whole";
 /// Each conflict means that another write landed, so this many writers at once all succeed.
 const ATTEMPTS: u32 = 1000;
 
-/// Create a note, and its folders. Never overwrites.
-#[tool(when = settings::writable(NEED))]
-pub fn create_note(
-    /// Its path in the vault, without .md.
-    id: String,
-    text: String,
-) -> Result<Value> {
-    let vault = Vault::open()?;
-    let path = vault.place(&id, None)?;
-    vault.folder.write(&path, &text, Expect::Absent)?;
-    Ok(with_change(
-        json!({"id": vault.id(&path), "uri": vault.uri(&path), "version": text::version(text.as_bytes())}),
-    ))
-}
-
 /// Change a note and nothing else in it. Gives a diff and the new version. Operations:
-/// append (text, section?); replace (old, text; old must be unique); replace_section (section, text);
-/// set_property (key, value); remove_property (key); rewrite (text, version; the whole note).
+/// append, prepend (text, section?); replace (old, text; old must be unique unless all); replace_section (section, text);
+/// set_property (key, value); remove_property (key); add_tag, remove_tag (tag); rewrite (text, version; the whole note).
+/// Adding to daily:today, daily:yesterday or daily:YYYY-MM-DD makes that note if it is missing.
 #[tool(destructive, when = settings::writable(NEED))]
 #[expect(
     clippy::too_many_arguments,
@@ -42,12 +31,16 @@ pub fn create_note(
 )]
 pub fn edit_note(
     id: String,
-    #[arg(extra = json!({"enum": ["append", "replace", "replace_section", "set_property", "remove_property", "rewrite"]}))]
+    #[arg(extra = json!({"enum": ["append", "prepend", "replace", "replace_section", "set_property", "remove_property", "add_tag", "remove_tag", "rewrite"]}))]
     operation: String,
     text: Option<String>,
     /// A heading, or "Parent > Heading".
     section: Option<String>,
     old: Option<String>,
+    /// Replace every occurrence.
+    #[arg(default = false)]
+    all: bool,
+    tag: Option<String>,
     key: Option<String>,
     #[arg(extra = json!({"anyOf": [
         {"type": "string"}, {"type": "number"}, {"type": "boolean"},
@@ -60,7 +53,12 @@ pub fn edit_note(
     #[arg(default = false)]
     dry_run: bool,
 ) -> Result<Value> {
+    let vault = Vault::open()?;
+    let typed = |(key, value)| as_type(value, property_type(&vault.settings(TYPES), key)?);
+    let value = given(&key).zip(value.as_ref()).and_then(typed).or(value);
     let arguments = Arguments {
+        all,
+        tag: &tag,
         operation: &operation,
         text: &text,
         section: &section,
@@ -80,10 +78,33 @@ pub fn edit_note(
             "that `version` came with one section, and rewrite replaces the whole note. Use replace_section, or read the whole note",
         ));
     }
-    let vault = Vault::open()?;
-    let path = vault.find(&id)?;
+    let is_addition = matches!(edit, Edit::Append { .. } | Edit::Prepend { .. });
+    let day = Vault::daily_day(&id).filter(|_| is_addition && version.is_none());
+    let path = match vault.look_up(&id, false)? {
+        Some(path) => path,
+        None if day.is_some() => match vault.place(&id, None) {
+            // Another call has just made it.
+            Err(error) if error.kind() == ErrorKind::Conflict => vault.find(&id)?,
+            placed => placed?,
+        },
+        None => return Err(vault.not_found(&id)),
+    };
+    let is_textual = matches!(
+        edit,
+        Edit::Replace { .. } | Edit::ReplaceAll { .. } | Edit::Rewrite { .. }
+    );
+    if ids::kind(&path) != Kind::Markdown && !is_textual {
+        return Err(Error::invalid_argument(format!(
+            "{operation} is for Markdown notes. Change {path} with replace or rewrite"
+        )));
+    }
     retrying(|| {
-        let bytes = vault.folder.read(&path)?;
+        let (bytes, is_new) = match (vault.folder.read(&path), day) {
+            (Err(error), Some(day)) if error.kind() == ErrorKind::NotFound => {
+                (vault.new_daily_text(&path, day)?.into_bytes(), true)
+            }
+            (bytes, _) => (bytes?, false),
+        };
         let current = text::version(&bytes);
         if let Some(Err(stale)) = version.map(|version| check_version(version, &current)) {
             return Ok(Err(stale));
@@ -99,20 +120,40 @@ pub fn edit_note(
                  use replace or replace_section. Only to discard all that `text` lacks, pass the version \"{current}{WHOLE}\""
             )));
         }
+        // A file that is broken already may be repaired in steps.
+        if ids::kind(&path) != Kind::Markdown && check_format(&path, &readable(&bytes)).is_ok() {
+            check_format(&path, &readable(&edited.bytes)).map_err(|cause| {
+                Error::invalid_argument(format!("{cause}. Nothing was written"))
+            })?;
+        }
         let is_changed = edited.bytes != bytes;
         if is_changed && !dry_run {
-            vault
-                .folder
-                .write(&path, &edited.bytes, Expect::Sha256(&digest(&bytes)))?;
+            let hash = digest(&bytes);
+            match vault.folder.write(
+                &path,
+                &edited.bytes,
+                if is_new {
+                    Expect::Absent
+                } else {
+                    Expect::Sha256(&hash)
+                },
+            ) {
+                // What is in the way is no note, such as iCloud's placeholder, so trying again is futile.
+                Err(error) if is_new && vault.folder.stat(&path).is_err() => return Ok(Err(error)),
+                written => written?,
+            };
         }
         let version = if dry_run {
             current
         } else {
             text::version(&edited.bytes)
         };
-        let reply = json!({
+        let mut reply = json!({
             "id": vault.id(&path), "uri": vault.uri(&path), "version": version, "diff": edited.diff, "written": is_changed && !dry_run,
         });
+        if is_new {
+            reply["created"] = (!dry_run).into();
+        }
         Ok(Ok(with_change(with_encoding(reply, &bytes))))
     })?
 }
@@ -133,6 +174,8 @@ pub fn retrying<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
 
 struct Arguments<'a> {
     operation: &'a str,
+    all: bool,
+    tag: &'a Option<String>,
     text: &'a Option<String>,
     section: &'a Option<String>,
     old: &'a Option<String>,
@@ -156,6 +199,45 @@ impl<'a> Arguments<'a> {
                     section,
                 },
                 &["text", "section"],
+            ),
+            "prepend" => (
+                Edit::Prepend {
+                    text: text?,
+                    section,
+                },
+                &["text", "section"],
+            ),
+            "add_tag" | "remove_tag" => {
+                // Models also send the tag under the names that other operations use.
+                let places = [
+                    ("tag", given(self.tag)),
+                    ("text", given(self.text)),
+                    ("value", self.value.as_ref().and_then(Value::as_str)),
+                ];
+                let (name, tag) = places
+                    .into_iter()
+                    .find_map(|(name, tag)| Some((name, tag?)))
+                    .ok_or_else(|| lacks("tag"))?;
+                let edit = if operation == "add_tag" {
+                    Edit::AddTag { tag }
+                } else {
+                    Edit::RemoveTag { tag }
+                };
+                (
+                    edit,
+                    match name {
+                        "tag" => &["tag"],
+                        "text" => &["text"],
+                        _ => &["value"],
+                    },
+                )
+            }
+            "replace" if self.all => (
+                Edit::ReplaceAll {
+                    old: needed("old", self.old)?,
+                    text: text?,
+                },
+                &["old", "text", "all"],
             ),
             "replace" => (
                 Edit::Replace {
@@ -199,11 +281,13 @@ impl<'a> Arguments<'a> {
             ("section", self.section),
             ("old", self.old),
             ("key", self.key),
+            ("tag", self.tag),
         ];
         let mut present = texts
             .into_iter()
             .filter(|(_, text)| given(text).is_some())
-            .map(|(name, _)| name);
+            .map(|(name, _)| name)
+            .chain(self.all.then_some("all"));
         let has_value = self.value.as_ref().is_some_and(|value| value != "");
         match present
             .find(|name| !takes.contains(name))

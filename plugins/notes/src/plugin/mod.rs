@@ -1,20 +1,29 @@
-//! What the plugin offers to clients.
+//! What the plugin offers to clients: a file for each tool, and here what their replies share.
 
 mod analyze;
+mod attachment;
 mod backlinks;
+mod bulk;
 mod change;
+mod create;
+mod delete;
+mod describe;
 mod events;
 mod list;
+mod period;
 mod read;
 mod relocate;
 mod resources;
+mod retag;
 mod search;
 mod source;
+mod tasks;
 mod undo;
 
 use notedock_sdk::{Error, Need, Result, clock, history, plugin};
 use serde_json::Value;
 
+use crate::ids::{self, Kind};
 use crate::text::Decoded;
 use crate::vault::{NEED, encoding};
 
@@ -30,6 +39,7 @@ plugin! {
     needs: [
         Need::folder(NEED, "Reads your notes, and changes them if you allow writing.").writes(),
         Need::setting(encoding::SETTING, "Names the encoding of notes that are not UTF-8, in place of a guess.").optional(),
+        Need::setting(source::DATE_SETTING, "Names properties that give a note its date, with commas between them.").optional(),
         Need::elicitation("Asks which note to analyse, and before deleting one.").optional(),
         Need::sampling("Has the client's model analyse a note.").optional(),
     ],
@@ -38,19 +48,31 @@ plugin! {
         read::read_note,
         list::list_notes,
         list::list_tags,
+        tasks::list_tasks,
+        describe::describe_vault,
         backlinks::note_links,
         analyze::analyze_note,
         undo::list_changes,
-        change::create_note,
+        create::create_note,
         change::edit_note,
         relocate::move_note,
-        relocate::delete_note,
+        retag::rename_tag,
+        delete::delete_note,
         undo::undo_change,
     ],
     resources: resources::Notes,
     completions: events::complete,
     watcher: events::changed,
     document_source: source::Notes,
+}
+
+/// The media type of a file that is read as text.
+fn media_type(path: &str) -> &'static str {
+    match ids::kind(path) {
+        Kind::Canvas => "application/json",
+        Kind::Base => "application/yaml",
+        _ => MARKDOWN,
+    }
 }
 
 /// The time `days` ago, in milliseconds since the Unix epoch.

@@ -1,51 +1,100 @@
-//! Reading one note.
+//! Reading notes.
 
-use notedock_sdk::{Error, Result, json, settings, tool};
+use notedock_sdk::{Error, Output, Result, json, settings, tool};
 use serde_json::Value;
 
-use super::{fitting, given, with_encoding};
-use crate::markdown::{Heading, Structure, sections};
-use crate::text::{line_at, pages, readable, shortened, version};
+use super::{LIST_BYTES, attachment, fitting, given, with_encoding, with_notices};
+use crate::ids::{self, Kind};
+use crate::markdown::{Heading, Structure, anchors, sections};
+use crate::text::{StandIns, line_at, pages, readable, shortened, version};
 use crate::vault::Vault;
 
 /// Ends the version that comes with a section, which a rewrite must not take for the whole note.
 pub const PART: &str = "-part";
 const OUTLINE_BYTES: usize = 2600;
 
-/// Read a note, or one section of it. A long note comes in pages, with its outline.
+const MOST_IDS: usize = 100;
+
+/// Read a note or one section of it, a canvas, a base or an image. A long note comes in pages, with its outline.
 #[tool(read_only)]
 pub fn read_note(
-    /// A path in the vault without .md, a unique file name, an alias, a URI or a [[wikilink]].
-    id: String,
+    /// A path in the vault without .md, a unique file name, an alias, a URI, a [[wikilink]], or daily:today, daily:yesterday or daily:YYYY-MM-DD.
+    id: Option<String>,
+    /// Several notes at once, in place of `id`.
+    ids: Option<Vec<String>>,
     /// A heading, or "Parent > Heading".
     section: Option<String>,
     #[arg(default = 1, min = 1)] page: usize,
-) -> Result<Value> {
+) -> Result<Output> {
     let vault = Vault::open()?;
-    let path = vault.find(&id)?;
-    let bytes = vault.folder.read(&path)?;
-    let note = readable(&bytes);
-    let mut version = version(&bytes);
-    let mut range = 0..note.len();
-    let find = |name: &str| sections::find(&note, &Structure::parse(&note).headings, name);
-    // A link whose heading is gone still names its note.
-    let (found, unfollowed) = match (given(&section), sections::in_wikilink(&id)) {
-        (Some(name), _) => (Some(find(name).map_err(Error::invalid_argument)?), None),
-        (None, Some(name)) => match find(&name) {
-            Ok(found) => (Some(found), None),
-            Err(cause) => (
-                None,
-                Some(format!(
-                    "The link's heading was not followed, since {cause}."
-                )),
-            ),
+    let ids = ids.unwrap_or_default();
+    match (given(&id), &ids[..]) {
+        (Some(id), []) => match vault.find_file(id)? {
+            path if ids::kind(&path) == Kind::Attachment => attachment::read(&vault, &path),
+            path => Output::structured(&one_page(&vault, &path, id, given(&section), page)?),
         },
-        (None, None) => (None, None),
-    };
-    if let Some(found) = found {
-        range = found.heading.start..found.body.end;
-        version += if range.len() < note.len() { PART } else { "" };
+        (None, []) => Err(Error::invalid_argument(
+            "`id` is empty or missing. Give a note's path inside the vault, or several as `ids`",
+        )),
+        (Some(_), _) => Err(Error::invalid_argument("give `id` or `ids`, not both")),
+        _ if ids.len() > MOST_IDS => Err(Error::invalid_argument(format!(
+            "`ids` takes at most {MOST_IDS} notes"
+        ))),
+        _ if page > 1 => Err(Error::invalid_argument(
+            "`page` is for one note. Give it with `id`",
+        )),
+        _ => Output::structured(&several(&vault, &ids, given(&section))),
     }
+}
+
+/// As many of the notes as fit in a reply. One that cannot be read does not stop the others.
+fn several(vault: &Vault, ids: &[String], section: Option<&str>) -> Value {
+    let read = |id: &String| {
+        let note = vault.find_file(id).and_then(|path| match ids::kind(&path) {
+            Kind::Attachment => attachment::described(vault, &path),
+            _ => one_page(vault, &path, id, section, 1),
+        });
+        note.unwrap_or_else(|error| json!({"id": shortened(id, 200), "error": error.message()}))
+    };
+    let notes = fitting(ids.iter().map(read), LIST_BYTES);
+    let remaining = &ids[notes.len()..];
+    if remaining.is_empty() {
+        return json!({"notes": notes});
+    }
+    let notice = format!(
+        "{} notes did not fit. Call again with `remaining` as `ids`.",
+        remaining.len()
+    );
+    with_notices(json!({"notes": notes, "remaining": remaining}), &[notice])
+}
+
+fn one_page(
+    vault: &Vault,
+    path: &str,
+    id: &str,
+    section: Option<&str>,
+    page: usize,
+) -> Result<Value> {
+    let bytes = vault.folder.read(path)?;
+    let (whole, mut stand_ins) = (readable(&bytes), StandIns::default());
+    let note = stand_ins.shorten(&whole);
+    let (mut range, mut notices) = (0..note.len(), Vec::new());
+    if let Some(name) = section {
+        let found = sections::find(&note, &Structure::parse(&note).headings, name)
+            .map_err(Error::invalid_argument)?;
+        range = found.heading.start..found.body.end;
+    } else if let Some(fragment) =
+        anchors::in_wikilink(id).filter(|_| ids::kind(path) == Kind::Markdown)
+    {
+        match Structure::parse(&note).follow(&note, fragment) {
+            Ok(found) => range = found,
+            // A link whose heading is gone still names its note.
+            Err(cause) => notices.push(format!(
+                "The link's heading or block was not followed, since {cause}."
+            )),
+        }
+    }
+    let version = version(&bytes) + if range.len() < note.len() { PART } else { "" };
     let pages: Vec<_> = pages(&note[range.clone()])
         .into_iter()
         .map(|page| range.start + page.start..range.start + page.end)
@@ -56,7 +105,7 @@ pub fn read_note(
             pages.len()
         )));
     };
-    let mut reply = json!({"id": vault.id(&path), "uri": vault.uri(&path), "text": note[shown.clone()], "version": version});
+    let mut reply = json!({"id": vault.id(path), "uri": vault.uri(path), "text": note[shown.clone()], "version": version});
     if pages.len() > 1 {
         reply["page"] = page.into();
         reply["pages"] = pages.len().into();
@@ -83,13 +132,12 @@ pub fn read_note(
             );
         }
         reply["outline"] = outline.into();
-        reply["notice"] = notice.into();
+        notices.push(notice);
     }
-    if let Some(cause) = unfollowed {
-        let paging = reply["notice"].as_str().unwrap_or_default();
-        reply["notice"] = format!("{cause} {paging}").trim_end().into();
+    if StandIns::within(&note[shown.clone()]).any(|stand_in| stand_ins.knows(stand_in)) {
+        notices.push("Each `data:…;omitted,…` stands for an embedded file. Keep it as it is in an edit, and the file stays.".into());
     }
-    Ok(with_encoding(reply, &bytes))
+    Ok(with_notices(with_encoding(reply, &bytes), &notices))
 }
 
 /// The headings, down to the deepest level that fits.

@@ -1,23 +1,20 @@
-//! Moving notes, within the vault or to its trash.
+//! Moving a note, an attachment or a folder.
 
-use notedock_sdk::client::{self, Answer, Capability, Question};
 use notedock_sdk::files::Expect;
-use notedock_sdk::settings::{self, localized};
-use notedock_sdk::{Error, ErrorKind, Result, history, json, tool};
-use serde::Deserialize;
+use notedock_sdk::{Error, Result, history, json, settings, tool};
 use serde_json::Value;
 
-use super::change::retrying;
+use super::bulk::{Progress, rewrite_file};
+use super::create::unlinkable;
 use super::{LIST_BYTES, fitting, with_change, with_notices};
-use crate::ids::file_name;
-
-use crate::links::{Move, link_keys};
-use crate::text::{digest, first_chars, one_line, readable, shortened, version};
+use crate::ids::{self, Kind, extension, file_name, key, under};
+use crate::links::{Files, Move, link_keys};
 use crate::vault::{NEED, Vault};
 
-/// Move or rename a note, and fix the links to it and from it. Never overwrites.
+/// Move or rename a note, an attachment or a folder, and fix the links in notes and canvases. Never overwrites.
 #[tool(destructive, when = settings::writable(NEED))]
 pub fn move_note(
+    /// End a folder with /.
     id: String,
     /// The new id, or a folder ending in /.
     to: String,
@@ -27,150 +24,240 @@ pub fn move_note(
 ) -> Result<Value> {
     history::all_or_nothing();
     let vault = Vault::open()?;
-    let from = vault.find(&id)?;
-    let to = if to.ends_with('/') && !to.starts_with('/') {
-        format!("{to}{}", file_name(&from))
-    } else {
-        to
-    };
-    let to = vault.place(&to, Some(&from))?;
-    if to == from {
-        return Err(Error::invalid_argument(
-            "`to` is where the note already is. Give another id",
-        ));
-    }
     let files = vault.files()?;
+    let Route {
+        from,
+        to,
+        is_folder,
+        mut notices,
+    } = Route::new(&vault, &files, &id, &to)?;
     let moving = Move::new(&files, &from, &to, vault.folder.narrowed());
-    // A link with the new name may lead to another note now, and must go on doing so.
-    let mut sources = vault.linking_to(link_keys(&from).chain(link_keys(&to)).collect())?;
-    sources.retain(|source| *source != from);
-    sources.insert(0, from.clone());
-
-    // Nothing moves unless every link can follow.
-    let mut planned = Vec::new();
-    for source in &sources {
-        let relinked = moving
-            .relink(source, &vault.folder.read(source)?)
-            .map_err(|cause| {
-                Error::invalid_argument(format!(
-                    "nothing was moved, since a link in {source} cannot follow: {cause}"
-                ))
-            })?;
-        planned.extend(relinked.map(|relinked| (source, relinked.links)));
-    }
-    let old_id = vault.id(&from);
-    if !dry_run {
-        vault.folder.rename(&from, &to, Expect::Anything)?;
-    }
-    let (mut updated, mut links) = (Vec::new(), 0);
-    for (done, &(source, planned_count)) in planned.iter().enumerate() {
-        let path = if *source == from { &to } else { source };
-        let count = if dry_run {
-            planned_count
-        } else {
-            relink(&vault, &moving, source, path).map_err(|error| {
-                error.context(format!(
-                    "nothing was moved, since the links in {path} could not be fixed"
-                ))
-            })?
-        };
-        updated.push(json!({"id": vault.id(path), "links": count}));
-        links += count;
-        if done % 50 == 49 {
-            client::progress(
-                done as f64,
-                Some(planned.len() as f64),
-                Some("Fixing links"),
-            );
+    let mut moved: Vec<(&str, String)> = files
+        .paths()
+        .filter(|path| under(path, &from).is_some())
+        .map(|path| (path, moving.moved(path)))
+        .collect();
+    moved.sort_unstable();
+    for (old, new) in &moved {
+        if let Some(other) = files.stored(new).filter(|other| other != old) {
+            return Err(Error::conflict(format!(
+                "{other} already exists, and is never overwritten. Choose another `to`"
+            )));
         }
     }
 
-    let mut notices = vault.notices()?;
-    if vault.folder.narrowed() {
-        notices[0] = "The client's roots narrow the vault, so only the links within that scope could be fixed.".into();
+    // Nothing moves unless every link can follow.
+    let (mut planned, mut progress) = (Vec::new(), Progress::default());
+    let failed = |source: &str, error: Error| {
+        error.context(format!(
+            "nothing was moved, since a link in {source} cannot follow"
+        ))
+    };
+    for source in sources(&vault, &from, &moved)? {
+        let relinked = vault.folder.read(&source).and_then(|bytes| {
+            moving
+                .relink(&source, &bytes)
+                .map_err(Error::invalid_argument)
+        });
+        if let Some(relinked) = relinked.map_err(|error| failed(&source, error))? {
+            planned.push((source, relinked.count));
+        }
+        progress.step("Reading links");
     }
-    let mut reply = json!({
-        "id": vault.id(&to), "uri": vault.uri(&to), "from": old_id, "moved": !dry_run, "links": links, "notes": updated.len(),
-    });
+    let old_id = vault.id(&from);
+    if !dry_run {
+        for (old, new) in &moved {
+            vault.folder.rename(old, new, Expect::Anything)?;
+            progress.step("Moving files");
+        }
+        for (source, count) in &mut planned {
+            *count = rewrite_file(&vault, &moving.moved(source), |bytes| {
+                moving.relink(source, bytes)
+            })
+            .map_err(|error| failed(source, error))?;
+            progress.step("Fixing links");
+        }
+        if is_folder && !vault.folder.remove_empty_folder(&from).unwrap_or(false) {
+            notices.push(format!(
+                "The folder {from:?} stays, with files that are hidden or out of reach."
+            ));
+        }
+    }
+
+    let updated = planned
+        .iter()
+        .map(|(source, count)| json!({"id": vault.id(&moving.moved(source)), "links": count}));
+    let mut reply = json!({"id": vault.id(&to)});
+    if is_folder {
+        reply["files"] = moved.len().into();
+    } else if ids::is_text(&to) {
+        reply["uri"] = vault.uri(&to).into();
+    }
+    reply["from"] = old_id.into();
+    reply["moved"] = (!dry_run).into();
+    reply["links"] = planned.iter().map(|(_, count)| count).sum::<usize>().into();
+    reply["notes"] = planned.len().into();
     reply["updated"] = fitting(updated, LIST_BYTES / 2).into();
-    if vault.index()?.notice().is_some() {
-        notices.push("Links in what was skipped are not fixed.".into());
+    notices.extend(unlinkable(&to));
+    if vault.folder.narrowed() {
+        notices.push("The client's roots narrow the vault, so only the links within that scope could be fixed.".into());
     }
+    notices.extend(
+        vault
+            .index()?
+            .notice()
+            .map(|skipped| skipped + " Links there are not fixed."),
+    );
     Ok(with_notices(with_change(reply), &notices))
 }
 
-/// Fixes the links of the note that was at `source` and is at `path`.
-fn relink(vault: &Vault, moving: &Move, source: &str, path: &str) -> Result<usize> {
-    retrying(|| {
-        let bytes = vault.folder.read(path)?;
-        let Some(relinked) = moving.relink(source, &bytes).map_err(Error::other)? else {
-            return Ok(0);
+/// The notes whose links may have to change: those that move, then those that name what moves.
+fn sources(vault: &Vault, from: &str, moved: &[(&str, String)]) -> Result<Vec<String>> {
+    // A link with a new name may lead to another note now, and must go on doing so.
+    let paths = moved
+        .iter()
+        .flat_map(|(old, new)| [*old, new])
+        .chain([from]);
+    let mut names: Vec<String> = paths.flat_map(link_keys).collect();
+    names.sort_unstable();
+    names.dedup();
+    let others = vault
+        .linking_to(names)?
+        .into_iter()
+        .filter(|source| under(source, from).is_none());
+    let own = moved
+        .iter()
+        .filter(|(old, _)| ids::is_note(old))
+        .map(|(old, _)| old.to_string());
+    Ok(own.chain(others).collect())
+}
+
+/// From where to where, both as the disk spells them.
+struct Route {
+    from: String,
+    to: String,
+    is_folder: bool,
+    notices: Vec<String>,
+}
+
+impl Route {
+    fn new(vault: &Vault, files: &Files, id: &str, to: &str) -> Result<Self> {
+        let has_slash = id.ends_with('/');
+        let name = vault.names(id.trim_end_matches('/'))?.swap_remove(0);
+        let file = if has_slash {
+            None
+        } else {
+            vault.look_up(id, true)?
         };
-        vault
-            .folder
-            .write(path, &relinked.bytes, Expect::Sha256(&digest(&bytes)))?;
-        Ok(relinked.links)
-    })
+        let folder = files.stored_folder(&name);
+        let inside = |from: &str| {
+            (to.ends_with('/') && !to.starts_with('/')).then(|| format!("{to}{}", file_name(from)))
+        };
+        let route = match (file, folder) {
+            (Some(file), _) => {
+                let unlisted = || {
+                    Error::invalid_argument(format!(
+                        "{file} is reached through a symbolic link. Give the path of the file itself"
+                    ))
+                };
+                let from = files.stored(&file).ok_or_else(unlisted)?.to_owned();
+                let to = file_destination(
+                    vault,
+                    &from,
+                    &inside(&from).unwrap_or_else(|| to.to_owned()),
+                )?;
+                let notice = folder.map(|folder| {
+                    format!(
+                        "This is about the file {from}. For the folder, give the id \"{folder}/\"."
+                    )
+                });
+                Self {
+                    to: files.in_stored_folders(&to),
+                    from,
+                    is_folder: false,
+                    notices: Vec::from_iter(notice),
+                }
+            }
+            (None, Some(from)) => {
+                let bare = to.trim_end_matches('/');
+                // `old/` to `new/` renames, unless there is a `new` to move into.
+                let renames = has_slash
+                    && bare != "."
+                    && files.stored_folder(bare).is_none_or(|there| there == from);
+                let to = inside(from)
+                    .filter(|_| !renames)
+                    .unwrap_or_else(|| bare.to_owned());
+                let to = folder_destination(vault, files, from, &to)?;
+                Self {
+                    from: from.to_owned(),
+                    to,
+                    is_folder: true,
+                    notices: Vec::new(),
+                }
+            }
+            (None, None) if has_slash => {
+                return Err(Error::not_found(format!(
+                    "the folder {name:?} was not found, or has no files"
+                )));
+            }
+            (None, None) => return Err(vault.not_found(id)),
+        };
+        if route.to == route.from {
+            return Err(Error::invalid_argument(
+                "`to` is where it already is. Give another id",
+            ));
+        }
+        Ok(route)
+    }
 }
 
-#[derive(Deserialize)]
-struct Confirmation {
-    #[serde(default)]
-    confirm: bool,
-}
-
-/// Move a note to the vault's .trash folder. Asks the user first, where the client can.
-#[tool(destructive, when = settings::writable(NEED))]
-pub fn delete_note(id: String) -> Result<Value> {
-    let vault = Vault::open()?;
-    let path = vault.find(&id)?;
-    let id = vault.id(&path);
-    let bytes = match vault.folder.read(&path) {
-        Err(error) if error.kind() == ErrorKind::TooLarge => None,
-        bytes => Some(bytes?),
-    };
-    if client::supports(Capability::Elicitation)
-        && !is_confirmed(&vault, &path, &id, bytes.as_deref())?
-    {
-        return Ok(
-            json!({"id": id, "deleted": false, "notice": "The user did not confirm, so the note was kept."}),
+/// A file keeps its kind, so `to` may leave the extension out.
+fn file_destination(vault: &Vault, from: &str, to: &str) -> Result<String> {
+    let mut name =
+        ids::new_name(&vault.undated(to), &vault.scheme).map_err(Error::invalid_argument)?;
+    if ids::kind(from) == Kind::Markdown {
+        let is_other_kind = matches!(ids::kind(&name), Kind::Canvas | Kind::Base);
+        return vault.place(
+            &if is_other_kind {
+                name + ".md"
+            } else {
+                to.to_owned()
+            },
+            Some(from),
         );
     }
-    let hash = bytes.as_deref().map(digest);
-    let trashed = vault.folder.trash(
-        &path,
-        hash.as_deref().map_or(Expect::Anything, Expect::Sha256),
-    )?;
-    let notice = format!(
-        "To get it back, call {}, or move {trashed} to {path}.",
-        settings::public_name("undo_change")
-    );
-    Ok(with_change(
-        json!({"id": id, "deleted": true, "trash": trashed, "notice": notice}),
-    ))
+    if let Some(own) = extension(from).filter(|own| Some(own) != extension(&name).as_ref()) {
+        name = format!("{name}.{own}");
+    }
+    Ok(name)
 }
 
-/// The question's key holds the note's path and version, so an answer counts for no other.
-fn is_confirmed(vault: &Vault, path: &str, id: &str, bytes: Option<&[u8]>) -> Result<bool> {
-    let state = match bytes {
-        Some(bytes) => version(bytes),
-        None => vault.folder.stat(path)?.revision.to_string(),
-    };
-    let opening = shortened(
-        &one_line(first_chars(&readable(bytes.unwrap_or_default()), 400)),
-        160,
-    );
-    let message = localized(
-        format!("Move the note {id:?} to the trash?\n\n{opening}"),
-        format!("노트 {id:?}을(를) 휴지통으로 옮길까요?\n\n{opening}"),
-    );
-    let field =
-        json!({"type": "boolean", "title": localized("Move it to the trash", "휴지통으로 옮기기")});
-    let schema =
-        json!({"type": "object", "properties": {"confirm": field}, "required": ["confirm"]});
-    let key = format!("delete-{}-{state}", version(path.as_bytes()));
-    Ok(matches!(
-        Question::form_with_schema(&key, &message, schema).ask()?,
-        Answer::Accept(Confirmation { confirm: true })
-    ))
+fn folder_destination(vault: &Vault, files: &Files, from: &str, to: &str) -> Result<String> {
+    let typed = ids::new_name(to, &vault.scheme).map_err(Error::invalid_argument)?;
+    let to = files
+        .stored_folder(&typed)
+        .filter(|there| *there != from)
+        .map_or_else(|| files.in_stored_folders(&typed), str::to_owned);
+    if under(&to, from).is_some_and(|rest| !rest.is_empty()) {
+        return Err(Error::invalid_argument(
+            "a folder cannot move into itself. Give another `to`",
+        ));
+    }
+    // Moving its files one by one would leave the folder's own name as it is.
+    if to != from
+        && key(&to) == key(from)
+        && files.stored_folder(&to) == Some(from)
+        && vault.is_folder(&to)
+    {
+        return Err(Error::invalid_argument(
+            "this disk takes both names for the same folder. Move it to a third name first",
+        ));
+    }
+    if let Some(skipped) = vault.folder.walk(from)?.skipped.first() {
+        return Err(Error::other(format!(
+            "nothing was moved, since {} would stay behind: {}",
+            skipped.path, skipped.reason
+        )));
+    }
+    Ok(to)
 }

@@ -3,7 +3,8 @@
 use notedock_sdk::index::{Entry, Filter, Selection};
 use notedock_sdk::{Document, Error, ErrorKind, Link, Page, Resources, Result, json, uri};
 
-use super::{LIST_BYTES, MARKDOWN, days_ago, list, timestamp};
+use super::period::Period;
+use super::{LIST_BYTES, MARKDOWN, list, media_type, timestamp, with_notices};
 use crate::ids::{FIXED, SCHEME, after_scheme};
 
 use crate::text::readable;
@@ -50,7 +51,7 @@ impl Resources for Notes {
         let link = |note: &Entry| {
             let link = Link::new(vault.own_uri(&note.id), vault.id(&note.id))
                 .title(&note.title)
-                .mime_type(MARKDOWN);
+                .mime_type(media_type(&note.id));
             link.extra(json!({"annotations": {"lastModified": timestamp(note.modified_ms)}}))
         };
         Ok(Page::new(fixed.chain(notes.iter().map(link))).next(next))
@@ -72,9 +73,12 @@ impl Resources for Notes {
         let rest = after_scheme(uri, SCHEME).unwrap_or(uri);
         let name = rest.split('?').next().unwrap_or(rest).trim_end_matches('/');
         if !FIXED.contains(&name) {
-            let path = vault.find(&format!("{}://{rest}", vault.scheme))?;
+            let path = match uri::decode(rest) {
+                Ok(id) if Vault::daily_day(&id).is_some() => vault.find(&id)?,
+                _ => vault.find(&format!("{}://{rest}", vault.scheme))?,
+            };
             let text = readable(&vault.folder.read(&path)?);
-            return Ok(vec![Document::text(uri, MARKDOWN, text)]);
+            return Ok(vec![Document::text(uri, media_type(&path), text)]);
         }
         let known: &[&str] = if name == "tags" {
             &["offset"]
@@ -118,18 +122,21 @@ impl Resources for Notes {
         } else {
             let days = number("days", 1)?.or((name == "recent").then_some(RECENT_DAYS));
             let base = days.map_or(base.clone(), |days| format!("{base}days={days}&"));
-            let filter = Filter {
-                modified_from_ms: days.map(days_ago),
-                ..Filter::default()
+            let period = Period::changed_within(days);
+            let selection = Selection {
+                filter: period.narrow(Filter::default()),
+                after: value("cursor"),
+                limit: PAGE as u32,
+                ..Selection::default()
             };
-            list::notes(
-                &vault,
-                filter,
-                value("cursor"),
-                PAGE,
-                LIST_BYTES,
-                |cursor| format!("{base}cursor={cursor}"),
-            )?
+            let entry = |note: &Entry| Ok(list::summary(&vault, note));
+            let page = list::notes(&vault, selection, LIST_BYTES, entry, |cursor| {
+                format!("{base}cursor={cursor}")
+            })?;
+            with_notices(
+                page,
+                &[Vec::from_iter(period.notice(&vault)?), vault.notices()?].concat(),
+            )
         };
         Ok(vec![Document::json(uri, &reply)?])
     }

@@ -1,11 +1,11 @@
 //! The search tool, on the host's index.
 
-use jiff::civil::Date;
 use notedock_sdk::index::{self, Filter, Request};
-use notedock_sdk::{Error, Json, Result, tool};
+use notedock_sdk::{Json, Result, json, tool};
 use serde::Serialize;
 
-use super::{DAY_MS, days_ago, given, timestamp};
+use super::period::Period;
+use super::timestamp;
 use crate::vault::Vault;
 
 #[derive(Serialize)]
@@ -45,21 +45,20 @@ pub fn search_notes(
     /// Hits to skip, for the next page.
     #[arg(default = 0)]
     offset: usize,
-    /// Only notes changed in the last N days.
+    /// Only notes of the last N days.
     #[arg(min = 1)]
     days: Option<u32>,
-    /// Only notes last changed on or after this day (YYYY-MM-DD, UTC).
+    /// Only notes of this day (YYYY-MM-DD) or later.
     since: Option<String>,
-    /// Only notes last changed on or before this day.
+    /// Only notes of this day or earlier.
     until: Option<String>,
+    /// Go by when the file changed (the default), or by the note's own date.
+    #[arg(extra = json!({"enum": ["modified", "note"]}))]
+    date_by: Option<String>,
 ) -> Result<Json<Reply>> {
     let vault = Vault::open()?;
-    let starts = [days.map(days_ago), day("since", &since)?];
-    let filter = Filter {
-        modified_from_ms: starts.into_iter().flatten().max(),
-        modified_before_ms: day("until", &until)?.map(|day| day + DAY_MS),
-        ..Filter::default()
-    };
+    let period = Period::new(days, &since, &until, &date_by)?;
+    let filter = period.narrow(Filter::default());
     let request = Request {
         filter,
         offset: offset.try_into().unwrap_or(u32::MAX),
@@ -83,22 +82,12 @@ pub fn search_notes(
         next_offset: Some(offset.saturating_add(limit)).filter(|&next| next < total),
         hits: results.hits.into_iter().map(hit).collect(),
         partial: results.partial,
-        notice: [results.notices, vault.notices()?].concat().join(" "),
+        notice: [
+            results.notices,
+            Vec::from_iter(period.notice(&vault)?),
+            vault.notices()?,
+        ]
+        .concat()
+        .join(" "),
     }))
-}
-
-/// When the day in the argument `name` starts.
-fn day(name: &str, text: &Option<String>) -> Result<Option<i64>> {
-    let start = |text: &str| {
-        let days = text
-            .trim()
-            .parse::<Date>()
-            .ok()?
-            .duration_since(Date::constant(1970, 1, 1));
-        Some(days.as_secs() * 1000)
-    };
-    let wrong = || Error::invalid_argument(format!("`{name}` must be a day such as 2030-01-31"));
-    given(text)
-        .map(|text| start(text).ok_or_else(wrong))
-        .transpose()
 }

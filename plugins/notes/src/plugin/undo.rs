@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use notedock_sdk::history::{self, Action, Change, File};
-use notedock_sdk::{Error, ErrorKind, Result, json, settings, tool};
+use notedock_sdk::{ErrorKind, Result, json, settings, tool};
 use serde_json::Value;
 
 use super::{LIST_BYTES, fitting, given, timestamp, with_change, with_notices};
@@ -42,8 +42,7 @@ pub fn list_changes(
 
 /// The path that the history knows `id` by.
 fn changed_path(vault: &Vault, id: &str) -> Result<String> {
-    let names =
-        ids::readings(id.trim_end_matches('/'), &vault.scheme).map_err(Error::invalid_argument)?;
+    let names = vault.names(id.trim_end_matches('/'))?;
     for path in names
         .iter()
         .flat_map(|name| [ids::path(name), name.clone()])
@@ -52,7 +51,7 @@ fn changed_path(vault: &Vault, id: &str) -> Result<String> {
             return Ok(path);
         }
     }
-    let missing = match vault.find(id) {
+    let missing = match vault.find_file(id) {
         Err(error) if error.kind() == ErrorKind::NotFound => error,
         found => return found,
     };

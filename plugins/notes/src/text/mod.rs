@@ -1,5 +1,6 @@
 //! From a file's bytes to text, and back without disturbing the bytes that an edit leaves alone.
 
+mod data_uris;
 mod detect;
 mod encoding;
 mod pages;
@@ -11,10 +12,11 @@ use std::ops::Range;
 use sha2::{Digest, Sha256};
 use unicode_normalization::char::{canonical_combining_class, compose};
 
+pub use data_uris::StandIns;
 pub use detect::{Hint, encoding_called, take_hint_from};
 pub use encoding::Decoded;
 pub use pages::pages;
-pub use view::View;
+pub use view::{Rewritten, View};
 
 /// Puts `text` in the place of `range`.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -14,6 +14,26 @@ pub struct View<'a> {
     pub(super) is_decomposed: bool,
 }
 
+/// A file after its links or its tags were changed.
+pub struct Rewritten {
+    pub bytes: Vec<u8>,
+    /// How many were.
+    pub count: usize,
+}
+
+impl Rewritten {
+    /// None if there is nothing to change.
+    pub fn new(view: &View, splices: &[Splice], count: usize) -> Result<Option<Self>, String> {
+        if splices.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            bytes: view.splice(splices)?,
+            count,
+        }))
+    }
+}
+
 impl<'a> View<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         let file = Decoded::new(bytes);

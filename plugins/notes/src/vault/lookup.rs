@@ -1,10 +1,10 @@
 //! Asks the host's index which notes have a path, a name, an alias or a link.
 
 use notedock_sdk::Result;
-use notedock_sdk::index::{Entry, Facet, Filter, Selection, Values};
+use notedock_sdk::index::{Entry, Facet, Filter, Selection, ValueCount, Values};
 
 use super::Vault;
-use crate::document::PATH;
+use crate::document::keys::{ANY, PATH};
 use crate::ids::key;
 
 const PAGE: u32 = 5000;
@@ -49,7 +49,7 @@ impl Vault {
         }
     }
 
-    /// The paths of the notes with a key of one of the kinds in `document`, in order.
+    /// The paths of the notes with a key of one of the kinds in `document::keys`, in order.
     pub fn with_key(&self, kind: &str, value: String) -> Result<Vec<String>> {
         self.paths(Facet::Key(kind.into()), vec![value])
     }
@@ -59,7 +59,21 @@ impl Vault {
         self.paths(Facet::Link, names)
     }
 
-    fn paths(&self, facet: Facet, values: Vec<String>) -> Result<Vec<String>> {
+    /// The number of notes that pass.
+    pub fn count(&self, filter: &Filter) -> Result<u32> {
+        let counts = self
+            .index()?
+            .count_values(&Facet::Key(ANY.into()), filter)?;
+        Ok(counts.first().map_or(0, |count| count.documents))
+    }
+
+    /// The values that the keys of one kind have, the most used first.
+    pub fn key_counts(&self, kind: &str) -> Result<Vec<ValueCount>> {
+        self.index()?
+            .count_values(&Facet::Key(kind.into()), &Filter::default())
+    }
+
+    pub fn paths(&self, facet: Facet, values: Vec<String>) -> Result<Vec<String>> {
         let mut paths = Vec::new();
         self.scan(
             Filter::default().having(facet, Values::OneOf(values)),

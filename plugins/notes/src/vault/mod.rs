@@ -1,8 +1,13 @@
-//! The vault as one call sees it.
+//! The vault as one call sees it: its files by their `names`, the host's index (`lookup`), the
+//! `graph` of its links, and the settings of the operator and of Obsidian.
 
+pub mod clock;
 pub mod encoding;
+pub mod graph;
 pub mod lookup;
 mod names;
+mod obsidian;
+mod placement;
 
 use std::cell::OnceCell;
 
@@ -10,7 +15,7 @@ use notedock_sdk::files::Folder;
 use notedock_sdk::index::Index;
 use notedock_sdk::{Result, settings};
 
-use crate::document::PATH;
+use crate::document::keys::PATH;
 use crate::ids;
 
 use crate::links::Files;
@@ -47,7 +52,7 @@ impl Vault {
 
     /// Every file, attachments included.
     pub fn files(&self) -> Result<Files> {
-        let (mut files, mut after) = (Files::default(), None);
+        let (mut files, mut after) = (Files::new(self.is_obsidian()), None);
         loop {
             let page = self.folder.walk_page("", after.as_deref())?;
             page.entries

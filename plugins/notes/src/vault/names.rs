@@ -1,48 +1,138 @@
-//! Finds the note that a caller names, and the place for a new one.
+//! Finds the note that a caller names.
 
 use notedock_sdk::index::Filter;
 use notedock_sdk::{Error, ErrorKind, Result, settings};
-use unicode_normalization::UnicodeNormalization;
 
 use super::Vault;
-use super::lookup::in_folder;
-use crate::document::{ALIAS, NAME, PATH};
-use crate::ids::{self, file_name, key, path_key};
-
+use crate::document::keys::{ALIAS, NAME, PATH, TYPED};
+use crate::ids::{self, Kind, file_name, key, path_key, straight_quotes};
 use crate::links::name_key;
+use crate::obsidian::DAILY_NOTES;
 use crate::text::{composed, shortened};
 
 const CANDIDATES: usize = 20;
+pub const NOT_A_DAY: &str =
+    "that is no day. Write daily:today, daily:yesterday or daily:YYYY-MM-DD";
 const NEAR_MATCHES: usize = 5;
 
 impl Vault {
-    /// The path of the one note that `id` names. What only resembles it is suggested, never taken.
+    /// The path of the one note, canvas or base that `id` names. What only resembles it is
+    /// suggested, never taken.
     pub fn find(&self, id: &str) -> Result<String> {
-        let names = ids::readings(id, &self.scheme).map_err(Error::invalid_argument)?;
+        self.look_up(id, false)?.ok_or_else(|| self.not_found(id))
+    }
+
+    /// Like `find`, for attachments too.
+    pub fn find_file(&self, id: &str) -> Result<String> {
+        self.look_up(id, true)?.ok_or_else(|| self.not_found(id))
+    }
+
+    /// The file that `id` names, if there is one.
+    pub fn look_up(&self, id: &str, attachments: bool) -> Result<Option<String>> {
+        let names = self.names(id)?;
         let mut refusal = None;
-        for path in names
+        let mut exists = |path: &String| match self.folder.stat(path) {
+            Ok(_) => true,
+            Err(error) => {
+                if matches!(error.kind(), ErrorKind::Denied | ErrorKind::Other) {
+                    refusal.get_or_insert(error);
+                }
+                false
+            }
+        };
+        if let Some(path) = names
             .iter()
             .map(|name| ids::path(name))
             .filter(|path| ids::is_text(path))
+            .find(&mut exists)
         {
-            match self.folder.stat(&path) {
-                Ok(_) => return Ok(path),
-                Err(error) if matches!(error.kind(), ErrorKind::Denied | ErrorKind::Other) => {
-                    refusal = refusal.or(Some(error));
-                }
-                Err(_) => {}
-            }
+            return Ok(Some(path));
+        }
+        // The index knows only notes and canvases.
+        let is_unindexed = |name: &&String| match ids::kind(name) {
+            Kind::Base => true,
+            Kind::Attachment => attachments && ids::extension(name).is_some(),
+            _ => false,
+        };
+        let unindexed: Vec<_> = names
+            .iter()
+            .filter(is_unindexed)
+            .filter(|name| !name.starts_with('.'))
+            .collect();
+        if let Some(path) = unindexed.iter().find(|name| exists(name)) {
+            return Ok(Some(path.to_string()));
         }
         let is_wikilink = id.trim_end().ends_with("]]");
         for name in &names {
-            match &self.called(name, is_wikilink)?[..] {
+            let mut paths = self.called(name, is_wikilink)?;
+            if paths.is_empty() {
+                paths = self.called_with_other_quotes(name, is_wikilink)?;
+            }
+            if paths.is_empty() && unindexed.contains(&name) {
+                paths = self.files_called(name, is_wikilink)?;
+            }
+            // Where daily notes have a folder, a namesake elsewhere is not one.
+            if Self::daily_day(id).is_some() && !self.settings(DAILY_NOTES).is_null() {
+                paths.retain(|path| key(path) == key(name));
+            }
+            match &paths[..] {
                 [] => {}
-                [path] => return Ok(path.clone()),
+                [path] => return Ok(Some(path.clone())),
                 paths => return Err(self.ambiguous(name, paths)),
             }
         }
-        if let Some(refusal) = refusal {
-            return Err(refusal);
+        refusal.map_or(Ok(None), Err)
+    }
+
+    /// The names that `id` may stand for, likeliest first.
+    pub fn names(&self, id: &str) -> Result<Vec<String>> {
+        ids::readings(&self.undated(id), &self.scheme).map_err(Error::invalid_argument)
+    }
+
+    /// `id`, or for one such as `daily:today` the path that it stands for.
+    pub fn undated(&self, id: &str) -> String {
+        Self::daily_day(id).map_or_else(|| id.to_owned(), |day| self.daily_notes().path(day))
+    }
+
+    fn called_with_other_quotes(&self, name: &str, is_wikilink: bool) -> Result<Vec<String>> {
+        let straight = straight_quotes(name);
+        if !straight.contains(['\'', '"']) {
+            return Ok(Vec::new());
+        }
+        let mut paths = self.called(&straight, is_wikilink)?;
+        if paths.is_empty() {
+            paths = self.with_key(TYPED, path_key(&straight))?;
+        }
+        Ok(paths)
+    }
+
+    /// Like `called`, among all files.
+    fn files_called(&self, name: &str, is_wikilink: bool) -> Result<Vec<String>> {
+        let files = self.files()?;
+        if let Some(path) = files.stored(name) {
+            return Ok(vec![path.to_owned()]);
+        }
+        let ending = format!("/{}", key(name));
+        let fits =
+            |path: &&String| (is_wikilink || !name.contains('/')) && key(path).ends_with(&ending);
+        Ok(files.namesakes(name).iter().filter(fits).cloned().collect())
+    }
+
+    pub fn not_found(&self, id: &str) -> Error {
+        self.missing_note(id).unwrap_or_else(|error| error)
+    }
+
+    fn missing_note(&self, id: &str) -> Result<Error> {
+        let names = self.names(id)?;
+        if Self::daily_day(id).is_some() {
+            return Ok(Error::not_found(format!(
+                "the daily note {:?} was not found. An append with {} makes it",
+                ids::id(&names[0]),
+                settings::public_name("edit_note")
+            )));
+        }
+        if id.trim().starts_with("daily:") {
+            return Ok(Error::invalid_argument(NOT_A_DAY));
         }
         let near = self.near(&names[0], NEAR_MATCHES)?;
         let advice = match &near[..] {
@@ -54,7 +144,7 @@ impl Vault {
         } else {
             ""
         };
-        Err(Error::not_found(format!(
+        Ok(Error::not_found(format!(
             "the note {:?} was not found{scope}. {advice}",
             shortened(&names[0], 200)
         )))
@@ -148,68 +238,5 @@ impl Vault {
             .take(count)
             .map(|(_, path)| self.id(path))
             .collect())
-    }
-
-    /// A free path for a note called `id`, in the folders that exist and beside no look-alike.
-    /// `moving` is the note that is to go there, which may change just its case.
-    pub fn place(&self, id: &str, moving: Option<&str>) -> Result<String> {
-        let typed = ids::new_path(id, &self.scheme).map_err(Error::invalid_argument)?;
-        let mut path = String::new();
-        for (depth, part) in ids::folder(&typed)
-            .split('/')
-            .filter(|part| !part.is_empty())
-            .enumerate()
-        {
-            path = self.existing_folder(&path, part, depth)? + "/";
-        }
-        path += file_name(&typed);
-        let alike = self.with_key(PATH, path_key(&path))?;
-        let unindexed = [path.clone(), path.nfd().collect()]
-            .into_iter()
-            .filter(|path| self.folder.stat(path).is_ok());
-        let is_in_the_way = |other: &String| {
-            moving.is_none_or(|moving| {
-                key(other) != key(moving)
-                    || *other != moving
-                        && composed(other) == composed(&path)
-                        && alike.contains(other)
-            })
-        };
-        match alike.iter().cloned().chain(unindexed).find(is_in_the_way) {
-            Some(other) => Err(Error::conflict(format!(
-                "the note {:?} already exists, and is never overwritten. Choose another id, or change it with {}",
-                self.id(&other),
-                settings::public_name("edit_note")
-            ))),
-            None => Ok(path),
-        }
-    }
-
-    /// The folder `part` in `parent`, as the vault spells it.
-    fn existing_folder(&self, parent: &str, part: &str, depth: usize) -> Result<String> {
-        let typed = format!("{parent}{part}");
-        let decomposed = format!("{parent}{}", part.nfd());
-        for spelling in [&typed, &decomposed] {
-            if self.is_folder(spelling) {
-                return Ok(spelling.clone());
-            }
-        }
-        let inside = self.first(in_folder(&typed), 200)?;
-        let alike = inside
-            .iter()
-            .map(|note| &note.id)
-            .filter(|path| path.starts_with(parent))
-            .find_map(|path| path.split('/').nth(depth));
-        Ok(alike.map_or(typed, |part| format!("{parent}{part}")))
-    }
-
-    pub fn is_folder(&self, path: &str) -> bool {
-        self.folder
-            .stat(path)
-            .is_err_and(|error| error.kind() == ErrorKind::InvalidArgument)
-            || self
-                .folder
-                .walk_page(path, None)
-                .is_ok_and(|page| !page.entries.is_empty())
     }
 }

@@ -145,3 +145,88 @@ fn a_rewrite_tells_which_page_it_would_lose() {
     assert_eq!(lost(&note[15_000..]), Some(1));
     assert_eq!(lost(&note.replace("line 7\n", "")), None);
 }
+
+#[test]
+fn a_prepend_lands_below_properties_or_the_heading() {
+    let prepend = |note, section, text| edited(note, Edit::Prepend { text, section }).unwrap();
+    assert_eq!(
+        prepend("---\na: 1\n---\nold", None, "new"),
+        "---\na: 1\n---\nnew\nold"
+    );
+    assert_eq!(
+        prepend("alias:: x\n\n- old", None, "- new"),
+        "alias:: x\n\n- new\n- old"
+    );
+    assert_eq!(
+        prepend("# A\n\nold\n", Some("A"), "- new"),
+        "# A\n\n- new\n\nold\n"
+    );
+}
+
+#[test]
+fn replacing_all_leaves_what_lies_between_as_it_is() {
+    let replace = |old| edited("a\r\nb\na\r\n", Edit::ReplaceAll { old, text: "aa" });
+    assert_eq!(replace("a").unwrap(), "aa\r\nb\naa\r\n");
+    assert!(replace("c").unwrap_err().contains("not found"));
+}
+
+#[test]
+fn an_embedded_image_goes_only_when_it_is_named() {
+    let note = format!(
+        "# A\n![](data:image/png;base64,{}) old\n",
+        "old+".repeat(23_000)
+    );
+    let shown = notedock_notes::text::StandIns::default()
+        .shorten(&note)
+        .into_owned();
+    assert!(shown.len() < 100, "{shown}");
+    let expected = note.replace(") old", ") new");
+    for edit in [
+        Edit::Rewrite {
+            text: &shown.replace("old", "new"),
+        },
+        Edit::Rewrite { text: &expected },
+        Edit::ReplaceAll {
+            old: "old",
+            text: "new",
+        },
+    ] {
+        let result = apply(note.as_bytes(), &edit).unwrap();
+        assert!(result.bytes == expected.as_bytes() && result.lost_page.is_none());
+    }
+    for edit in [
+        Edit::Rewrite { text: "x" },
+        Edit::ReplaceSection {
+            section: "A",
+            text: "x",
+        },
+        Edit::Replace {
+            old: "KB",
+            text: "",
+        },
+    ] {
+        assert!(edited(&note, edit).unwrap_err().contains("would lose"));
+    }
+    assert_eq!(
+        edited(
+            &note,
+            Edit::Replace {
+                old: &shown[4..],
+                text: ""
+            }
+        )
+        .unwrap(),
+        "# A\n"
+    );
+    assert!(
+        edited(
+            "other",
+            Edit::Append {
+                text: &shown,
+                section: None
+            }
+        )
+        .unwrap_err()
+        .contains("another note")
+    );
+}

@@ -176,3 +176,54 @@ fn an_id_is_refused_in_any_scheme_but_the_operators() {
         ["todo"]
     );
 }
+
+#[test]
+fn links_into_out_of_and_to_a_moved_folder_follow() {
+    assert_eq!(
+        after(
+            "a",
+            "y/z",
+            "b/other.md",
+            "[[old]] [[a/old]] ![](../a/pic.png) [d](../a/)"
+        )
+        .unwrap(),
+        "[[old]] [[y/z/old]] ![](../y/z/pic.png) [d](../y/z/)"
+    );
+    assert_eq!(
+        after(
+            "a",
+            "y/z",
+            "a/src.md",
+            "![](pic.png) [g](gone.md) [o](../b/other.md) ![](.hid/i.png)"
+        )
+        .unwrap(),
+        "![](pic.png) [g](gone.md) [o](../../b/other.md) ![](../../a/.hid/i.png)"
+    );
+}
+
+#[test]
+fn obsidian_reads_a_markdown_link_from_the_top_first() {
+    for (in_obsidian, fixed) in [(true, Some("[g](Done/Goal.md)")), (false, None)] {
+        let mut files = Files::new(in_obsidian);
+        for path in ["Projects/Goal.md", "n/Projects/Goal.md", "n/a.md"] {
+            files.add(path.into());
+        }
+        let moving = Move::new(&files, "Projects/Goal.md", "Done/Goal.md", false);
+        let relinked = moving.relink("n/a.md", b"[g](Projects/Goal.md)").unwrap();
+        assert_eq!(
+            relinked.map(|note| note.bytes),
+            fixed.map(|text| text.into())
+        );
+    }
+}
+
+#[test]
+fn a_path_is_taken_as_the_disk_spells_it() {
+    let mut files = Files::default();
+    files.add("Cafe\u{301}/Idea.md".into());
+    assert_eq!(files.stored("café/idea.md"), Some("Cafe\u{301}/Idea.md"));
+    assert_eq!(
+        files.in_stored_folders("CAFÉ/new/b.md"),
+        "Cafe\u{301}/new/b.md"
+    );
+}

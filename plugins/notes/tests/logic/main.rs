@@ -1,6 +1,8 @@
 //! Tests of the logic that needs no host.
 
 mod blocks;
+mod dates;
+mod documents;
 mod edits;
 mod encodings;
 mod invariants;
@@ -9,3 +11,4 @@ mod markdown;
 mod properties;
 
 mod seeded;
+mod tags;

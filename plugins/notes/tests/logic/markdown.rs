@@ -26,7 +26,10 @@ fn the_title_is_the_property_else_the_first_text_else_the_file_name() {
         (&long, &long[..180]),
         ("---\na: 1\n---\n", "file"),
     ] {
-        assert_eq!(Structure::parse(note).title(note, "file").text, title);
+        assert_eq!(
+            Structure::parse(note).title(note, "file", false).text,
+            title
+        );
     }
 }
 
@@ -42,14 +45,9 @@ fn tags_come_from_properties_and_prose_but_not_code_links_or_numbers() {
 
 #[test]
 fn a_comma_splits_aliases_only_outside_a_list() {
-    assert_eq!(
-        Structure::parse("---\naliases: a, b\n---\n").aliases(),
-        ["a", "b"]
-    );
-    assert_eq!(
-        Structure::parse("---\naliases:\n - Doe, J\n---\n").aliases(),
-        ["Doe, J"]
-    );
+    let aliases = |note| Structure::parse(note).aliases(note);
+    assert_eq!(aliases("---\naliases: a, b\n---\n"), ["a", "b"]);
+    assert_eq!(aliases("---\naliases:\n - Doe, J\n---\n"), ["Doe, J"]);
 }
 
 #[test]
@@ -142,17 +140,4 @@ fn marks_choose_between_headings_of_one_name() {
     assert_eq!(body("### Log").unwrap(), "b\n");
     assert_eq!(body("## Log").unwrap(), "a\n### Log\nb\n");
     assert!(body("Log").unwrap_err().contains("2 sections"));
-}
-
-#[test]
-fn a_wikilink_names_a_section() {
-    for (link, section) in [
-        ("[[big#H3]]", Some("H3")),
-        ("![[big#A#B [x]|shown]]", Some("A > B [x]")),
-        ("[[big#^block]]", None),
-        ("[[big|a#b]]", None),
-        ("c#", None),
-    ] {
-        assert_eq!(sections::in_wikilink(link).as_deref(), section);
-    }
 }

@@ -3,7 +3,10 @@
 use std::fs;
 use std::path::Path;
 
+use notedock_notes::dates::{self, moment};
+use notedock_notes::document;
 use notedock_notes::edit::{Edit, apply};
+use notedock_notes::ids::Kind;
 use notedock_notes::markdown::{BlockKind, Structure, front_matter};
 use notedock_notes::text::pages;
 use proptest::prelude::*;
@@ -12,8 +15,10 @@ use proptest::test_runner::RngSeed;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::blocks::KANBAN;
+use crate::dates::filled;
 use crate::encodings::{STORAGES, stored};
 use crate::invariants;
+use crate::tags::renamed;
 
 /// Text made of up to `most` of `pieces`.
 fn made_of(pieces: &'static [&'static str], most: usize) -> impl Strategy<Value = String> {
@@ -81,6 +86,59 @@ const BLOCKS: &[&str] = &[
     "\n",
 ];
 
+const TAGGED: &[&str] = &[
+    "#a ",
+    "#a/b ",
+    "#ab ",
+    "`#a` ",
+    "x#a ",
+    "[[n#a]] ",
+    "\n",
+    "\r\n",
+    "\n```\n#a\n```\n",
+    "한 ",
+];
+const MARKS: &[&str] = &[
+    "[",
+    "]",
+    "(",
+    ")",
+    "[[",
+    "]]",
+    "::",
+    ":: ",
+    "#",
+    "# ",
+    "^",
+    " ^i",
+    "%%",
+    "- ",
+    "- [ ] ",
+    "TODO ",
+    "📅 ",
+    "2030-",
+    "01-",
+    "\n",
+    "\n\n",
+    "\r",
+    "---\n",
+    "tags",
+    "a",
+    "é",
+    "e\u{301}",
+    ",",
+    " ",
+    "|",
+    "> ",
+    "```",
+    "[^1]",
+    "]: ",
+    "\t",
+    "data:;base64,",
+    "<p>",
+    "\u{a0}",
+];
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 500, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -105,6 +163,50 @@ proptest! {
     #[test]
     fn a_rewrite_gives_exactly_its_text(old in made_of(LINES, 30), new in made_of(LINES, 30)) {
         prop_assert_eq!(apply(old.as_bytes(), &Edit::Rewrite { text: &new }).unwrap().bytes, new.as_bytes());
+    }
+
+    #[test]
+    fn any_text_is_parsed_and_edited_without_a_panic(body in made_of(MARKS, 24), text in made_of(MARKS, 6)) {
+        for note in [body.clone(), format!("# S\n{body}\n# T\n{body}")] {
+            let document = document::parse("a.md", "note://a".into(), note.as_bytes(), &Default::default());
+            let indexed: String = document.sections.iter().map(|section| section.text.as_str()).collect();
+            prop_assert_eq!(indexed.len(), note.len());
+            let parsed = Structure::parse(&note);
+            prop_assert!(parsed.follow(&note, "^i").is_ok() == parsed.anchors(&note).contains(&"^i".into()));
+            for edit in [
+                Edit::Append { text: &text, section: Some("S") },
+                Edit::Prepend { text: &text, section: None },
+                Edit::ReplaceSection { section: "S", text: &text },
+                Edit::RemoveTag { tag: "a" },
+            ] {
+                let adds = matches!(edit, Edit::Append { .. } | Edit::Prepend { .. });
+                if let Ok(edited) = apply(note.as_bytes(), &edit) {
+                    prop_assert!(!adds || edited.bytes.len() > note.len());
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_renamed_tag_is_gone_and_renaming_it_back_gives_the_note(body in made_of(TAGGED, 10)) {
+        let note = format!("---\ntags: [a/b, c]\n---\n{body}");
+        let after = renamed(Kind::Markdown, &note, "a", "z/y");
+        prop_assert!(Structure::parse(&after).tags.iter().all(|tag| tag != "a" && !tag.starts_with("a/")));
+        prop_assert_eq!(after.matches("`#a`").count(), note.matches("`#a`").count());
+        prop_assert_eq!(renamed(Kind::Markdown, &after, "z/y", "a"), note);
+    }
+
+    #[test]
+    fn any_title_stays_text_in_a_templates_properties(title in "[a1:#\"'\\[\\]{},&* -]{1,8}") {
+        let note = filled("---\na: {{title}}\nb: \"x {{title}}\"\nc: [{{title}}, k]\n---\n", &title);
+        let values: Vec<_> = Structure::parse(&note).properties.into_iter().flat_map(|property| property.values).collect();
+        prop_assert_eq!(values, [title.clone(), format!("x {title}"), title, "k".into()]);
+    }
+
+    #[test]
+    fn a_daily_notes_name_gives_its_day_back(days in 0..30_000_i64, format in select(&["DD.MM.YYYY", "YYYY/MMMM/YYMMDD ddd", "dddd, MMM Do Y", "YYYY/[W]ww/M-D"][..])) {
+        let day = dates::shifted(jiff::civil::date(2000, 1, 1), days);
+        prop_assert_eq!(moment::parse(&moment::format(day.into(), 0, format), format), Some(day));
     }
 
     #[test]

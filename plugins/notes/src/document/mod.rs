@@ -1,0 +1,250 @@
+//! A note or a canvas as the host's index takes it: its text, its `properties`, and the `keys` that
+//! tools look it up by.
+
+pub mod keys;
+mod properties;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::civil::Date;
+use notedock_sdk::source::{Details, Document, Key, Section, Task, TitleKind};
+use percent_encoding::percent_decode_str;
+use serde_json::{Value, json};
+
+use crate::canvas::{self, Role};
+use crate::dates;
+use crate::ids::{self, Kind, display_name, key, path_key, straight_quotes};
+use crate::links::{Target, name_key};
+use crate::markdown::{Link, Structure, TitleSource};
+use crate::obsidian::{DailyNotes, Excluded};
+use crate::text::{Decoded, LineCounter, StandIns, composed, first_chars, line_at, one_line};
+
+/// A link, tag, task or heading takes many times its text in memory. So a note's structure is read
+/// only up to this many brackets and `#`s, and the rest is searched as plain text.
+const MOST_MARKS: usize = 400_000;
+const SORTED_TITLE_CHARS: usize = 60;
+
+/// The settings that parsing depends on.
+#[derive(Default)]
+pub struct Options {
+    pub in_obsidian: bool,
+    pub excluded: Excluded,
+    pub daily_notes: DailyNotes,
+    /// The properties that may give a note its date, in order.
+    pub date_properties: Vec<String>,
+}
+
+pub fn parse(path: &str, uri: String, bytes: &[u8], options: &Options) -> Document {
+    let decoded = Decoded::new(bytes).into_lines();
+    let text = StandIns::default().shorten(&decoded);
+    let mut builder = Builder {
+        path,
+        document: Document::new(uri, composed(display_name(path))),
+        details: Details {
+            unsearchable: options.excluded.has(path),
+            ..Details::default()
+        },
+        date: options
+            .daily_notes
+            .day(path)
+            .or_else(|| dates::in_name(display_name(path))),
+    };
+    if ids::kind(path) == Kind::Canvas {
+        builder.read_canvas(&text);
+    } else {
+        builder.read_markdown(&text, options);
+    }
+    builder.finish()
+}
+
+/// The other names of the note at `path`. Logseq keeps the page `a/b` in the file `a___b` or `a%2Fb`.
+pub fn aliases(path: &str, text: &str, note: &Structure) -> Vec<String> {
+    let name = display_name(path);
+    let page = percent_decode_str(name)
+        .decode_utf8_lossy()
+        .replace("___", "/");
+    let is_page = page.contains('/') && !page.split('/').any(str::is_empty);
+    note.aliases(text)
+        .into_iter()
+        .chain(is_page.then_some(page))
+        .collect()
+}
+
+/// The values of a document's keys of one kind.
+pub fn key_values<'a>(document: &'a Document, kind: &'a str) -> impl Iterator<Item = &'a str> {
+    let keys = document.details.iter().flat_map(|details| &details.keys);
+    keys.filter(move |key| key.kind == kind)
+        .map(|key| key.value.as_str())
+}
+
+/// The line of the first link with the key `target`.
+pub fn line_of_target(document: &Document, target: &str) -> Option<u64> {
+    let index = key_values(document, keys::TARGET).position(|other| other == target)?;
+    let extra: Value = serde_json::from_str(document.details.as_ref()?.extra.as_ref()?).ok()?;
+    extra["lines"][index].as_u64()
+}
+
+struct Builder<'a> {
+    path: &'a str,
+    document: Document,
+    details: Details,
+    date: Option<Date>,
+}
+
+impl Builder<'_> {
+    fn add_key(&mut self, kind: &str, value: String) {
+        self.details.keys.push(Key {
+            kind: kind.into(),
+            value,
+        });
+    }
+
+    fn read_markdown(&mut self, text: &str, options: &Options) {
+        let cut = memchr::memchr2_iter(b'[', b'#', text.as_bytes()).nth(MOST_MARKS);
+        let note = Structure::parse(&text[..cut.unwrap_or(text.len())]);
+        self.details.warning = cut.map(|at| {
+            format!(
+                "it is so long that links, tags, tasks and headings are known only up to line {}",
+                line_at(text, at)
+            )
+        });
+        let title = note.title(text, display_name(self.path), options.in_obsidian);
+        self.document.title = title.text;
+        self.details.title_kind = match title.source {
+            TitleSource::Named => TitleKind::Name,
+            TitleSource::Line => TitleKind::FirstLine,
+            TitleSource::Excerpt => TitleKind::Excerpt,
+        };
+        self.details.aliases = aliases(self.path, text, &note);
+        self.details.front_matter_lines = text[..note.body].lines().count() as u32;
+        self.document.sections = sections(text, &note);
+
+        let properties = properties::all(text, &note);
+        self.date = properties::date(&properties, &options.date_properties).or(self.date);
+        for (name, value) in &properties {
+            if let Some(type_name) = properties::type_name(value) {
+                self.add_key(keys::TYPE, format!("{type_name} {}", key(name)));
+            }
+        }
+        self.document.fields =
+            (!properties.is_empty()).then(|| Value::from(properties).to_string());
+        self.add_tasks(text, &note);
+        self.add_links(text, note.links.iter().chain(&note.inner_links));
+        for anchor in note.anchors(text) {
+            self.add_key(keys::ANCHOR, keys::anchor(self.path, &anchor));
+        }
+        self.document.tags = note.tags;
+    }
+
+    fn read_canvas(&mut self, json: &str) {
+        let fields = canvas::fields(json).unwrap_or_else(|cause| {
+            self.details.warning = Some(cause);
+            Vec::new()
+        });
+        let links: Vec<Link> = fields.iter().flat_map(canvas::Field::links).collect();
+        self.add_links(json, links.iter());
+        for field in fields {
+            if field.role == Role::Markdown {
+                let card = Structure::parse(&field.value);
+                self.document.sections.extend(sections(&field.value, &card));
+                self.document.tags.extend(card.tags);
+            } else {
+                self.document.sections.push(Section::new(field.value));
+            }
+        }
+    }
+
+    fn add_tasks(&mut self, text: &str, note: &Structure) {
+        let (mut lines, mut counts) = (LineCounter::new(text), BTreeMap::new());
+        for task in &note.tasks {
+            let due = task.due(text).map(|day| day.to_string());
+            let day = due.as_deref().unwrap_or(keys::NEVER_DUE);
+            for kind in [keys::tasks(Some(task.done)), keys::tasks(None)] {
+                let count: &mut usize = counts.entry((kind, day.to_owned())).or_default();
+                *count += 1;
+                self.add_key(kind, format!("{day} {count}"));
+            }
+            self.details.tasks.push(Task {
+                line: lines.line_at(task.text.start) as u32,
+                text: one_line(&text[task.text.clone()]),
+                done: task.done,
+                due,
+            });
+        }
+    }
+
+    fn add_links<'l>(&mut self, text: &str, links: impl Iterator<Item = &'l Link>) {
+        let (mut names, mut targets, mut lines) =
+            (BTreeSet::new(), BTreeMap::new(), LineCounter::new(text));
+        for link in links {
+            names.extend((!link.path.is_empty()).then(|| name_key(&link.path)));
+            let target = composed(&Target::key(self.path, link)).into_owned();
+            targets
+                .entry(target)
+                .or_insert_with(|| lines.line_at(link.whole.start));
+        }
+        self.details.links = names.into_iter().collect();
+        if !targets.is_empty() {
+            self.details.extra =
+                Some(json!({"lines": Vec::from_iter(targets.values())}).to_string());
+        }
+        targets
+            .into_keys()
+            .for_each(|target| self.add_key(keys::TARGET, target));
+    }
+
+    fn finish(mut self) -> Document {
+        let aliases: Vec<_> = self
+            .details
+            .aliases
+            .iter()
+            .map(|alias| (keys::ALIAS, key(alias)))
+            .collect();
+        for (kind, name) in [
+            (keys::PATH, path_key(self.path)),
+            (keys::NAME, name_key(self.path)),
+        ]
+        .into_iter()
+        .chain(aliases)
+        {
+            if !name.is_ascii() && straight_quotes(&name) != name {
+                self.add_key(keys::TYPED, straight_quotes(&name));
+            }
+            self.add_key(kind, name);
+        }
+        self.add_key(keys::ANY, "note".into());
+        self.add_key(
+            keys::FOLDER,
+            format!("/{}", composed(ids::folder(self.path))),
+        );
+        self.add_key(
+            keys::TITLE,
+            first_chars(&self.document.title, SORTED_TITLE_CHARS).to_owned(),
+        );
+        if let Some(date) = self.date {
+            self.add_key(keys::DATE, date.to_string());
+        }
+        self.document.tags.sort_unstable();
+        self.document.tags.dedup();
+        self.document.details(self.details)
+    }
+}
+
+fn sections(text: &str, note: &Structure) -> Vec<Section> {
+    let (mut sections, mut start, mut heading) = (Vec::new(), 0, None);
+    let next = note
+        .headings
+        .iter()
+        .map(|next| (next.lines.start, Some(next.text.clone())));
+    for (end, next) in next.chain([(text.len(), None)]) {
+        let heading = std::mem::replace(&mut heading, next);
+        if end > start {
+            sections.push(Section {
+                heading,
+                ..Section::new(&text[start..end])
+            });
+            start = end;
+        }
+    }
+    sections
+}

@@ -1,0 +1,106 @@
+//! Shows an image, and says what any other attachment is.
+
+use notedock_sdk::{Content, Output, Result, json};
+use serde_json::Value;
+
+use super::timestamp;
+use crate::ids::extension;
+use crate::vault::Vault;
+
+/// In Base64 this stays under the 5 MB that models take.
+const LARGEST_IMAGE: u64 = 3 << 20;
+const SHOWN: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+
+/// Of the formats that Obsidian accepts, and a few more.
+fn media_type(path: &str) -> &'static str {
+    match extension(path).unwrap_or_default().as_str() {
+        "png" => "image/png",
+        "jpg" | "jpeg" => "image/jpeg",
+        "gif" => "image/gif",
+        "webp" => "image/webp",
+        "avif" => "image/avif",
+        "bmp" => "image/bmp",
+        "svg" => "image/svg+xml",
+        "pdf" => "application/pdf",
+        "flac" => "audio/flac",
+        "m4a" => "audio/mp4",
+        "mp3" => "audio/mpeg",
+        "ogg" => "audio/ogg",
+        "wav" => "audio/wav",
+        "3gp" => "video/3gpp",
+        "mkv" => "video/x-matroska",
+        "mov" => "video/quicktime",
+        "mp4" => "video/mp4",
+        "ogv" => "video/ogg",
+        "webm" => "video/webm",
+        "csv" => "text/csv",
+        "html" => "text/html",
+        "json" => "application/json",
+        "txt" => "text/plain",
+        _ => "application/octet-stream",
+    }
+}
+
+/// By its first bytes, since a model refuses an image whose type is wrong.
+fn image_type(bytes: &[u8]) -> Option<&'static str> {
+    match bytes {
+        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
+        [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
+        [b'G', b'I', b'F', b'8', ..] => Some("image/gif"),
+        [
+            b'R',
+            b'I',
+            b'F',
+            b'F',
+            _,
+            _,
+            _,
+            _,
+            b'W',
+            b'E',
+            b'B',
+            b'P',
+            ..,
+        ] => Some("image/webp"),
+        _ => None,
+    }
+}
+
+/// What the file is, and how to read it.
+pub fn described(vault: &Vault, path: &str) -> Result<Value> {
+    let (file, media_type) = (vault.folder.stat(path)?, media_type(path));
+    let notice = if !SHOWN.contains(&media_type) {
+        format!(
+            "This is an attachment ({media_type}), which is not read as a note. Open it with a tool that reads such files, \
+             or with `fetch` if another source covers it, or ask the user to attach it."
+        )
+    } else if file.size > LARGEST_IMAGE {
+        format!(
+            "This image is over the limit of {} MiB, so it is not shown. Ask the user for a smaller copy.",
+            LARGEST_IMAGE >> 20
+        )
+    } else {
+        "This is an image. Read it by itself, as `id`, to see it.".to_owned()
+    };
+    let modified = timestamp(file.modified_ns / 1_000_000);
+    Ok(
+        json!({"id": vault.id(path), "mimeType": media_type, "size": file.size, "lastModified": modified, "notice": notice}),
+    )
+}
+
+pub fn read(vault: &Vault, path: &str) -> Result<Output> {
+    let mut reply = described(vault, path)?;
+    if !SHOWN.contains(&media_type(path)) || reply["size"].as_u64() > Some(LARGEST_IMAGE) {
+        return Output::structured(&reply);
+    }
+    let bytes = vault.folder.read(path)?;
+    let Some(image_type) = image_type(&bytes) else {
+        reply["notice"] =
+            "This file is named as an image but does not hold one, so it is not shown.".into();
+        return Output::structured(&reply);
+    };
+    let reply = json!({"id": reply["id"], "mimeType": image_type, "size": bytes.len(), "lastModified": reply["lastModified"]});
+    Ok(Output::structured(&reply)?
+        .with(reply.to_string())
+        .with(Content::image(image_type, bytes)))
+}

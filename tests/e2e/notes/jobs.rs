@@ -1,0 +1,68 @@
+//! Everyday jobs that take several calls to check.
+
+use super::*;
+
+#[test]
+fn a_folders_move_and_a_tags_rename_are_each_one_change() {
+    let files = [
+        ("p/a.md", "#old ![](i.png)"),
+        ("p/i.png", "x"),
+        ("b.md", "#old [[p/a]]"),
+    ];
+    let (world, mut client) = serving(&files);
+    client.ok("move_note", json!({"id": "p/", "to": "q/"}));
+    client.ok("rename_tag", json!({"tag": "old", "to": "new"}));
+    assert_eq!(names(&world, "vault"), ["b.md", "q"]);
+    assert_eq!(world.read("vault/b.md"), "#new [[q/a]]");
+    client.ok("undo_change", json!({}));
+    client.ok("undo_change", json!({}));
+    for (path, text) in files {
+        assert_eq!(world.read(&format!("vault/{path}")), text);
+    }
+}
+
+#[test]
+fn pages_of_tasks_hold_each_task_once() {
+    let (_world, mut client) = serving(&[
+        (
+            "a.md",
+            "- [ ] 1\n- [ ] 2 📅 2030-01-02\n- [x] no\n- [ ] 3\n",
+        ),
+        ("b.md", "- [ ] 4 📅 2030-01-01\n- [ ] 5\n"),
+    ]);
+    let (mut texts, mut cursor) = (Vec::new(), json!(""));
+    while !cursor.is_null() {
+        let mut page = client.ok("list_tasks", json!({"limit": 2, "cursor": cursor}));
+        assert_eq!(page["total"], 5);
+        texts.extend(
+            column(&page["tasks"], "text")
+                .iter()
+                .map(|text| text[..1].to_owned()),
+        );
+        cursor = page["next"].take();
+    }
+    texts.sort();
+    assert_eq!(texts, ["1", "2", "3", "4", "5"]);
+}
+
+#[test]
+fn appends_at_once_to_a_missing_daily_note_all_land() {
+    let (world, mut client) = serving(&[]);
+    let append = json!({"id": "daily:2030-01-02", "operation": "append", "text": "- x"});
+    let calls: Vec<Value> = (0..8)
+        .map(|_| client.send_call("edit_note", append.clone()))
+        .collect();
+    for call in &calls {
+        assert_ne!(client.wait(call).unwrap()["isError"], true);
+    }
+    assert_eq!(world.read("vault/2030-01-02.md"), "- x\n".repeat(8));
+}
+
+#[test]
+fn notes_that_do_not_fit_one_reply_are_named() {
+    let text = "word ".repeat(2000);
+    let (_world, mut client) = serving(&[("a.md", &text), ("b.md", &text)]);
+    let reply = client.ok("read_note", json!({"ids": ["a", "b"]}));
+    assert_eq!(column(&reply["notes"], "id"), ["a"]);
+    assert_eq!(reply["remaining"], json!(["b"]));
+}
