@@ -3,87 +3,61 @@
 # The component holds only what is imported while it is built, and Python loads codecs on first use.
 import encodings.utf_8_sig  # noqa: F401
 import json
+from urllib.parse import quote
 
-from componentize_py_types import Err
+from componentize_py_types import Err, Ok, Result
 from wit_world import exports
-from wit_world.exports import manifest, note_source, resources, watcher
+from wit_world.exports.document_source import Contents, Contents_Files, FileSet
+from wit_world.exports.manifest import Info, Need
 from wit_world.imports import files, types
+from wit_world.imports.documents import Document, Section
 
-import uris
-from folder import NEED, open_folder, read_notebook
-from index import open_index
-from search import Found, Search
-from tools import Tools, iso_time
+import notebook
 
-__all__ = ["Manifest", "NoteSource", "Resources", "Tools", "Watcher"]
-
-MARKDOWN = "text/markdown"
-PAGE_ITEMS = 200
+NEED = "notebooks"
+PREFIX = "notebook://"
 
 
 class Manifest(exports.Manifest):
-    def describe(self) -> manifest.Info:
-        need = manifest.Need(
-            kind="folder",
-            name=NEED,
-            reason="To search and read the .ipynb files in it.",
-            required=True,
-            writes=False,
-            suggestion=None,
-        )
-        return manifest.Info(
+    def describe(self) -> Info:
+        reason = "To search and read the .ipynb files in it."
+        return Info(
             name="jupyter",
-            version="1.0.0",
-            description="Searches Jupyter notebooks and reads them as Markdown.",
-            uri_prefixes=[uris.to_uri("")],
-            needs=[need],
+            version="2.0.0",
+            description="Makes Jupyter notebooks searchable, and readable as Markdown.",
+            uri_prefixes=[PREFIX],
+            needs=[Need("folder", NEED, reason, required=True, writes=False, suggestion=None)],
             extra=None,
         )
 
 
-class Resources(exports.Resources):
-    def list_resources(self, cursor: str | None) -> resources.Page:
-        if cursor is not None and not (cursor.isdecimal() and len(cursor) < 10):
-            raise Err(types.Error_InvalidArgument("the cursor is unknown. List again without it."))
-        offset = int(cursor or 0)
-        found = Search(open_folder()).page(PAGE_ITEMS + 1, offset)
-        following = str(offset + PAGE_ITEMS) if len(found) > PAGE_ITEMS else None
-        return resources.Page([_link(item) for item in found[:PAGE_ITEMS]], following)
+class DocumentSource(exports.DocumentSource):
+    def list_contents(self, cursor: str | None) -> Contents:
+        return Contents_Files([FileSet(NEED, extensions=["ipynb"], settings_files=[])])
 
-    def list_templates(self) -> list[types.Link]:
-        description = "A Jupyter notebook as Markdown. The id is its path in the folder."
-        label = types.Label("notebook", "Jupyter notebook", description, extra=None)
-        return [types.Link(uris.to_uri("") + "{id}", label, MARKDOWN)]
-
-    def read_resource(self, uri: str) -> list[types.Document]:
-        notebook = read_notebook(open_folder(), uris.to_path(uri))
-        return [types.Document(uri, MARKDOWN, types.Body_Text(notebook.markdown), extra=None)]
+    def parse(self, need: str | None, ids: list[str]) -> list[Result[list[Document], types.Error]]:
+        return [_parse_file(path) for path in ids]
 
 
-class NoteSource(exports.NoteSource):
-    def search(
-        self, query: str, limit: int, modified_after_ms: int | None
-    ) -> list[note_source.Hit]:
-        search = Search(open_folder(), query, modified_after_ms)
-        return [
-            note_source.Hit(uris.to_uri(hit.path), hit.title, search.snippet(hit), hit.modified_ms)
-            for hit in search.page(limit)
-        ]
-
-
-class Watcher(exports.Watcher):
-    def changed(self, need: str, first: bool, changes: list[files.Change]) -> watcher.Effects:
-        notebooks = [change for change in changes if uris.is_notebook(change.path)]
-        if first or notebooks:
-            # Indexing now spares the next search the wait.
-            open_index(open_folder())
-        return watcher.Effects(
-            updated_uris=[uris.to_uri(change.path) for change in notebooks],
-            list_changed=any(change.kind != files.ChangeKind.MODIFIED for change in notebooks),
-        )
-
-
-def _link(found: Found) -> types.Link:
-    extra = json.dumps({"annotations": {"lastModified": iso_time(found.modified_ms)}})
-    label = types.Label(found.path, found.title, description=None, extra=extra)
-    return types.Link(uris.to_uri(found.path), label, MARKDOWN)
+def _parse_file(path: str) -> Result[list[Document], types.Error]:
+    """Returns its error: one that is raised would end the whole batch."""
+    try:
+        with files.Folder.open(NEED) as folder:
+            parsed = notebook.parse(path, folder.read(path))
+    except Err as error:
+        return error
+    except notebook.UnreadableError as error:
+        return Err(types.Error_Other(str(error)))
+    except MemoryError:
+        advice = "Clear its outputs, or raise limits.memory."
+        return Err(types.Error_TooLarge(f"it does not fit in memory. {advice}"))
+    document = Document(
+        uri=PREFIX + quote(path),
+        title=parsed.title,
+        sections=[Section(one.heading, one.place, one.text) for one in parsed.sections],
+        modified_ms=None,
+        tags=parsed.tags,
+        fields=json.dumps(parsed.fields),
+        details=None,
+    )
+    return Ok([document])

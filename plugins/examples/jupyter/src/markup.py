@@ -2,12 +2,14 @@
 
 import re
 from html.parser import HTMLParser
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
 
-HTML_CHARS = 200_000
+PARSED_CHARS = 200_000
 
-_MARKDOWN = MarkdownIt()
+_BLOCKS = MarkdownIt().disable("inline")
+_INLINE = MarkdownIt()
 # Parsing is slow in a component, and a cell with none of these cannot hold a heading.
 _HEADING_SIGN = re.compile(r"#|<[hH]\d|[=-]\s*$", re.MULTILINE)
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
@@ -44,14 +46,25 @@ class _Reader(HTMLParser):
             self.text.append(data.replace("\n", " "))
 
 
-def first_heading(markdown: str) -> str:
-    """The first heading without its marks, whether it is written in Markdown or HTML, or ""."""
-    return _Reader(_MARKDOWN.render(markdown)).heading if _HEADING_SIGN.search(markdown) else ""
+def split_at_headings(markdown: str) -> list[tuple[str, str]]:
+    """Runs of the text, each with the Markdown or HTML heading that it starts with, or ""."""
+    headings = {0: ""}
+    tokens = _BLOCKS.parse(markdown[:PARSED_CHARS]) if _HEADING_SIGN.search(markdown) else []
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        html = token.content if token.type in {"html_block", "inline"} else ""
+        if before and before.type == "heading_open":
+            html = f"<h1>{_INLINE.renderInline(html)}</h1>"
+        elif token.type == "inline" and "<h" in html.lower():
+            html = _INLINE.renderInline(html)
+        if token.map and "<" in html and (heading := _Reader(html).heading):
+            headings[token.map[0]] = heading
+    lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", markdown)
+    runs = pairwise([*headings, len(lines)])
+    return [(headings[start], "".join(lines[start:end])) for start, end in runs]
 
 
 def html_text(html: str) -> str:
-    text = "".join(_Reader(html[:HTML_CHARS]).text)
-    if len(html) > HTML_CHARS:
-        text += "\n[the rest of the HTML is left out]"
-    lines = (" ".join(line.split()) for line in text.split("\n"))
-    return "\n".join(line for line in lines if line)
+    lines = "".join(_Reader(html[:PARSED_CHARS]).text).split("\n")
+    text = "\n".join(" ".join(line.split()) for line in lines if line.strip())
+    is_cut = text and len(html) > PARSED_CHARS
+    return f"{text}\n[the rest of the HTML is left out]" if is_cut else text

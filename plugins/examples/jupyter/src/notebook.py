@@ -1,21 +1,21 @@
-"""Reads an nbformat 3 or 4 file as a title, Markdown and the text to search."""
+"""Reads an nbformat 3 or 4 file as a title, tags, fields and sections of Markdown."""
 
 import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any, Literal
+from typing import Any
 
-from markup import first_heading, html_text
+from markup import html_text, split_at_headings
 
 OUTPUT_CHARS = 4000
 TITLE_CHARS = 200
 MAX_DEPTH = 200
 # A title stands near the top, often below a badge or a licence.
 _TITLE_CELLS = 5
-_TITLE_CELL_CHARS = 3000
 
+_READABLE_TYPES = {"text/markdown", "text/plain", "text/latex", "text/html", "application/json"}
 _VERSION_3_TYPES = {
     "text": "text/plain",
     "html": "text/html",
@@ -42,40 +42,42 @@ class UnreadableError(Exception):
 
 
 @dataclass
-class Notebook:
-    title: str
-    markdown: str
+class Section:
+    heading: str | None
+    place: str
     text: str
 
 
 @dataclass
-class _Block:
-    kind: Literal["prose", "fenced", "omitted"]
-    text: str
-    language: str = ""
+class Notebook:
+    title: str
+    sections: list[Section]
+    tags: list[str]
+    fields: _Object
 
 
 def parse(path: str, data: bytes) -> Notebook:
     document = _load(data)
-    metadata = _object(document.get("metadata"))
-    language = _text(
-        _object(metadata.get("language_info")).get("name")
-        or _object(metadata.get("kernelspec")).get("language")
-    )
     old = document["nbformat"] == 3
     sheets = _objects(document.get("worksheets")) if old else [document]
-    blocks = [
-        block
-        for sheet in sheets
-        for cell in _objects(sheet.get("cells"))
-        for block in _cell(cell, language, old)
-        if block.text.strip()
-    ]
-    return Notebook(
-        title=_encodable(_title(path, metadata, blocks)),
-        markdown=_encodable("\n\n".join(map(_render, blocks)) + "\n"),
-        text=_encodable("\n".join(block.text for block in blocks if block.kind != "omitted")),
-    )
+    cells = [cell for sheet in sheets for cell in _objects(sheet.get("cells"))]
+    metadata = _object(document.get("metadata"))
+    kernel = _object(metadata.get("kernelspec"))
+    language = _text(_object(metadata.get("language_info")).get("name") or kernel.get("language"))
+    language = language or next((_text(one["language"]) for one in cells if "language" in one), "")
+    sections, top_heading = _sections(cells, language, old)
+    file_name = path.rpartition("/")[2].rpartition(".")[0]
+    title = _text(metadata.get("title")).strip() or top_heading or file_name
+    tag_lists = (_object(owner.get("metadata")).get("tags") for owner in [document, *cells])
+    tags = {_text(tag) for tags in tag_lists if isinstance(tags, list) for tag in tags} - {""}
+    fields = {
+        "language": language,
+        "kernel": _text(kernel.get("name")),
+        "authors": [_text(author.get("name")) for author in _objects(metadata.get("authors"))],
+        "nbformat": document["nbformat"],
+    }
+    fields = {name: value for name, value in fields.items() if value}
+    return Notebook(" ".join(title.split())[:TITLE_CHARS], sections, sorted(tags), fields)
 
 
 def _load(data: bytes) -> _Object:
@@ -108,18 +110,31 @@ def _depth(data: bytes) -> int:
     return max(accumulate(map(_NESTING.__getitem__, brackets)), default=0)
 
 
-def _title(path: str, metadata: _Object, blocks: list[_Block]) -> str:
-    prose = [block.text for block in blocks if block.kind == "prose"][:_TITLE_CELLS]
-    headings = (first_heading(text[:_TITLE_CELL_CHARS]) for text in prose)
-    title = (
-        _text(metadata.get("title")).strip()
-        or next(filter(None, headings), "")
-        or path.rpartition("/")[2].rpartition(".")[0]
-    )
-    return " ".join(title.split())[:TITLE_CHARS]
+def _sections(cells: list[_Object], language: str, old: bool) -> tuple[list[Section], str | None]:
+    """A section for each cell and each heading in one, and the heading that can be the title."""
+    sections: list[Section] = []
+    heading = top_heading = None
+    prose_cells = 0
+    for number, cell in enumerate(cells, 1):
+        blocks = [block.strip("\n") for block in _cell(cell, language, old) if block.strip()]
+        if not blocks:
+            continue
+        if sections:
+            sections[-1].text += "\n"
+        markdown = "\n\n".join(blocks) + "\n"
+        is_prose = cell.get("cell_type") not in ("code", "raw")
+        prose_cells += is_prose
+        # Parsing is slow, and in a code cell only a Markdown output can hold a heading.
+        has_prose = is_prose or not all(block.startswith(("```", "*[")) for block in blocks)
+        for own, text in split_at_headings(markdown) if has_prose else [("", markdown)]:
+            heading = own or heading
+            sections.append(Section(heading, f"cell {number}", text))
+            if prose_cells <= _TITLE_CELLS:
+                top_heading = top_heading or heading
+    return sections, top_heading
 
 
-def _cell(cell: _Object, language: str, old: bool) -> Iterator[_Block]:
+def _cell(cell: _Object, language: str, old: bool) -> Iterator[str]:
     source = _text(cell.get("source", cell.get("input")), old)
     match cell.get("cell_type"):
         case "markdown" | "html":
@@ -129,14 +144,14 @@ def _cell(cell: _Object, language: str, old: bool) -> Iterator[_Block]:
             marks = "#" * (min(max(level, 1), 6) if isinstance(level, int) else 1)
             yield _prose(f"{marks} {' '.join(source.split())}")
         case "code":
-            yield _Block("fenced", source, _text(cell.get("language")) or language)
+            yield _fenced(source, _text(cell.get("language")) or language)
             for output in _objects(cell.get("outputs")):
                 yield from _output(output, old)
         case _:
-            yield _Block("fenced", source)
+            yield _fenced(source, "")
 
 
-def _output(output: _Object, old: bool) -> Iterator[_Block]:
+def _output(output: _Object, old: bool) -> Iterator[str]:
     match output.get("output_type"):
         case "stream":
             yield _printed(_text(output.get("text"), old))
@@ -149,32 +164,36 @@ def _output(output: _Object, old: bool) -> Iterator[_Block]:
             yield from _bundle(_object(output.get("data")), old)
 
 
-def _bundle(forms: _Object, old: bool) -> Iterator[_Block]:
+def _bundle(forms: _Object, old: bool) -> Iterator[str]:
     """The most readable of an output's forms, and a mention of what text cannot show."""
     plain = _text(forms.get("text/plain"), old).strip("\n")
-    image = next((kind for kind in forms if kind.startswith("image/")), None)
+    unshown = [kind for kind in forms if kind not in _READABLE_TYPES]
     if "text/markdown" in forms:
         yield _prose(_text(forms["text/markdown"], old))
     elif plain and not _BARE_OBJECT.fullmatch(plain):
         yield _printed(plain)
     elif "text/latex" in forms:
         yield _printed(_text(forms["text/latex"], old))
-    elif "text/html" in forms:
-        yield _printed(html_text(_text(forms["text/html"], old)))
+    elif html := html_text(_text(forms.get("text/html"), old)):
+        yield _printed(html)
     elif "application/json" in forms:
         value = forms["application/json"]
-        yield _printed(_text(value, old) if old else json.dumps(value, ensure_ascii=False))
-    elif not image:
+        yield _printed(_text(value if old else json.dumps(value, ensure_ascii=False), old))
+    elif not unshown and "text/html" in forms:
+        # A script, a frame or a video, with no text.
+        unshown = ["text/html"]
+    elif not unshown:
         yield _printed(plain)
-    if image:
-        yield _Block("omitted", f"*[{image} output]*")
+    # Further image types are the same picture again.
+    repeats = [kind for kind in unshown if kind.startswith("image/")][1:]
+    yield from (f"*[{_text(kind)} output]*" for kind in unshown if kind not in repeats)
 
 
-def _prose(markdown: str) -> _Block:
-    return _Block("prose", _INLINE_DATA.sub(r"\1…", markdown))
+def _prose(markdown: str) -> str:
+    return _INLINE_DATA.sub(r"\1…", markdown)
 
 
-def _printed(text: str) -> _Block:
+def _printed(text: str) -> str:
     if "\r" in text:
         # A progress bar redraws its line; only the last drawing was ever meant to be seen.
         text = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
@@ -182,31 +201,22 @@ def _printed(text: str) -> _Block:
         # Results tend to come last, so keep both ends.
         half = OUTPUT_CHARS // 2
         text = f"{text[:half]}\n[{len(text) - OUTPUT_CHARS} characters left out]\n{text[-half:]}"
-    return _Block("fenced", _TERMINAL_CODE.sub("", text), "output")
+    return _fenced(_TERMINAL_CODE.sub("", text), "output")
 
 
-def _render(block: _Block) -> str:
-    text = block.text.strip("\n")
-    if block.kind != "fenced":
-        return text
+def _fenced(text: str, language: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("```+", text))])
-    language = re.sub(r"[^\w+#.-]", "", block.language)
-    return f"{fence}{language}\n{text}\n{fence}"
+    lines = [fence + re.sub(r"[^\w+#.-]", "", language), text.strip("\n"), fence]
+    return "\n".join(lines) if text.strip() else ""
 
 
 def _text(value: object, old: bool = False) -> str:
     """A multiline string, which may be stored as a list of lines."""
-    if not isinstance(value, list):
-        return value if isinstance(value, str) else ""
-    lines = [line for line in value if isinstance(line, str)]
+    lines = [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str)]
     # Early writers of version 3 dropped the line ends.
     ends_dropped = old and lines and not lines[0].endswith(("\n", "\r"))
-    return ("\n" if ends_dropped else "").join(lines)
-
-
-def _encodable(text: str) -> str:
-    """JSON can spell half of a surrogate pair, which no WIT string can hold."""
-    return text.encode("utf-8", "replace").decode()
+    # JSON can spell half of a surrogate pair, which no WIT string can hold.
+    return ("\n" if ends_dropped else "").join(lines).encode("utf-8", "replace").decode()
 
 
 def _object(value: object) -> _Object:

@@ -1,8 +1,9 @@
-"""Both notebook formats become a title, Markdown and text."""
+"""Both notebook formats become a title, tags, fields and sections of Markdown."""
 
 import json
 import random
 import unittest
+from dataclasses import asdict
 from pathlib import Path
 
 from notebook import OUTPUT_CHARS, Notebook, UnreadableError, parse
@@ -18,8 +19,20 @@ def prose(source: object) -> object:
     return {"cell_type": "markdown", "source": source}
 
 
+def text(notebook: Notebook) -> str:
+    return "".join(section.text for section in notebook.sections)
+
+
+def outline(*cells: object) -> list[tuple[str | None, str, str]]:
+    return [(one.heading, one.place, one.text) for one in read(*cells).sections]
+
+
 def printed(**output: object) -> str:
-    return read({"cell_type": "code", "source": "", "outputs": [output]}).markdown
+    return text(read({"cell_type": "code", "source": "", "outputs": [output]}))
+
+
+def displayed(forms: dict[str, object]) -> str:
+    return printed(output_type="display_data", data=forms)
 
 
 class Titles(unittest.TestCase):
@@ -35,6 +48,48 @@ class Titles(unittest.TestCase):
         code = {"cell_type": "code", "source": "# setup"}
         self.assertEqual(read(code, prose("```\n# comment\n```")).title, "name")
 
+    def test_a_heading_far_down_is_no_title(self) -> None:
+        self.assertEqual(read(*[prose("text")] * 5, prose("# Appendix")).title, "name")
+
+
+class Sections(unittest.TestCase):
+    def test_empty_cells_count_and_a_heading_covers_the_cells_below(self) -> None:
+        self.assertEqual(
+            outline(prose("a"), prose(""), prose("# One"), {"cell_type": "code", "source": "# b"}),
+            [
+                (None, "cell 1", "a\n\n"),
+                ("One", "cell 3", "# One\n\n"),
+                ("One", "cell 4", "```\n# b\n```\n"),
+            ],
+        )
+
+    def test_a_cell_is_split_at_its_headings_with_any_line_ends(self) -> None:
+        for end in ["\n", "\r\n", "\r"]:
+            runs = ["```\n# a\n```\n", "## *One*\nb\n\n", "Two\n---\n", "<h3>Three</h3>"]
+            runs = [run.replace("\n", end) for run in runs]
+            headings, _, texts = zip(*outline(prose("".join(runs))), strict=True)
+            self.assertEqual(headings, (None, "One", "Two", "Three"))
+            self.assertEqual(texts, (*runs[:3], runs[3] + "\n"))
+
+    def test_a_markdown_output_can_hold_a_heading(self) -> None:
+        output = {"output_type": "display_data", "data": {"text/markdown": "# Report"}}
+        notebook = read({"cell_type": "code", "source": "show()", "outputs": [output]})
+        self.assertEqual([one.heading for one in notebook.sections], [None, "Report"])
+
+
+class Metadata(unittest.TestCase):
+    def test_tags_come_from_the_notebook_and_its_cells(self) -> None:
+        cell = {"cell_type": "code", "metadata": {"tags": ["parameters", "q3", 7]}}
+        self.assertEqual(read(cell, metadata={"tags": ["q3"]}).tags, ["parameters", "q3"])
+
+    def test_fields_hold_only_what_the_notebook_says(self) -> None:
+        self.assertEqual(read().fields, {"nbformat": 4})
+        metadata = {"kernelspec": {"name": "ir", "language": "R"}, "authors": [{"name": "Ann"}]}
+        self.assertEqual(
+            read(metadata=metadata).fields,
+            {"language": "R", "kernel": "ir", "authors": ["Ann"], "nbformat": 4},
+        )
+
 
 class Cells(unittest.TestCase):
     def test_source_is_a_string_or_a_list(self) -> None:
@@ -42,14 +97,14 @@ class Cells(unittest.TestCase):
 
     def test_version_3_lines_may_lack_their_ends(self) -> None:
         sheets = [{"cells": [prose(["a", "b"])]}, {"cells": [prose(["c\n", "d"])]}]
-        self.assertEqual(read(nbformat=3, worksheets=sheets).markdown, "a\nb\n\nc\nd\n")
+        self.assertEqual(text(read(nbformat=3, worksheets=sheets)), "a\nb\n\nc\nd\n")
 
     def test_code_cannot_close_its_fence(self) -> None:
-        markdown = read({"cell_type": "code", "source": "```"}).markdown
+        markdown = text(read({"cell_type": "code", "source": "```"}))
         self.assertEqual(markdown, "````\n```\n````\n")
 
     def test_inline_images_lose_their_bytes(self) -> None:
-        markdown = read(prose("![a](data:image/png;base64,iVBOR+/=)")).markdown
+        markdown = text(read(prose("![a](data:image/png;base64,iVBOR+/=)")))
         self.assertEqual(markdown, "![a](data:image/png;base64,…)\n")
 
 
@@ -64,8 +119,23 @@ class Outputs(unittest.TestCase):
 
     def test_html_stands_in_for_a_bare_object(self) -> None:
         html = "<style>td {}</style><table><tr><td>a</td><td>1</td></tr></table>"
-        data = {"text/plain": "<IPython.core.display.HTML object>", "text/html": html}
-        self.assertEqual(printed(output_type="display_data", data=data), "```output\na 1\n```\n")
+        plain = "<IPython.core.display.HTML object>"
+        markdown = displayed({"text/plain": plain, "text/html": html})
+        self.assertEqual(markdown, "```output\na 1\n```\n")
+
+    def test_what_cannot_be_shown_is_mentioned(self) -> None:
+        plotly = "application/vnd.plotly.v1+json"
+        widget = "application/vnd.jupyter.widget-view+json"
+        script = f"<script>{'x' * 300_000}</script>"
+        self.assertEqual(displayed({plotly: {}, "text/html": script}), f"*[{plotly} output]*\n")
+        self.assertEqual(displayed({"text/html": script}), "*[text/html output]*\n")
+        self.assertEqual(
+            displayed({widget: {}, "text/plain": "IntSlider(value=3)"}),
+            f"```output\nIntSlider(value=3)\n```\n\n*[{widget} output]*\n",
+        )
+
+    def test_a_picture_in_two_formats_is_mentioned_once(self) -> None:
+        self.assertEqual(displayed({"image/png": "", "image/jpeg": ""}), "*[image/png output]*\n")
 
 
 class Damage(unittest.TestCase):
@@ -80,9 +150,13 @@ class Damage(unittest.TestCase):
             with self.assertRaisesRegex(UnreadableError, cause):
                 parse("a.ipynb", data)
 
+    def test_a_byte_order_mark_and_bytes_that_are_not_utf_8_are_read(self) -> None:
+        data = b'\xef\xbb\xbf{"nbformat":4,"cells":[{"cell_type":"markdown","source":"\xff"}]}'
+        self.assertEqual(text(parse("a.ipynb", data)), "\ufffd\n")
+
     def test_brackets_in_text_are_not_depth(self) -> None:
         source = ["\\", '"' + "[" * 1000]
-        self.assertEqual(read(prose(source)).text, "".join(source))
+        self.assertEqual(text(read(prose(source))), "".join(source) + "\n")
 
     def test_a_wrong_type_anywhere_gives_text_or_a_clear_error(self) -> None:
         rng = random.Random(1)
@@ -98,6 +172,7 @@ class Damage(unittest.TestCase):
                 notebook = parse(path.name, data)
             except UnreadableError:
                 continue
-            self.assertTrue(notebook.title.encode() and notebook.markdown.encode())
+            self.assertTrue(notebook.title)
+            self.assertNotIn("\ud83d", json.dumps(asdict(notebook), ensure_ascii=False))
             readable += 1
         self.assertGreater(readable, 400)

@@ -1,11 +1,11 @@
-// The WIT `error`, as componentize-js throws it from imports and takes it from exports.
+// The WIT `error`, as componentize-js throws it from imports.
 
-/** @typedef {import("notedock:plugin/types@1.0.0").Error} Payload */
+/** @typedef {import("notedock:plugin/types@1.1.0").Error} Payload */
 
 export class Failure extends Error {
   /**
    * @param {Payload["tag"]} tag
-   * @param {string} message What failed, why, and what to do.
+   * @param {string} message What is wrong with the file, and what to do. The host names the file.
    */
   constructor(tag, message) {
     super(message);
@@ -14,11 +14,12 @@ export class Failure extends Error {
 }
 
 /**
- * The message of a `Failure` or of an error from the host. Anything else is a bug, and is rethrown.
+ * The WIT error in a `Failure` or in an error from the host. Anything else is a bug, and is rethrown.
  * @param {unknown} error
  */
-export function messageOf(error) {
-  if (error instanceof Error && "payload" in error)
-    return /** @type {Payload} */ (error.payload).val;
+export function payloadOf(error) {
+  // The host's errors are made in another realm, so `instanceof Error` is false for them.
+  const { payload } = Object(error);
+  if (payload) return /** @type {Payload} */ (payload);
   throw error;
 }

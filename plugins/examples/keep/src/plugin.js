@@ -1,24 +1,21 @@
 // The plugin's exports. componentize-js finds each by the name of its WIT interface.
 
-import { Failure } from "./errors.js";
-import { NEED, openFolder, readNote } from "./folder.js";
-import { openIndex } from "./index.js";
-import { isoTime } from "./note.js";
-import { Search } from "./search.js";
-import { isJson, toPath, toUri } from "./uris.js";
+import { Folder } from "notedock:plugin/files@1.1.0";
 
-export { tools } from "./tools.js";
+import { Failure, payloadOf } from "./errors.js";
+import { parse, PREFIX } from "./note.js";
 
-const MARKDOWN = "text/markdown";
-const PAGE_ITEMS = 200;
+const NEED = "takeout";
+// Keep's notes are far smaller, but other products in the same export are not.
+const MAX_FILE_MIB = 4;
 
-/** @type {typeof import("notedock:plugin/manifest@1.0.0")} */
+/** @type {typeof import("notedock:plugin/manifest@1.1.0")} */
 export const manifest = {
   describe: () => ({
     name: "keep",
-    version: "1.0.0",
-    description: "Searches a Google Keep export from Takeout and reads its notes as Markdown.",
-    uriPrefixes: [toUri("")],
+    version: "2.0.0",
+    description: "Makes a Google Keep export from Takeout searchable, and readable as Markdown.",
+    uriPrefixes: [PREFIX],
     needs: [
       {
         kind: "folder",
@@ -31,56 +28,69 @@ export const manifest = {
   }),
 };
 
-/** @type {typeof import("notedock:plugin/resources@1.0.0")} */
-export const resources = {
-  listResources(cursor) {
-    if (cursor !== undefined && !/^\d{1,9}$/.test(cursor)) {
-      throw new Failure("invalid-argument", "the cursor is unknown. List again without it.");
-    }
-    const offset = Number(cursor ?? 0);
-    const found = new Search(openFolder()).page(PAGE_ITEMS + 1, offset);
-    const items = found.slice(0, PAGE_ITEMS).map(({ path, title, modifiedMs }) => {
-      const extra = JSON.stringify({ annotations: { lastModified: isoTime(Number(modifiedMs)) } });
-      return { uri: toUri(path), label: { name: path, title, extra }, mimeType: MARKDOWN };
+/** @type {typeof import("notedock:plugin/document-source@1.1.0")} */
+export const documentSource = {
+  listContents: () => ({
+    tag: "files",
+    val: [{ need: NEED, extensions: ["json", "html"], settingsFiles: [] }],
+  }),
+
+  parse(_need, paths) {
+    /** @type {Folder | undefined} */
+    let folder;
+    return paths.map((path) => {
+      // An error that is thrown from here would end the whole batch.
+      try {
+        folder ??= Folder.open(NEED);
+        const read = /\.json$/i.test(path) ? readNote : checkPage;
+        return { tag: "ok", val: read(folder, path) };
+      } catch (error) {
+        return { tag: "err", val: payloadOf(error) };
+      }
     });
-    return { items, next: found.length > PAGE_ITEMS ? String(offset + PAGE_ITEMS) : undefined };
-  },
-
-  listTemplates() {
-    const description =
-      "A Google Keep note as Markdown. The id is the path of its JSON file in the folder.";
-    const label = { name: "keep-note", title: "Keep note", description };
-    return [{ uri: `${toUri("")}{id}`, label, mimeType: MARKDOWN }];
-  },
-
-  readResource: (uri) => [
-    { uri, mimeType: MARKDOWN, body: { tag: "text", val: readNote(toPath(uri)).markdown } },
-  ],
-};
-
-/** @type {typeof import("notedock:plugin/note-source@1.0.0")} */
-export const noteSource = {
-  search(query, limit, modifiedAfterMs) {
-    const found = new Search(openFolder(), query, modifiedAfterMs);
-    return found.page(limit).map(({ path, title, modifiedMs }) => ({
-      uri: toUri(path),
-      title,
-      snippet: found.snippet(path),
-      modifiedMs,
-    }));
   },
 };
 
-/** @type {typeof import("notedock:plugin/watcher@1.0.0")} */
-export const watcher = {
-  changed(_need, first, changes) {
-    const notes = changes.filter((change) => isJson(change.path));
-    // Indexing now spares the next search the wait.
-    if (first || notes.length > 0) openIndex(openFolder());
-    // An edit can move a note into the trash or out of it, so any change may change the list.
-    return {
-      updatedUris: notes.map((change) => toUri(change.path)),
-      listChanged: notes.length > 0,
-    };
-  },
-};
+/**
+ * @param {Folder} folder
+ * @param {string} path
+ */
+function readNote(folder, path) {
+  if (!isTooLarge(folder, path)) return parse(path, folder.read(path));
+  throw new Failure(
+    "too-large",
+    `it is over ${MAX_FILE_MIB} MiB, too large for a Keep note. Grant only the export's Keep folder.`,
+  );
+}
+
+/**
+ * A page gives no documents. It is an error if it is the only form of a note, as in old exports.
+ * @param {Folder} folder
+ * @param {string} path
+ */
+function checkPage(folder, path) {
+  if (exists(folder, path.replace(/html$/i, "json")) || isTooLarge(folder, path)) return [];
+  if (!new TextDecoder().decode(folder.read(path)).includes('<div class="note')) return [];
+  throw new Failure("other", "it has no .json twin, so it is not read. Export from Takeout again.");
+}
+
+/**
+ * @param {Folder} folder
+ * @param {string} path
+ */
+function isTooLarge(folder, path) {
+  return folder.stat(path).size > MAX_FILE_MIB * 2 ** 20;
+}
+
+/**
+ * @param {Folder} folder
+ * @param {string} path
+ */
+function exists(folder, path) {
+  try {
+    folder.stat(path);
+    return true;
+  } catch (error) {
+    return payloadOf(error).tag !== "not-found";
+  }
+}
