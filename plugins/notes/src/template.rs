@@ -4,7 +4,7 @@ use jiff::civil::DateTime;
 use serde_json::Value;
 
 use crate::dates::moment;
-use crate::edit::{Edit, apply, is_plain_in_yaml};
+use crate::edit::{is_plain_in_yaml, with_property};
 use crate::markdown::front_matter::{FrontMatter, Shape, parse};
 use crate::obsidian::Templates;
 
@@ -76,15 +76,7 @@ impl Variables<'_> {
             } else {
                 values.next().into()
             };
-            if let Ok(edited) = apply(
-                front.as_bytes(),
-                &Edit::SetProperty {
-                    key: &property.key,
-                    value: &value,
-                },
-            ) {
-                front = String::from_utf8_lossy(&edited.bytes).into_owned();
-            }
+            front = with_property(&front, &property.key, &value).unwrap_or(front);
         }
         front.replace(TITLE_MARK, self.title)
     }

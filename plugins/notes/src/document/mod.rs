@@ -15,13 +15,15 @@ use crate::canvas::{self, Role};
 use crate::dates;
 use crate::ids::{self, Kind, display_name, key, path_key, straight_quotes};
 use crate::links::{Target, name_key};
-use crate::markdown::{Link, Structure, TitleSource};
+use crate::markdown::{self, Link, Structure, TitleSource};
 use crate::obsidian::{DailyNotes, Excluded};
 use crate::text::{Decoded, LineCounter, StandIns, composed, first_chars, line_at, one_line};
 
 /// A link, tag, task or heading takes many times its text in memory. So a note's structure is read
 /// only up to this many brackets and `#`s, and the rest is searched as plain text.
 const MOST_MARKS: usize = 400_000;
+/// Keys for more tasks, links or anchors than this would make a document too large to hand over.
+const MOST_KEYED: usize = 10_000;
 const SORTED_TITLE_CHARS: usize = 60;
 
 /// The settings that parsing depends on.
@@ -99,6 +101,15 @@ impl Builder<'_> {
         });
     }
 
+    /// How many of the `count` things called `what` get keys. Any fewer than all is reported.
+    fn keyed(&mut self, count: usize, what: &str) -> usize {
+        if count > MOST_KEYED {
+            let warning = format!("only {MOST_KEYED} of its {what} are listed or checked");
+            self.details.warning.get_or_insert(warning);
+        }
+        count.min(MOST_KEYED)
+    }
+
     fn read_markdown(&mut self, text: &str, options: &Options) {
         let cut = memchr::memchr2_iter(b'[', b'#', text.as_bytes()).nth(MOST_MARKS);
         let note = Structure::parse(&text[..cut.unwrap_or(text.len())]);
@@ -130,8 +141,9 @@ impl Builder<'_> {
             (!properties.is_empty()).then(|| Value::from(properties).to_string());
         self.add_tasks(text, &note);
         self.add_links(text, note.links.iter().chain(&note.inner_links));
-        for anchor in note.anchors(text) {
-            self.add_key(keys::ANCHOR, keys::anchor(self.path, &anchor));
+        let anchors = note.anchors(text);
+        for anchor in &anchors[..self.keyed(anchors.len(), "headings and blocks")] {
+            self.add_key(keys::ANCHOR, keys::anchor(self.path, anchor));
         }
         self.document.tags = note.tags;
     }
@@ -155,22 +167,25 @@ impl Builder<'_> {
     }
 
     fn add_tasks(&mut self, text: &str, note: &Structure) {
-        let (mut lines, mut counts) = (LineCounter::new(text), BTreeMap::new());
-        for task in &note.tasks {
-            let due = task.due(text).map(|day| day.to_string());
-            let day = due.as_deref().unwrap_or(keys::NEVER_DUE);
+        let mut lines = LineCounter::new(text);
+        let task = |task: &markdown::Task| Task {
+            line: lines.line_at(task.text.start) as u32,
+            text: one_line(&text[task.text.clone()]),
+            done: task.done,
+            due: task.due(text).map(|day| day.to_string()),
+        };
+        let tasks: Vec<Task> = note.tasks.iter().map(task).collect();
+        let (own_kind, mut counts) = (keys::tasks_of(&self.document.uri), BTreeMap::new());
+        for task in &tasks[..self.keyed(tasks.len(), "tasks")] {
+            let day = task.due.as_deref().unwrap_or(keys::NEVER_DUE);
             for kind in [keys::tasks(Some(task.done)), keys::tasks(None)] {
-                let count: &mut usize = counts.entry((kind, day.to_owned())).or_default();
+                let count: &mut usize = counts.entry((kind, day)).or_default();
                 *count += 1;
                 self.add_key(kind, format!("{day} {count}"));
             }
-            self.details.tasks.push(Task {
-                line: lines.line_at(task.text.start) as u32,
-                text: one_line(&text[task.text.clone()]),
-                done: task.done,
-                due,
-            });
+            self.add_key(&own_kind, keys::task_value(task));
         }
+        self.details.tasks = tasks;
     }
 
     fn add_links<'l>(&mut self, text: &str, links: impl Iterator<Item = &'l Link>) {
@@ -184,6 +199,8 @@ impl Builder<'_> {
                 .or_insert_with(|| lines.line_at(link.whole.start));
         }
         self.details.links = names.into_iter().collect();
+        let keyed = self.keyed(targets.len(), "links");
+        let targets: BTreeMap<_, _> = targets.into_iter().take(keyed).collect();
         if !targets.is_empty() {
             self.details.extra =
                 Some(json!({"lines": Vec::from_iter(targets.values())}).to_string());
@@ -212,6 +229,7 @@ impl Builder<'_> {
             }
             self.add_key(kind, name);
         }
+        self.add_key(keys::FILE, self.path.to_owned());
         self.add_key(keys::ANY, "note".into());
         self.add_key(
             keys::FOLDER,

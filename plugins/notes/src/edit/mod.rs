@@ -72,6 +72,13 @@ pub fn is_plain_in_yaml(text: &str) -> bool {
     yaml::scalar(text) == text
 }
 
+/// `note` with a property set to just this value.
+pub fn with_property(note: &str, key: &str, value: &Value) -> Result<String, String> {
+    let view = View::new(note.as_bytes());
+    let bytes = view.splice(&[property::set_exactly(&view.text, key, value)?])?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
 pub fn apply(bytes: &[u8], edit: &Edit) -> Result<Edited, String> {
     let view = View::new(bytes);
     // The edit is made to the note as it was read, with stand-ins.

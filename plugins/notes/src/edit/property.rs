@@ -13,13 +13,16 @@ pub fn set(note: &str, key: &str, value: &Value) -> Result<Splice, String> {
         return Err("`key` is empty. Give the property's name".into());
     }
     let front = Front::read(note)?;
-    let found = front.find(key)?;
-    let old = found.map(|index| &front.properties[index]);
+    let old = front.find(key)?.map(|index| &front.properties[index]);
     let meant = value.as_str().and_then(|text| meant(text, old));
     let value = meant.as_ref().unwrap_or(value);
-    let listed = as_list(key, value);
-    let value = listed.as_ref().unwrap_or(value);
+    set_exactly(note, key, as_list(key, value).as_ref().unwrap_or(value))
+}
 
+/// Like `set`, but text is never taken for a list, a number or a boolean.
+pub fn set_exactly(note: &str, key: &str, value: &Value) -> Result<Splice, String> {
+    let front = Front::read(note)?;
+    let found = front.find(key)?;
     let splice = if let Some(index) = found {
         let range = front.lines_of(index);
         Splice {

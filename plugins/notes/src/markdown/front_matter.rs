@@ -150,9 +150,29 @@ pub fn parse(yaml: &str) -> Result<Vec<Property>, String> {
     Ok(properties)
 }
 
+/// Like `parse`, but a template's `{{date}}`, which YAML takes for a map, is no value yet.
+fn parse_values(yaml: &str) -> Result<Vec<Property>, String> {
+    let mut properties = parse(yaml)?;
+    if yaml.contains(": {{") {
+        let lines: Vec<&str> = yaml.lines().collect();
+        for property in properties
+            .iter_mut()
+            .filter(|property| property.shape == Shape::Map)
+        {
+            if lines
+                .get(property.line)
+                .is_some_and(|line| line.contains(": {{"))
+            {
+                (property.shape, property.values) = (Shape::Scalar, Vec::new());
+            }
+        }
+    }
+    Ok(properties)
+}
+
 /// The properties that can be read, so that one broken line does not hide a note's tags.
 pub fn salvage(yaml: &str) -> Vec<Property> {
-    parse(yaml).unwrap_or_else(|_| {
+    parse_values(yaml).unwrap_or_else(|_| {
         let mut entries: Vec<String> = Vec::new();
         for line in yaml.split_inclusive('\n') {
             match entries
@@ -166,7 +186,7 @@ pub fn salvage(yaml: &str) -> Vec<Property> {
         entries
             .iter()
             .filter_map(|entry| {
-                parse(entry)
+                parse_values(entry)
                     .ok()
                     .or_else(|| parse(&with_value_quoted(entry)?).ok())
             })
@@ -180,6 +200,6 @@ fn with_value_quoted(entry: &str) -> Option<String> {
     let (key, value) = entry.trim_end().split_once(": ")?;
     let is_prose = !value.contains('\n')
         && !value.trim_start().starts_with(['[', '{', '"', '\''])
-        && value.matches('[').count() == value.matches(']').count();
+        && value.matches(['[', '{']).count() == value.matches([']', '}']).count();
     is_prose.then(|| format!("{key}: {}", serde_json::Value::from(value.trim())))
 }

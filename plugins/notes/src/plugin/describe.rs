@@ -19,7 +19,7 @@ use crate::vault::graph::{Anchor, Graph};
 
 const PROPERTIES_A_PAGE: usize = 60;
 const COMMON_VALUES: usize = 5;
-const LINKS_A_PAGE: usize = 100;
+const LINKS_A_PAGE: usize = 50;
 
 /// How many entries a view has, and those from the offset on, as far as a page may hold them.
 type Page = (usize, Vec<Value>);
@@ -148,7 +148,7 @@ fn follow_all<'a>(
 }
 
 fn orphans(vault: &Vault, offset: usize) -> Result<Page> {
-    let (graph, mut linked) = (Graph::new(vault)?, FxHashSet::default());
+    let (graph, mut linked) = (Graph::of_notes(vault)?, FxHashSet::default());
     follow_all(
         vault,
         &graph,
@@ -165,7 +165,7 @@ fn orphans(vault: &Vault, offset: usize) -> Result<Page> {
     let mut orphans: Vec<&str> = graph
         .files
         .paths()
-        .filter(|path| !linked.contains(*path) && ids::is_note(path))
+        .filter(|path| !linked.contains(*path))
         .collect();
     orphans.sort_unstable();
     let entries = orphans

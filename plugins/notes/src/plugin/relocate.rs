@@ -99,6 +99,7 @@ pub fn move_note(
     reply["notes"] = planned.len().into();
     reply["updated"] = fitting(updated, LIST_BYTES / 2).into();
     notices.extend(unlinkable(&to));
+    notices.extend(vault.named_in_settings(&from));
     if vault.folder.narrowed() {
         notices.push("The client's roots narrow the vault, so only the links within that scope could be fixed.".into());
     }

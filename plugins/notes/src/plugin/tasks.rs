@@ -9,11 +9,9 @@ use super::period::{day, day_range};
 use super::{LIST_BYTES, given, with_notices};
 use crate::document::keys::{self, NEVER_DUE};
 use crate::task_query::TaskQuery;
-use crate::text::shortened;
 use crate::vault::Vault;
 
-const TEXT_CHARS: usize = 500;
-const NOTES_A_BATCH: u32 = 250;
+const NOTES_A_BATCH: u32 = 128;
 
 /// List tasks, the soonest due first. Pass `next` as `cursor` for more.
 #[tool(read_only)]
@@ -137,16 +135,16 @@ impl Wanted {
             let notes = index.select(&selection)?.entries;
             let is_last = notes.len() < NOTES_A_BATCH as usize;
             for note in notes {
-                let tasks = index
-                    .get(&note.uri)?
-                    .details
-                    .map(|details| details.tasks)
-                    .unwrap_or_default();
+                let values = vault.key_counts(&keys::tasks_of(&note.uri))?;
+                let mut tasks: Vec<Task> = values
+                    .iter()
+                    .filter_map(|count| keys::task_from(&count.value))
+                    .collect();
+                tasks.sort_by_key(|task| task.line);
                 let (id, tasks) = (vault.id(&note.id), self.query.matching(&note.id, tasks));
                 for task in tasks.iter().filter(|task| self.has(task)).skip(place.skip) {
                     let status = if task.done { "done" } else { "open" };
-                    let text = shortened(&task.text, TEXT_CHARS);
-                    let entry = json!({"id": id, "line": task.line, "text": text, "status": status, "due": task.due});
+                    let entry = json!({"id": id, "line": task.line, "text": task.text, "status": status, "due": task.due});
                     bytes += entry.to_string().len() + 1;
                     if entries.len() == limit || bytes > LIST_BYTES.max(limit * 160) {
                         return Ok((entries, Some(place)));

@@ -7,7 +7,7 @@ use notedock_sdk::index::Facet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Vault;
-use crate::document::keys::{self, ALIAS, ANCHOR};
+use crate::document::keys::{self, ALIAS, ANCHOR, FILE};
 use crate::ids::{Kind, key, kind};
 use crate::links::Files;
 use crate::markdown::{Link, LinkKind, anchors};
@@ -42,6 +42,20 @@ impl<'a> Graph<'a> {
         Ok(Self {
             vault,
             files: vault.files()?,
+            aliased: RefCell::default(),
+        })
+    }
+
+    /// Without attachments, which spares a walk of the vault.
+    pub fn of_notes(vault: &'a Vault) -> Result<Self> {
+        let mut files = Files::new(vault.is_obsidian());
+        vault
+            .key_counts(FILE)?
+            .into_iter()
+            .for_each(|path| files.add(path.value));
+        Ok(Self {
+            vault,
+            files,
             aliased: RefCell::default(),
         })
     }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Vault, clock};
 use crate::dates;
-use crate::ids::{self, display_name};
+use crate::ids::{self, display_name, path_key};
 use crate::obsidian::{APP, DAILY_NOTES, DailyNotes, FOLDER, TEMPLATES, TYPES, Templates};
 use crate::template::Variables;
 use crate::text::{readable, shortened};
@@ -28,6 +28,23 @@ impl Vault {
 
     pub fn daily_notes(&self) -> DailyNotes {
         DailyNotes::new(&self.settings(DAILY_NOTES))
+    }
+
+    /// A notice if Obsidian's settings name `path`, or something under it. They are never written.
+    pub fn named_in_settings(&self, path: &str) -> Option<String> {
+        let (daily, templates) = (self.settings(DAILY_NOTES), self.settings(TEMPLATES));
+        let named = [
+            &daily["folder"],
+            &daily["template"],
+            &templates["folder"],
+            &self.settings(APP)["attachmentFolderPath"],
+        ];
+        let is_moved =
+            |name: &&str| ids::under(&path_key(name.trim_matches('/')), &path_key(path)).is_some();
+        let name = named.into_iter().filter_map(Value::as_str).find(is_moved)?;
+        Some(format!(
+            "Obsidian's settings still name {name:?}. Ask the user to change that in Obsidian."
+        ))
     }
 
     /// The day that an id such as `daily:today` names. Other ids that start so are files' names.

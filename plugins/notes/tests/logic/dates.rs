@@ -66,4 +66,8 @@ fn a_template_gets_its_variables_once_and_keeps_others() {
         filled("---\nk: {{title}}\n---\n", "007"),
         "---\nk: \"007\"\n---\n"
     );
+    assert_eq!(
+        filled("---\nk: {{title}}\n---\n", "[1]"),
+        "---\nk: \"[1]\"\n---\n"
+    );
 }

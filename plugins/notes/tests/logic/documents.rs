@@ -35,11 +35,11 @@ fn in_obsidian_only_a_leading_first_level_heading_is_a_title() {
 
 #[test]
 fn fields_in_the_text_are_typed_properties_but_code_is_not() {
-    let text = "---\nn: [1, 2]\npin: 007\n---\n**Rating**:: 8\n- who:: [[Ann]]\nSo [mood:: good] and (done:: true), std::vector (std::move(x))\n`no:: 1`\n```\nno:: 2\n```\n";
+    let text = "---\nn: [1, 2]\npin: 007\nday: {{date}}\n---\n**Rating**:: 8\n- who:: [[Ann]]\nSo [mood:: good] and (done:: true), std::vector (std::move(x))\n`no:: 1`\n```\nno:: 2\n```\n";
     let fields: Value = serde_json::from_str(&document("a.md", text).fields.unwrap()).unwrap();
     assert_eq!(
         fields,
-        json!({"n": [1, 2], "pin": "007", "Rating": 8, "who": "[[Ann]]", "mood": "good", "done": true})
+        json!({"n": [1, 2], "pin": "007", "day": null, "Rating": 8, "who": "[[Ann]]", "mood": "good", "done": true})
     );
 }
 
@@ -143,4 +143,13 @@ fn a_broken_canvas_is_listed_with_a_warning() {
             .unwrap()
             .contains("JSON Canvas")
     );
+}
+
+#[test]
+fn a_note_with_countless_tasks_has_few_keys_and_says_so() {
+    let details = document("a.md", &"- [ ] a\n".repeat(20_000))
+        .details
+        .unwrap();
+    assert!(details.tasks.len() == 20_000 && details.keys.len() < 31_000);
+    assert!(details.warning.unwrap().contains("of its tasks"));
 }
