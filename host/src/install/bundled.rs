@@ -12,4 +12,16 @@ macro_rules! bundled {
     };
 }
 
-pub static ALL: [Bundled; 3] = [bundled!("notes"), bundled!("sales"), bundled!("summaries")];
+pub static ALL: [Bundled; 4] = [
+    bundled!("notes"),
+    bundled!("sales"),
+    bundled!("summaries"),
+    bundled!("documents"),
+];
+
+/// Whether this is the name of a plugin that has an entry unless the config turns it off. The
+/// documents plugin has one only when asked for, so it is not compiled otherwise, and other plugins
+/// may have its name.
+pub fn is_on_by_default(name: &str) -> bool {
+    name != "documents" && ALL.iter().any(|plugin| plugin.name == name)
+}

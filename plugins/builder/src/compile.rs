@@ -8,6 +8,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+use crate::js_glue;
 use crate::toolchain::{TARGET, Toolchain};
 use crate::workspace::{Plugin, Workspace};
 
@@ -72,7 +73,7 @@ pub fn compile(workspace: &Workspace, toolchain: &Toolchain, plugin: &Plugin) ->
         .extend(read.filter_map(|path| workspace.relative(&path)));
     built.component = wit_component::ComponentEncoder::default()
         .validate(true)
-        .module(&fs::read(&module)?)
+        .module(&js_glue::remove(fs::read(&module)?)?)
         .and_then(|encoder| encoder.encode())
         .with_context(|| format!("cannot make a component of {}", plugin.name))?;
     Ok(built)

@@ -2,6 +2,7 @@
 
 mod compile;
 mod copies;
+mod js_glue;
 mod stamp;
 mod toolchain;
 mod workspace;

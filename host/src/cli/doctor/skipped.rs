@@ -1,0 +1,52 @@
+//! The files that sources cannot read.
+
+use super::Findings;
+use crate::{
+    cli::output::Waiting,
+    dispatch::{Dispatcher, await_index},
+    invoke::Caller,
+    registry::Snapshot,
+    scope::Roots,
+};
+use std::sync::Arc;
+
+const MOST_SHOWN: usize = 50;
+
+/// Brings the indexes of folders up to date, as only parsing a file shows what is wrong with it.
+pub async fn check(dispatcher: &Arc<Dispatcher>, snapshot: &Snapshot, findings: &mut Findings) {
+    for plugin in &snapshot.plugins {
+        let (name, grants) = (plugin.name(), &plugin.entry.grants);
+        if grants.folders.is_empty() || !grants.origins.is_empty() {
+            continue;
+        }
+        let (sender, notices) = tokio::sync::mpsc::channel(256);
+        let caller = Caller {
+            notices: Some(sender),
+            ..Caller::local(Roots::Any)
+        };
+        let Some(source) = dispatcher.sources.get(plugin, &caller.roots) else {
+            continue;
+        };
+        let (waiting, indexed) = (Waiting::new(), await_index(&caller, plugin, &source));
+        let indexed = match waiting.on(Some(dispatcher), Some(notices), indexed).await {
+            Ok(indexed) => indexed,
+            Err(error) => {
+                let fix = "Correct that, then run `notedock index`.";
+                findings.warning(&error.into_text(), fix);
+                continue;
+            }
+        };
+        for (path, why) in indexed.skipped.iter().take(MOST_SHOWN) {
+            findings.warning(
+                &format!("{name} skips {path}: {why}"),
+                "Replace the file, or add it to the folder's `exclude` in the config.",
+            );
+        }
+        if let Some(more @ 1..) = indexed.skipped.len().checked_sub(MOST_SHOWN) {
+            findings.warning(
+                &format!("{name} skips {more} more files"),
+                "`notedock index` lists them all.",
+            );
+        }
+    }
+}

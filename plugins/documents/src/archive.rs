@@ -1,0 +1,96 @@
+//! The ZIP archives that most formats are, held to a limit on what they unpack to.
+
+use std::io::{Cursor, Read, Write};
+
+use zip::result::ZipError;
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
+
+use crate::encoding::decode;
+use crate::unreadable::{Result, Unreadable};
+
+/// The most that is unpacked into memory at once.
+pub const MAX_IN_MEMORY: u64 = 192 << 20;
+
+/// The most that a file of this size may unpack to. Documents shrink to a tenth or so, bombs to a
+/// thousandth.
+pub fn unpack_limit(size: usize) -> u64 {
+    (size as u64 * 100).clamp(64 << 20, 4 << 30)
+}
+
+pub struct Archive<'b>(ZipArchive<Cursor<&'b [u8]>>);
+
+fn unreadable(error: ZipError) -> Unreadable {
+    match error {
+        ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED) => Unreadable::Password,
+        error => Unreadable::damaged(error),
+    }
+}
+
+impl<'b> Archive<'b> {
+    /// Unpacks nothing. It can go by the sizes that the parts declare, since the zip crate stops
+    /// at those, for the libraries that open the archive again too.
+    pub fn open(bytes: &'b [u8]) -> Result<Self> {
+        let mut zip =
+            ZipArchive::new(Cursor::new(bytes)).map_err(|_| match bytes.starts_with(b"PK") {
+                true => Unreadable::damaged("its archive is cut short or has no directory"),
+                false => {
+                    Unreadable::damaged("its contents are not of the format that its name says")
+                }
+            })?;
+        let (limit, mut total) = (unpack_limit(bytes.len()), 0u64);
+        for index in 0..zip.len() {
+            // A part that cannot be opened cannot be unpacked either.
+            if let Ok(part) = zip.by_index_raw(index) {
+                if part.encrypted() {
+                    return Err(Unreadable::Password);
+                }
+                total = total.saturating_add(part.size());
+            }
+        }
+        match total > limit {
+            true => Err(Unreadable::UnpacksTooLarge(limit)),
+            false => Ok(Self(zip)),
+        }
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.0.file_names().flatten().map(String::from).collect()
+    }
+
+    /// None if there is no such part.
+    fn bytes(&mut self, name: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+        let mut part = match self.0.by_name(name) {
+            Err(ZipError::FileNotFound) => return Ok(None),
+            part => part.map_err(unreadable)?,
+        };
+        if part.size() > limit {
+            return Err(Unreadable::UnpacksTooLarge(MAX_IN_MEMORY));
+        }
+        let mut bytes = Vec::with_capacity(part.size() as usize);
+        (part.read_to_end(&mut bytes))
+            .map_err(|error| Unreadable::damaged(format!("{name}: {error}")))?;
+        Ok(Some(bytes))
+    }
+
+    pub fn text(&mut self, name: &str) -> Result<Option<String>> {
+        let bytes = self.bytes(name, MAX_IN_MEMORY)?;
+        bytes
+            .map(|bytes| Ok(decode(&bytes, None)?.into_owned()))
+            .transpose()
+    }
+
+    /// A new archive with each of these parts, unpacked and under the second name.
+    pub fn copy(&mut self, names: &[(String, String)]) -> Result<Vec<u8>> {
+        let (mut copy, mut room) = (ZipWriter::new(Cursor::new(Vec::new())), MAX_IN_MEMORY);
+        let options = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Stored);
+        for (name, new_name) in names {
+            if let Some(bytes) = self.bytes(name, room)? {
+                room -= bytes.len() as u64;
+                copy.start_file(new_name, options).map_err(unreadable)?;
+                copy.write_all(&bytes).map_err(Unreadable::damaged)?;
+            }
+        }
+        Ok(copy.finish().map_err(unreadable)?.into_inner())
+    }
+}

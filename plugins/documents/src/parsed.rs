@@ -1,0 +1,176 @@
+//! One document as the readers write it: Markdown, in sections that know their heading and place.
+//!
+//! Text is not escaped, and has no bold or italics, so that a phrase reads as it was written.
+
+use notedock_sdk::source::Section;
+use rustc_hash::FxHashMap;
+
+use crate::table;
+
+/// What is kept of one file's text. The host indexes about as much of one document.
+pub const MAX_TEXT: usize = 100 << 20;
+const LONGEST_PLACE: usize = 60;
+
+#[derive(Default)]
+pub struct Parsed {
+    pub title: Option<String>,
+    pub author: Option<String>,
+    pub tags: Vec<String>,
+    pub created_ms: Option<i64>,
+    pub modified_ms: Option<i64>,
+    pub url: Option<String>,
+    /// What was left out, and why.
+    pub warning: Option<String>,
+    pub sections: Vec<Section>,
+    /// The next text starts a section with this heading and place.
+    starts_section: bool,
+    heading: Option<String>,
+    place: Option<String>,
+    /// A format without pages, slides or sheets is given its headings as places.
+    has_own_places: bool,
+    heading_counts: FxHashMap<String, usize>,
+    in_list: bool,
+    length: usize,
+}
+
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+impl Parsed {
+    pub fn has_text(&self) -> bool {
+        self.length > 0
+    }
+
+    pub fn length(&self) -> usize {
+        self.length
+    }
+
+    /// No more text is taken, so a reader may stop.
+    pub fn is_full(&self) -> bool {
+        self.length >= MAX_TEXT
+    }
+
+    pub fn warn(&mut self, warning: impl Into<String>) {
+        self.warning.get_or_insert(warning.into());
+    }
+
+    /// What follows is at this place, such as `page 3`.
+    pub fn place(&mut self, place: String) {
+        (self.place, self.has_own_places, self.starts_section) = (Some(place), true, true);
+    }
+
+    /// What follows is no longer under the last heading.
+    pub fn end_heading(&mut self) {
+        (self.heading, self.starts_section) = (None, true);
+    }
+
+    pub fn heading(&mut self, level: usize, text: &str) {
+        let text = one_line(text);
+        if text.is_empty() {
+            return;
+        }
+        if !self.has_own_places {
+            let name: String = text.chars().take(LONGEST_PLACE).collect();
+            let name = name.trim_end();
+            let count = self.heading_counts.entry(name.to_lowercase()).or_default();
+            *count += 1;
+            self.place = Some(match count {
+                1 => name.into(),
+                count => format!("{name} ({count})"),
+            });
+        }
+        let line = format!("{} {text}", "#".repeat(level.clamp(1, 6)));
+        (self.heading, self.starts_section) = (Some(text), true);
+        self.paragraph(&line);
+    }
+
+    pub fn paragraph(&mut self, text: &str) {
+        let text = text.trim();
+        if !text.is_empty() {
+            self.end_list();
+            self.append(text);
+            self.append("\n\n");
+        }
+    }
+
+    /// An item of a list, with a marker such as `-` or `2.`. The outermost has depth 0.
+    pub fn item(&mut self, depth: usize, marker: &str, text: &str) {
+        let text = one_line(text);
+        if !text.is_empty() {
+            self.append(&format!("{}{marker} {text}\n", "    ".repeat(depth.min(8))));
+            self.in_list = true;
+        }
+    }
+
+    /// One with a single cell only frames its text.
+    pub fn table(&mut self, rows: Vec<Vec<String>>) {
+        let mut filled = rows.iter().flatten().filter(|cell| !cell.trim().is_empty());
+        match (filled.next(), filled.next()) {
+            (Some(only), None) => self.paragraph(only),
+            _ => self.paragraph(&table::markdown(&rows)),
+        }
+    }
+
+    pub fn footnote(&mut self, label: &str, text: &str) {
+        let text = one_line(text);
+        if !text.is_empty() {
+            self.paragraph(&format!("[^{label}]: {text}"));
+        }
+    }
+
+    /// Text that is Markdown already. Its headings start sections.
+    pub fn markdown(&mut self, text: &str) {
+        let (mut in_code, mut after_heading) = (false, false);
+        for line in text.lines() {
+            in_code ^= line.trim_start().starts_with("```");
+            let title = line.trim_start_matches('#');
+            let level = line.len() - title.len();
+            if !in_code && (1..=6).contains(&level) && (title.is_empty() || title.starts_with(' '))
+            {
+                self.heading(level, title);
+                after_heading = true;
+            } else if !(line.trim().is_empty() && (after_heading || !self.has_text())) {
+                self.append(line.trim_end());
+                self.append("\n");
+                after_heading = false;
+            }
+        }
+        if self.has_text() && !after_heading {
+            self.append("\n");
+        }
+    }
+
+    fn end_list(&mut self) {
+        if std::mem::take(&mut self.in_list)
+            && let Some(last) = self.sections.last_mut()
+        {
+            last.text.push('\n');
+        }
+    }
+
+    /// Text as it is.
+    pub fn append(&mut self, text: &str) {
+        let room = MAX_TEXT.saturating_sub(self.length);
+        if text.len() >= room {
+            self.warning = Some(format!(
+                "it is too large: only its first {} MiB of text are read",
+                MAX_TEXT >> 20
+            ));
+        }
+        self.length += text.len();
+        let text = &text[..text.floor_char_boundary(room)];
+        if text.is_empty() {
+            return;
+        }
+        match self.sections.last_mut() {
+            Some(last) if !self.starts_section => last.text.push_str(text),
+            _ => self.sections.push(Section {
+                heading: self.heading.clone(),
+                place: self.place.clone(),
+                text: text.into(),
+            }),
+        }
+        self.starts_section = false;
+    }
+}

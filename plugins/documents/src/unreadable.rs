@@ -1,0 +1,70 @@
+//! Why a file gives no document, in words for its owner.
+
+use std::fmt;
+
+use notedock_sdk::Error;
+
+pub type Result<T> = std::result::Result<T, Unreadable>;
+
+#[derive(Debug, PartialEq)]
+pub enum Unreadable {
+    Password,
+    /// By DRM or a certificate.
+    Protected,
+    Damaged(String),
+    /// It has the extension of one format and the contents of this, which is not read.
+    OtherFormat(&'static str),
+    NoText,
+    UnmappedFonts,
+    /// The limit, in bytes.
+    UnpacksTooLarge(u64),
+}
+
+impl Unreadable {
+    pub fn damaged(why: impl fmt::Display) -> Self {
+        Self::Damaged(why.to_string())
+    }
+}
+
+impl fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Password => write!(f, "it is locked with a password. Save a copy without one."),
+            Self::Protected => write!(
+                f,
+                "it is locked with DRM or a certificate. Save a copy without that."
+            ),
+            Self::Damaged(why) => write!(
+                f,
+                "it is damaged: {}. Get another copy.",
+                why.trim_end_matches('.')
+            ),
+            Self::OtherFormat(format) => write!(
+                f,
+                "it is {format}, which is not read. Save it in a newer format."
+            ),
+            Self::NoText => write!(
+                f,
+                "it has no text, and may be only a scan. There is no OCR here, so run one on it first."
+            ),
+            Self::UnmappedFonts => write!(
+                f,
+                "it has no text that can be read: its fonts do not say which characters they draw. There is no OCR here, so run one on it first."
+            ),
+            Self::UnpacksTooLarge(limit) => write!(
+                f,
+                "it is too large: it unpacks to more than {} MiB.",
+                limit >> 20
+            ),
+        }
+    }
+}
+
+impl From<Unreadable> for Error {
+    fn from(why: Unreadable) -> Self {
+        match why {
+            Unreadable::UnpacksTooLarge(_) => Self::too_large(why.to_string()),
+            _ => Self::other(why.to_string()),
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! What each format but PDF and Hangul gives.
+
+use super::*;
+
+#[test]
+fn word_gives_headings_tables_boxes_and_footnotes() {
+    assert_in_order(
+        &text_of("a.docx", file("report.docx")),
+        &[
+            "# Harbour survey\n",
+            "# Costs\n",
+            "estimates[^",
+            "| Work | Weeks | Crew |\n| --- | --- | --- |\n",
+            "| Masonry | 5 | Our own |\n",
+            "The lighthouse stays lit throughout.",
+            "]: The quartermaster supplied the prices.",
+        ],
+    );
+}
+
+/// The same archive, with a word replaced in its names and its parts.
+fn renamed(name: &str, from: &str, to: &str) -> Vec<u8> {
+    let rename = |(name, bytes): (String, Vec<u8>)| {
+        (
+            name.replace(from, to),
+            String::from_utf8_lossy(&bytes).replace(from, to),
+        )
+    };
+    built::zip(
+        &built::unzip(&file(name))
+            .into_iter()
+            .map(rename)
+            .collect::<Vec<_>>(),
+    )
+}
+
+#[test]
+fn office_parts_are_found_by_their_relationships_and_not_their_names() {
+    let word = text_of(
+        "a.docx",
+        renamed("report.docx", "document.xml", "document2.xml"),
+    );
+    assert_has(&word, "Harbour survey");
+    let slides = text_of(
+        "a.pptx",
+        renamed("talk.pptx", "notesSlide2.xml", "notesSlide1.xml"),
+    );
+    assert_in_order(
+        &slides,
+        &[
+            "# Welcome aboard\n",
+            "# Moorings\n",
+            "Forty berths",
+            "Notes: Mention the waiting list.",
+        ],
+    );
+    assert_eq!(slides.matches("waiting list").count(), 1, "{slides}");
+}
+
+#[test]
+fn excel_gives_a_table_for_each_sheet_with_dates_and_comments() {
+    assert_in_order(
+        &text_of("a.xlsx", file("budget.xlsx")),
+        &[
+            "# Income\n\n| Source | Payer |\n| --- | --- |\n| Dues | Skippers |\n",
+            "# Repairs\n",
+            "| Windlass | 2026-03-14 | 1250.5 |\n",
+            "Comment: Ask the chandler first.",
+        ],
+    );
+}
+
+#[test]
+fn a_book_is_read_in_the_order_of_its_spine() {
+    assert_in_order(
+        &text_of("a.epub", built::epub()),
+        &[
+            "# Departure\n",
+            "We left at dawn.",
+            "# Landfall\n",
+            "albatross",
+        ],
+    );
+}
+
+#[test]
+fn html_gives_what_a_reader_sees_in_its_declared_encoding() {
+    let html = "<meta charset=euc-kr><title>Tides</title><style>p { color: red }</style><script>track()</script>\
+        <h2>물때</h2><p>A <b>spring</b> tide costs $5 in tide_table.\
+        <table><tr><td>High<td>06:10<tr><td colspan=2>None</table>";
+    let text = text_of("a.html", encoding_rs::EUC_KR.encode(html).0);
+    assert_eq!(
+        text.trim(),
+        "## 물때\n\nA spring tide costs $5 in tide_table.\n\n| High | 06:10 |\n| --- | --- |\n| None |"
+    );
+}
+
+#[test]
+fn html_that_nests_deeply_is_still_read() {
+    for depth in [190, 3000] {
+        assert_has(
+            &text_of("a.html", "<div>".repeat(depth) + "The bottom"),
+            "The bottom",
+        );
+    }
+}
+
+#[test]
+fn the_encoding_of_plain_text_is_told_from_its_bytes() {
+    let words = "오늘은 항구에서 배를 타고 섬으로 갔다. 바람이 많이 불었다.";
+    let wide = "\u{feff}".encode_utf16().chain(words.encode_utf16());
+    for bytes in [
+        words.as_bytes().to_vec(),
+        encoding_rs::EUC_KR.encode(words).0.into(),
+        wide.flat_map(u16::to_le_bytes).collect(),
+    ] {
+        assert_eq!(text_of("a.txt", bytes).trim(), words);
+    }
+}
+
+#[test]
+fn org_gives_its_title_tags_and_outline() {
+    let world = world_with(&[]);
+    let org = "#+TITLE: Refit\n* Hull :boat:\nSee [[file:paint.org][the paint]].\n** TODO Keel\n\
+               #+begin_src sh\nls *\n#+end_src\n";
+    world.write("docs/a.org", org);
+    let mut client = world.serve(&FLAGS);
+    assert_eq!(
+        client.ok("search", json!({"query": "tag:boat"}))["hits"][0]["title"],
+        "Refit"
+    );
+    assert_eq!(
+        fetch(&mut client, json!({"id": "doc://a.org"})),
+        "# Hull\n\nSee [the paint](file:paint.org).\n## TODO Keel\n\n```sh\nls *\n```\n"
+    );
+}
+
+#[test]
+fn each_evernote_note_is_a_document_with_its_title_tags_and_dates() {
+    let world = world_with(&[]);
+    world.write("docs/a.enex", built::ENEX);
+    let mut client = world.serve(&FLAGS);
+    let hit = &client.ok("search", json!({"query": "tag:sailing"}))["hits"][0];
+    assert_eq!(
+        (&hit["id"], &hit["title"]),
+        (&json!("doc://a.enex/1"), &json!("Packing & stowing"))
+    );
+    assert_has(&hit.to_string(), "2021-03-04T05:06:07Z");
+    let text = fetch(&mut client, json!({"id": hit["id"]}));
+    assert_in_order(&text, &["[x] Oilskins", "[ ] Sextant"]);
+    assert_lacks(&text, "aGlkZGVu");
+    assert_eq!(
+        only_hit(&mut client, "[created:<2020-01-01]").0,
+        "doc://a.enex/2"
+    );
+}
