@@ -38,6 +38,10 @@ examples: build
 quality sets: build
     bash .ci/quality {{ binary }} {{ quote(absolute_path(sets)) }}
 
+# Download the model, check its vectors, and measure the ranking with it
+meaning sets: build
+    bash .ci/meaning {{ binary }} {{ quote(absolute_path(sets)) }}
+
 # Measure against other servers, on a folder of notes and one ten times its size
 bench vault large_vault="" *flags:
     cargo build --release -p notedock -p notedock-bench

@@ -6,7 +6,7 @@ fn main() -> std::io::Result<()> {
     for embedded in ["plugins/dist", "notes", "wit", "host/scaffolds"] {
         println!("cargo::rerun-if-changed={embedded}");
     }
-    for name in ["notes", "sales", "summaries"] {
+    for name in ["notes", "sales", "summaries", "documents"] {
         let hash = Sha256::digest(std::fs::read(format!("plugins/dist/{name}.wasm"))?);
         println!("cargo::rustc-env=SHA256_{name}={}", hex::encode(hash));
     }

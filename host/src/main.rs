@@ -19,6 +19,7 @@ mod install;
 mod invoke;
 mod json;
 mod mcp;
+mod meaning;
 mod messages;
 mod registry;
 mod runtime;

@@ -1,5 +1,6 @@
 //! End-to-end tests: the real binary, with real components, files and databases.
 
+mod documents;
 mod host;
 mod notes;
 mod operator;

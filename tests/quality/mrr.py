@@ -6,6 +6,9 @@ is the mean reciprocal rank of the question's own note in the top ten (MRR@10).
 
 With --sources, the same notes are also dealt out over several vaults, article by article, and the
 host's `search` is asked.
+
+A set may also be {"notes": {path: text}, "questions": [{"query": text, "relevant": [path]}]}. The
+rank is then that of the first relevant note.
 """
 
 import argparse
@@ -27,22 +30,26 @@ MOST_LOST_BY_SPLITTING = 0.01
 class QuestionSet:
     notes: dict[str, tuple[int, str]]
     """By id: the number of its article, and its text."""
-    questions: list[tuple[str, str]]
-    """Each question with the id of the note that answers it."""
+    questions: list[tuple[str, set[str]]]
+    """Each question with the ids of the notes that answer it."""
 
 
 def load(path: Path, whole_articles: bool) -> QuestionSet:
     raw = path.read_bytes()
-    articles = json.loads(lzma.decompress(raw) if path.suffix == ".xz" else raw)["data"]
+    data = json.loads(lzma.decompress(raw) if path.suffix == ".xz" else raw)
     result = QuestionSet({}, [])
-    for number, article in enumerate(articles):
+    for number, (name, text) in enumerate(data.get("notes", {}).items()):
+        result.notes[Path(name).stem] = (number, text)
+    for one in data.get("questions", []):
+        result.questions.append((one["query"], {Path(name).stem for name in one["relevant"]}))
+    for number, article in enumerate(data.get("data", [])):
         paragraphs = article["paragraphs"]
         for group in [paragraphs] if whole_articles else [[one] for one in paragraphs]:
             text = "\n\n".join(paragraph["context"] for paragraph in group) + "\n"
             letters = hashlib.sha256(text.encode()).digest()[:12]
             note = "".join(chr(ord("a") + byte % 26) for byte in letters)
             result.notes[note] = (number, text)
-            result.questions += [(qa["question"], note) for one in group for qa in one["qas"]]
+            result.questions += [(qa["question"], {note}) for one in group for qa in one["qas"]]
     return result
 
 
@@ -99,6 +106,9 @@ def serve(options: argparse.Namespace, data: QuestionSet, sources: int, scratch:
     file.parent.mkdir(exist_ok=True)
     file.write_text(config)
     flags = ["--config", str(file), "--state-dir", str(options.state)]
+    if options.model:
+        flags += ["--model", str(options.model)]
+        subprocess.run([options.binary, "index", *flags], check=True, stdout=subprocess.DEVNULL)
     return Server([str(options.binary), "serve", *flags])
 
 
@@ -107,9 +117,10 @@ def measure(options: argparse.Namespace, name: str, data: QuestionSet, sources: 
     tool = "search" if sources > 1 else "search_notes"
     with tempfile.TemporaryDirectory() as scratch:
         server = serve(options, data, sources, Path(scratch))
-        answers = [(server.search(tool, question), note) for question, note in questions]
+        answers = [(server.search(tool, question), notes) for question, notes in questions]
         server.close()
-    ranks = [hits.index(note) + 1 for hits, note in answers if note in hits]
+    places = [[rank for rank, hit in enumerate(hits, 1) if hit in notes] for hits, notes in answers]
+    ranks = [found[0] for found in places if found]
     score = sum(1 / rank for rank in ranks) / len(questions)
     print(
         f"{name}{f' in {sources} sources' if sources > 1 else ''}: MRR@{TOP} {score:.4f}, "
@@ -130,6 +141,7 @@ def main() -> None:
     parser.add_argument(
         "--plugin", type=Path, help="a notes.wasm to use instead of the bundled one"
     )
+    parser.add_argument("--model", type=Path, help="a model's folder, to search by meaning too")
     parser.add_argument("--sources", type=int, default=1, metavar="N", help="also split N ways")
     parser.add_argument("--at-least", type=float, default=0, metavar="MRR", help="fail below this")
     options = parser.parse_args()

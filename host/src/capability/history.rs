@@ -2,7 +2,7 @@
 
 use super::{Call, Imports};
 use crate::{
-    history::{self, Action, Author, Change, Recorder, Undo},
+    history::{self, Action, Author, Change, Recorder, Turn, Undo},
     scope::FolderScope,
     text,
     wit::{
@@ -48,6 +48,7 @@ impl From<&Change> for wit::Change {
             files: files.collect(),
             undoes: change.undoes.iter().map(i64::to_string).collect(),
             undone: change.undone,
+            interrupted: change.interrupted,
         }
     }
 }
@@ -65,6 +66,19 @@ impl Call {
         }
         facts.bytes_written = total;
         Ok(())
+    }
+
+    /// Keeps the plugin's other calls from writing while the result lives, unless this call has the
+    /// turn already.
+    pub(super) fn turn(&self) -> Result<Option<Turn>, Error> {
+        if self.run.change().as_ref().is_some_and(Recorder::has_turn) {
+            return Ok(None);
+        }
+        let wait = |file: &std::fs::File| self.run.lock(file, Instant::now() + self.limits.time);
+        self.services
+            .history
+            .turn(&self.scope.effective().name, wait)
+            .map(Some)
     }
 
     pub(super) fn with_change<T>(&self, act: impl FnOnce(&mut Recorder) -> T) -> T {
@@ -107,6 +121,15 @@ impl Imports {
             call.services.history.settle(plugin, |marker| {
                 call.run.lock(marker, Instant::now() + call.limits.time)
             });
+        }
+    }
+
+    /// For the rest of the call.
+    fn take_turn(&mut self) {
+        if let Some(turn) = self.call.turn().transpose() {
+            self.call.with_change(|recorder| recorder.keep_turn(turn));
+            // Whoever had it before may have been killed.
+            self.call.services.history.settle(None, |_| Ok(false));
         }
     }
 
@@ -197,6 +220,7 @@ impl Imports {
         let diff = history::diff(history, &change, true, DIFF_BYTES)?;
         if !dry_run {
             change.steps.iter().try_for_each(|_| call.charge(0))?;
+            let _turn = call.turn()?;
             call.with_change(|recorder| undo.apply(recorder))?;
         }
         Ok(Undone {
@@ -209,6 +233,7 @@ impl Imports {
 impl Host for Imports {
     async fn all_or_nothing(&mut self) -> Result<()> {
         self.leave_event_loop().await;
+        self.take_turn();
         self.call.with_change(|recorder| recorder.make_whole());
         Ok(())
     }
@@ -240,6 +265,9 @@ impl Host for Imports {
         dry_run: bool,
     ) -> Result<Result<Undone, Error>> {
         self.reach_files().await;
+        if !dry_run {
+            self.take_turn();
+        }
         self.answer(self.undo_change(&need, id.as_deref(), dry_run))
     }
 }

@@ -1,7 +1,10 @@
 //! `connect`: the config that has an MCP client start notedock.
 
 use super::{Options, output, samples};
-use crate::{config::Config, install::config_file::path_text};
+use crate::{
+    config::{Config, RootsMode},
+    install::config_file::path_text,
+};
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use serde_json::json;
@@ -12,7 +15,7 @@ const MORE: &str = "\
 The config goes to standard output, and where to put it to standard error. No file is changed.
 
 Example:
-  notedock connect vscode --notes ~/notes --write --roots ignore";
+  notedock connect vscode --notes ~/notes --write";
 
 #[derive(Args)]
 #[command(after_help = MORE)]
@@ -29,6 +32,7 @@ enum Client {
     Vscode,
     Cursor,
     Codex,
+    Gemini,
 }
 
 impl Connect {
@@ -36,6 +40,15 @@ impl Connect {
         // A mistake is far easier to see here than in a client's log.
         let config = options.clone().settle()?.read_config()?;
         let program = std::env::current_exe().context("cannot tell where notedock is")?;
+        // Most clients' roots lie away from people's notes, and `serve` would then refuse every call.
+        let roots = options
+            .roots
+            .clone()
+            .or_else(|| config.roots.is_none().then(|| "narrow".into()));
+        let options = &Options {
+            roots,
+            ..options.clone()
+        };
         let (program, args) = (path_text(&program)?, serve_args(options)?);
         output::note(&format!("{}\n", self.client.place()));
         self.client.print(program, &args);
@@ -50,9 +63,11 @@ fn serve_args(options: &Options) -> Result<Vec<&str>> {
     let Options {
         notes,
         write,
+        documents,
         sales,
         report_template,
         plugins,
+        model,
         config,
         state_dir,
         roots,
@@ -61,9 +76,11 @@ fn serve_args(options: &Options) -> Result<Vec<&str>> {
     let mut args = vec!["serve"];
     for (flag, path) in [
         ("--notes", notes),
+        ("--documents", documents),
         ("--sales", sales),
         ("--report-template", report_template),
         ("--plugins", plugins),
+        ("--model", model),
         ("--config", config),
         ("--state-dir", state_dir),
     ] {
@@ -98,6 +115,9 @@ impl Client {
                 "Merge this into ~/.cursor/mcp.json, or into .cursor/mcp.json for one project:"
             }
             Self::Codex => "Add this to ~/.codex/config.toml:",
+            Self::Gemini => {
+                "Merge this into ~/.gemini/settings.json, or into .gemini/settings.json for one project:"
+            }
         }
     }
 
@@ -105,7 +125,7 @@ impl Client {
         let plain = json!({"command": program, "args": args});
         let typed = json!({"type": "stdio", "command": program, "args": args});
         let text = match self {
-            Self::ClaudeDesktop => {
+            Self::ClaudeDesktop | Self::Gemini => {
                 return output::json(&json!({"mcpServers": {"notedock": plain}}));
             }
             Self::Cursor => return output::json(&json!({"mcpServers": {"notedock": typed}})),
@@ -129,13 +149,16 @@ impl Client {
     fn advice(self, options: &Options, config: &Config, args: &[&str]) -> Vec<String> {
         let mut advice: Vec<String> = vec![];
         let mut grants = config.entries.iter().map(|entry| &entry.grants);
-        let sends_project = matches!(self, Self::ClaudeCode | Self::Vscode | Self::Cursor);
+        let sends_project = matches!(
+            self,
+            Self::ClaudeCode | Self::Vscode | Self::Cursor | Self::Gemini
+        );
         if sends_project {
             advice.push(
-                if config.ignore_roots {
-                    IGNORED
-                } else {
-                    ENFORCED
+                match config.roots {
+                    Some(RootsMode::Enforce) => ENFORCED,
+                    Some(RootsMode::Narrow) | None => NARROWED,
+                    Some(RootsMode::Ignore) => IGNORED,
                 }
                 .into(),
             );
@@ -175,7 +198,12 @@ const ENFORCED: &str = "\
 Roots: this client sends the open project as its root, and plugins reach only what is both granted
 and under a root. Notes that lie outside the project are then out of reach. Choose one:
   - Keep this, and add the notes folder to the workspace (in Claude Code, /add-dir) when you want it.
-  - Run this command again with --roots ignore, so that the grants alone decide, in every project.";
+  - Run this command again with --roots narrow, so that only a project inside the notes limits them.";
+
+const NARROWED: &str = "\
+Roots: this client sends the open project as its root. With --roots narrow, a project inside your notes
+limits the assistant to that part, and any other leaves them all in reach. With --roots enforce, only
+what lies under a root would be, and with --roots ignore, roots would never matter.";
 
 const IGNORED: &str = "\
 Roots: this client sends the open project as its root, but roots are ignored, so all that is granted

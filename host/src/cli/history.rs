@@ -201,6 +201,12 @@ impl TakeBack {
             }
         };
         ensure!(!changes.is_empty(), "there is nothing to undo");
+        let plugins: std::collections::BTreeSet<_> =
+            changes.iter().map(|change| &change.plugin).collect();
+        let turns = plugins
+            .into_iter()
+            .map(|plugin| history.turn(plugin, |lock| lock.lock().map(|()| true)));
+        let _turns = turns.collect::<Result<Vec<_>, _>>().map_err(failed)?;
         let undo = Undo::plan(&history, &changes).map_err(failed)?;
         for change in &changes {
             show(&history, change, self.dry_run.then_some(true))?;

@@ -6,11 +6,19 @@ use super::{
     serve::counted,
 };
 use crate::{
-    dispatch::await_index, invoke::Caller, runtime::Purpose, scope::Roots, text::one_line,
+    capability::index::PROGRESS_INTERVAL,
+    dispatch::{Dispatcher, await_index},
+    invoke::Caller,
+    messages::Notice,
+    runtime::Purpose,
+    scope::Roots,
+    sources::Source,
+    text::one_line,
 };
 use anyhow::Result;
 use clap::Args;
-use std::process::ExitCode;
+use std::{process::ExitCode, sync::Arc};
+use tokio::time::timeout;
 
 #[derive(Args)]
 pub struct Index {
@@ -43,8 +51,11 @@ impl Index {
             .filter(|plugin| plugin.is_source())
             .collect();
         if plugins.is_empty() {
-            output::say("There is no source to index. Give --notes, or add a plugin.");
+            output::say(
+                "There is no source to index. Give --notes or --documents, or add a plugin.",
+            );
         }
+        let mut indexed_sources = vec![];
         for plugin in plugins {
             let (sender, notices) = tokio::sync::mpsc::channel(256);
             let caller = Caller {
@@ -95,10 +106,54 @@ impl Index {
                     "{name} could not be listed, and is as it was: {why}"
                 )));
             }
+            indexed_sources.push((name, source));
+        }
+        // Last, so that every source can be searched by words meanwhile.
+        for (name, source) in indexed_sources {
+            failed |= !embed(&dispatcher, name, &source).await;
         }
         Waiting::new()
             .on(Some(&dispatcher), None, dispatcher.finish())
             .await;
         Ok(ExitCode::from(u8::from(failed)))
     }
+}
+
+/// Gives the source's documents their vectors, if there is a model. False if that failed.
+async fn embed(dispatcher: &Arc<Dispatcher>, name: &str, source: &Source) -> bool {
+    let (sender, notices) = tokio::sync::mpsc::channel(256);
+    let work = async {
+        let mut status = source.start_embedding().await?;
+        while timeout(PROGRESS_INTERVAL, status.wait_for(|now| !now.is_working()))
+            .await
+            .is_err()
+        {
+            let now = status.borrow();
+            let (done, total) = ((now.total - now.missing) as f64, Some(now.total as f64));
+            sender
+                .try_send(Notice::Progress {
+                    done,
+                    total,
+                    message: Some(format!("Embedding {name}")),
+                })
+                .ok();
+        }
+        Some(status.borrow().clone())
+    };
+    let Some(status) = Waiting::new()
+        .on(Some(dispatcher), Some(notices), work)
+        .await
+    else {
+        return true;
+    };
+    match &status.error {
+        Some(why) => output::error(&one_line(&format!(
+            "{name} cannot be searched by meaning: {why}"
+        ))),
+        None => output::say(&format!(
+            "{name}: ready for search by meaning; {} embedded now",
+            counted(status.embedded, "passage")
+        )),
+    }
+    status.error.is_none()
 }

@@ -6,6 +6,7 @@ mod doctor;
 mod history;
 mod index;
 mod list;
+mod model;
 mod options;
 mod output;
 mod plugin;
@@ -54,6 +55,9 @@ enum Command {
     Prompt(request::Prompt),
     /// Bring every source's index up to date, and name the files that were skipped
     Index(index::Index),
+    /// Turn search by meaning on or off
+    #[command(subcommand)]
+    Model(model::Command),
     /// List what plugins have changed in your files
     History(history::Log),
     /// Take a change back, or all that a plugin did since a time
@@ -121,6 +125,7 @@ fn run(Cli { command, options }: Cli) -> Result<ExitCode> {
             Command::Read(read) => read.run(options).await,
             Command::Prompt(prompt) => prompt.run(options).await,
             Command::Index(index) => index.run(options).await,
+            Command::Model(model) => model.run(options),
             Command::History(log) => log.run(&options),
             Command::Undo(undo) => undo.run(&options),
             Command::Plugin(plugin) => plugin.run(options).await,

@@ -1,7 +1,7 @@
 //! One `[plugins.NAME]` table.
 
 use super::{
-    Ask, Bundled, DatabaseGrant, Entry, Excludes, FolderGrant, Limits, Origin, Secret,
+    Ask, Bundled, DatabaseGrant, Entry, Excludes, FolderGrant, Limits, Origin, RootsMode, Secret,
     parse_origin,
     reader::{Fields, Node},
 };
@@ -16,7 +16,11 @@ use std::{
 /// written but cannot be honoured now.
 type Read<T> = Option<Result<T, String>>;
 
-pub fn read(node: &Node<'_>, limits: Limits, bundled: &'static [Bundled]) -> Option<Entry> {
+pub fn read(
+    node: &Node<'_>,
+    (limits, document_limits): (Limits, Limits),
+    bundled: &'static [Bundled],
+) -> Option<Entry> {
     let fields = node.fields(&[
         "bundled",
         "file",
@@ -36,6 +40,7 @@ pub fn read(node: &Node<'_>, limits: Limits, bundled: &'static [Bundled]) -> Opt
     let origin = origin(node, &fields, bundled);
     // The rest is read even without an origin, so that its mistakes are reported in the same go.
     let stand_in = origin.clone().unwrap_or(Origin::Dropped(PathBuf::new()));
+    let limits = Limits::of(&stand_in, limits, document_limits);
     let mut entry = Entry::new(node.key, stand_in, limits.with(fields.get("limits")));
     entry.enabled = fields.flag("enabled").unwrap_or(true);
     entry.prefix = fields
@@ -133,8 +138,8 @@ fn ask(node: &Node<'_>, name: &str) -> Option<Ask> {
     node.expect(Ask::named(name), &problem)
 }
 
-pub fn ignore_roots(fields: &Fields<'_>) -> Option<bool> {
-    Some(fields.get("roots")?.choice(&["enforce", "ignore"])? == "ignore")
+pub fn roots(fields: &Fields<'_>) -> Option<RootsMode> {
+    RootsMode::named(fields.get("roots")?.choice(&RootsMode::NAMES)?)
 }
 
 fn path_in(node: &Node<'_>, fields: &Fields<'_>) -> Option<PathBuf> {
@@ -161,7 +166,7 @@ fn folder(node: &Node<'_>) -> Read<Arc<FolderGrant>> {
         write: fields.flag("write").unwrap_or(false),
         exclude: exclude.unwrap_or_default(),
         hidden,
-        ignore_roots: ignore_roots(&fields),
+        roots: roots(&fields),
         poll: fields.flag("poll").unwrap_or(false),
         ..FolderGrant::default()
     };
@@ -189,14 +194,11 @@ fn database(node: &Node<'_>) -> Read<DatabaseGrant> {
         return Some(DatabaseGrant::of(&node.path()?));
     }
     let fields = node.fields(&["path", "immutable", "roots"]);
-    let (immutable, ignore_roots) = (
-        fields.flag("immutable") == Some(true),
-        ignore_roots(&fields),
-    );
+    let (immutable, roots) = (fields.flag("immutable") == Some(true), roots(&fields));
     let grant = DatabaseGrant::of(&path_in(node, &fields)?);
     Some(grant.map(|grant| DatabaseGrant {
         immutable,
-        ignore_roots,
+        roots,
         ..grant
     }))
 }

@@ -43,6 +43,7 @@ pub fn parse(text: &str, file: &Path, bundled: &'static [Bundled]) -> Result<Con
         "roots",
         "samples",
         "plugins_dir",
+        "model",
         "audit_log",
         "limits",
         "plugins",
@@ -50,6 +51,7 @@ pub fn parse(text: &str, file: &Path, bundled: &'static [Bundled]) -> Result<Con
         "http",
     ]);
     let limits = Limits::default().with(top.get("limits"));
+    let document_limits = Limits::for_documents().with(top.get("limits"));
     let entries = top.named("plugins");
     let config = Config {
         file: file.into(),
@@ -57,17 +59,19 @@ pub fn parse(text: &str, file: &Path, bundled: &'static [Bundled]) -> Result<Con
             .get("lang")
             .and_then(|node| node.choice(&["en", "ko"]))
             .map(String::from),
-        ignore_roots: entry::ignore_roots(&top).unwrap_or(false),
+        roots: entry::roots(&top),
         samples: top.flag("samples"),
         plugins_dir: top.get("plugins_dir").and_then(|node| node.path()),
+        model: top.get("model").and_then(|node| node.path()),
         audit_log: top.get("audit_log").and_then(|node| node.path()),
         entries: entries
             .iter()
-            .filter_map(|node| entry::read(node, limits, bundled))
+            .filter_map(|node| entry::read(node, (limits, document_limits), bundled))
             .collect(),
         tokens: top.named("tokens").iter().filter_map(token).collect(),
         http: top.get("http").map(|node| http(&node)).unwrap_or_default(),
         limits,
+        document_limits,
         inputs: reader.inputs.take(),
         secret_files: reader.secret_files.take(),
         protected: vec![],
@@ -75,6 +79,8 @@ pub fn parse(text: &str, file: &Path, bundled: &'static [Bundled]) -> Result<Con
     let mut mistakes = reader.mistakes.take();
     if !mistakes.is_empty() {
         mistakes.sort();
+        // `limits` is read twice.
+        mistakes.dedup();
         let lines: Vec<_> = mistakes.into_iter().map(|(_, line)| line).collect();
         bail!("{}", lines.join("\n"));
     }

@@ -27,7 +27,7 @@ pub struct FolderGrant {
     /// Names that start with a dot and are in reach all the same, and paths of hidden files that may be read.
     pub hidden: Vec<String>,
     /// None follows the config's `roots`.
-    pub ignore_roots: Option<bool>,
+    pub roots: Option<RootsMode>,
     /// For network drives, where the system reports no changes.
     pub poll: bool,
     /// The built-in samples live in the state folder, and are not user files.
@@ -39,8 +39,28 @@ pub struct DatabaseGrant {
     /// Resolved.
     pub path: PathBuf,
     pub immutable: bool,
-    pub ignore_roots: Option<bool>,
+    pub roots: Option<RootsMode>,
     pub sample: bool,
+}
+
+/// What the client's roots do to a grant. A root inside it narrows it, unless they are ignored.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum RootsMode {
+    /// Roots that lie elsewhere, or are not given, leave nothing.
+    #[default]
+    Enforce,
+    /// Such roots leave all of it.
+    Narrow,
+    Ignore,
+}
+
+impl RootsMode {
+    pub const NAMES: [&str; 3] = ["enforce", "narrow", "ignore"];
+
+    pub fn named(name: &str) -> Option<Self> {
+        let place = Self::NAMES.iter().position(|own| *own == name)?;
+        Some([Self::Enforce, Self::Narrow, Self::Ignore][place])
+    }
 }
 
 /// A kind of question to the client.

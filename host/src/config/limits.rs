@@ -1,6 +1,6 @@
 //! The limits on a plugin, with their defaults. docs/config.md explains each.
 
-use super::reader::Node;
+use super::{Origin, reader::Node};
 use std::time::Duration;
 
 /// Declares each limit once: its field, its key in the config, how it is read, and its default.
@@ -55,4 +55,26 @@ limits! {
     handles: usize = 1024, |node| node.count(8..=1_000_000);
     log_rate: usize = 100, |node| node.count(1..=1_000_000);
     concurrent_calls: usize = 8, |node| node.count(1..=64);
+}
+
+impl Limits {
+    /// The defaults of the bundled documents plugin. Its files are far larger than notes, and a
+    /// parser holds one whole.
+    pub(super) fn for_documents() -> Self {
+        Self {
+            time: Duration::from_secs(120),
+            memory: 1024 * MIB,
+            result_size: 128 * MIB,
+            file_size: 128 * MIB,
+            ..Self::default()
+        }
+    }
+
+    /// Which of the two an entry starts from.
+    pub fn of(origin: &Origin, common: Self, documents: Self) -> Self {
+        match origin {
+            Origin::Bundled(plugin) if plugin.name == "documents" => documents,
+            _ => common,
+        }
+    }
 }

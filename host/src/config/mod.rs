@@ -11,7 +11,7 @@ mod reader;
 pub use dropped::name_of;
 pub use excludes::{Excludes, fold_path};
 pub use file::{expand_home, parse, read};
-pub use grants::{Ask, DatabaseGrant, FolderGrant, Grants, Secret, parse_origin};
+pub use grants::{Ask, DatabaseGrant, FolderGrant, Grants, RootsMode, Secret, parse_origin};
 pub use limits::Limits;
 
 use std::{
@@ -24,13 +24,17 @@ pub struct Config {
     /// The config file, whether or not it exists.
     pub file: PathBuf,
     pub lang: Option<String>,
-    /// Whether grants follow the client's roots, where they do not say.
-    pub ignore_roots: bool,
+    /// For the grants that do not say.
+    pub roots: Option<RootsMode>,
     pub samples: Option<bool>,
     pub plugins_dir: Option<PathBuf>,
+    /// The folder of the model for search by meaning.
+    pub model: Option<PathBuf>,
     pub entries: Vec<Entry>,
     /// The limits of the server, and of each plugin that does not set its own.
     pub limits: Limits,
+    /// The same for the bundled documents plugin, which has higher defaults.
+    pub document_limits: Limits,
     pub tokens: Vec<Arc<Token>>,
     pub http: Http,
     pub audit_log: Option<PathBuf>,

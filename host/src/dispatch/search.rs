@@ -9,24 +9,37 @@ use super::{
     documents::{ask_engine, timestamp},
 };
 use crate::{
-    capability::index::{IndexSource, Indexed, convert::milliseconds},
+    capability::index::{
+        Embedding, IndexSource, Indexed,
+        convert::{milliseconds, remarks},
+    },
     invoke::{Caller, Failure, Reply},
     registry::{Plugin, Problem, View, convert},
     runtime::Purpose,
-    search::{Filter, Request},
+    search::{Filter, Meaning, Mode, Request},
     text,
     wit::{Error, note_source::Hit},
 };
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use std::sync::Arc;
 
 const DEFAULT_LIMIT: usize = 20;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Search {
     query: String,
     limit: usize,
     after_ms: Option<i64>,
+    mode: Mode,
+    /// A plugin's name, and its own URI of a document.
+    like: Option<(String, String)>,
+}
+
+/// What the caller should know about the hits.
+#[derive(Default)]
+struct Remarks {
+    notices: Vec<String>,
+    fields: Map<String, Value>,
 }
 
 /// What one source brings to a search.
@@ -42,16 +55,16 @@ impl Dispatcher {
         let search = Search {
             query: query.into(),
             limit: DEFAULT_LIMIT,
-            after_ms: None,
+            ..Search::default()
         };
-        let (hits, notices) = match self
+        let (hits, remarks) = match self
             .ask(&snapshot.view(&caller.token), caller, plugin, &search)
             .await?
         {
-            Answer::Hits(hits) => (hits, vec![]),
-            Answer::Index(indexed) => pooled(caller, vec![(plugin, indexed)], search).await?,
+            Answer::Hits(hits) => (hits, Remarks::default()),
+            Answer::Index(indexed) => self.pooled(caller, vec![(plugin, indexed)], search).await?,
         };
-        Ok(with_notices(convert::wrap("hits", hits), &notices))
+        Ok(remarks.add_to(convert::wrap("hits", hits)))
     }
 
     pub(super) async fn search(
@@ -64,7 +77,26 @@ impl Dispatcher {
             .as_u64()
             .map_or(DEFAULT_LIMIT, |limit| limit as usize);
         let days = arguments["days"].as_i64();
+        let like = match arguments["like"]
+            .as_str()
+            .filter(|id| !id.trim().is_empty())
+        {
+            Some(id) => {
+                let plugin = self.owner_of(view, caller, id)?;
+                if !plugin.code.exports.document_source {
+                    let why = format!(
+                        "`like` cannot be used with {}, which keeps its own index. Search for some of the note's words.",
+                        plugin.name()
+                    );
+                    return Err(Error::InvalidArgument(why).into());
+                }
+                Some((plugin.name().to_owned(), plugin.inward(id)))
+            }
+            None => None,
+        };
         let search = Search {
+            mode: serde_json::from_value(arguments["mode"].clone()).unwrap_or_default(),
+            like,
             query: arguments["query"]
                 .as_str()
                 .unwrap_or_default()
@@ -78,6 +110,7 @@ impl Dispatcher {
             .plugins()
             .map(Arc::as_ref)
             .filter(|plugin| plugin.is_source())
+            .filter(|plugin| search.like.is_none() || plugin.code.exports.document_source)
             .collect();
         if sources
             .iter()
@@ -114,13 +147,13 @@ impl Dispatcher {
                 format!("{} could not start: {why}", entry.name),
             ));
         }
-        let mut notices = vec![];
+        let mut remarks = Remarks::default();
         if let Some(place) = pooled_list {
             let names: Vec<_> = indexes.iter().map(|(source, _)| source.name()).collect();
-            match pooled(caller, indexes, search.clone()).await {
+            match self.pooled(caller, indexes, search.clone()).await {
                 Ok((hits, said)) => {
                     lists.insert(place, hits);
-                    notices = said;
+                    remarks = said;
                 }
                 Err(error) if lists.is_empty() => return Err(error.into()),
                 Err(error) => failed.extend(
@@ -148,7 +181,7 @@ impl Dispatcher {
             .flat_map(|hits| hits.into_iter().enumerate())
             .collect();
         match search.query.as_str() {
-            "" => ranked.sort_by(|a, b| {
+            "" if search.like.is_none() => ranked.sort_by(|a, b| {
                 b.1["lastModified"]
                     .as_str()
                     .cmp(&a.1["lastModified"].as_str())
@@ -157,10 +190,7 @@ impl Dispatcher {
         }
         let more = ranked.len() > limit;
         let hits: Value = ranked.into_iter().take(limit).map(|(_, hit)| hit).collect();
-        Ok(with_notices(
-            json!({"hits": hits, "more": more, "failed": failed}),
-            &notices,
-        ))
+        Ok(remarks.add_to(json!({"hits": hits, "more": more, "failed": failed})))
     }
 
     async fn ask_in_time(
@@ -207,6 +237,7 @@ impl Dispatcher {
             query,
             limit,
             after_ms,
+            ..
         } = search.clone();
         let invocation = self.invocation(view, caller, plugin, ("search", ""));
         let hits = invocation.reply(
@@ -226,74 +257,128 @@ impl Dispatcher {
                 .unwrap_or_default(),
         ))
     }
-}
 
-/// The hits of these sources in one ranking, and what the caller should know about them.
-async fn pooled(
-    caller: &Caller,
-    sources: Vec<(&Plugin, Arc<Indexed>)>,
-    search: Search,
-) -> Result<(Vec<Value>, Vec<String>), Error> {
-    let time = sources
-        .iter()
-        .map(|(plugin, _)| plugin.entry.limits.time)
-        .max()
-        .unwrap_or_default();
-    let indexes = sources.iter().map(|(_, indexed)| indexed.clone()).collect();
-    let results = ask_engine(indexes, move |corpus| {
-        let modified = search
-            .after_ms
-            .map(|ms| (ms + 1).saturating_mul(1_000_000)..i64::MAX);
-        let filter = Filter {
-            modified,
-            ..Filter::default()
+    /// The sources' vectors as those of one corpus, and what they lack.
+    async fn meaning(
+        &self,
+        caller: &Caller,
+        plugins: impl Iterator<Item = &Plugin>,
+        mode: Mode,
+    ) -> (Option<Meaning>, Vec<String>) {
+        let sources: Vec<_> = plugins
+            .filter_map(|plugin| Some((plugin.name(), self.sources.get(plugin, &caller.roots)?)))
+            .collect();
+        let embeddings: Vec<_> = sources
+            .iter()
+            .map(|(_, source)| Embedding::for_search(&**source, mode))
+            .collect();
+        let embeddings = futures::future::join_all(embeddings).await;
+        let mut notices = vec![];
+        for ((name, _), Embedding { meaning, notice }) in sources.iter().zip(&embeddings) {
+            // What is wrong with the model is so for all of them.
+            notices.extend(notice.iter().map(|notice| {
+                if meaning.is_some() {
+                    format!("{name}: {notice}")
+                } else {
+                    notice.clone()
+                }
+            }));
+        }
+        notices.dedup();
+        (
+            Meaning::pooled(embeddings.into_iter().map(|one| one.meaning).collect()),
+            notices,
+        )
+    }
+
+    /// The hits of these sources in one ranking.
+    async fn pooled(
+        &self,
+        caller: &Caller,
+        sources: Vec<(&Plugin, Arc<Indexed>)>,
+        search: Search,
+    ) -> Result<(Vec<Value>, Remarks), Error> {
+        let plugins: Vec<&Plugin> = sources.iter().map(|(plugin, _)| *plugin).collect();
+        let like = match search.like {
+            Some((name, uri)) => {
+                let source = plugins.iter().position(|plugin| plugin.name() == name);
+                Some((
+                    source.ok_or_else(|| {
+                        Error::Other(format!("{name}, which `like` names, did not answer"))
+                    })?,
+                    uri,
+                ))
+            }
+            None => None,
         };
-        corpus.search(&Request {
-            query: &search.query,
-            filter,
-            offset: 0,
-            limit: search.limit,
-        })
-    });
-    let results = tokio::time::timeout(time, results).await.map_err(|_| {
+        let (meaning, lacks) = self.meaning(caller, plugins.into_iter(), search.mode).await;
+
+        let time = sources
+            .iter()
+            .map(|(plugin, _)| plugin.entry.limits.time)
+            .max()
+            .unwrap_or_default();
+        let indexes = sources.iter().map(|(_, indexed)| indexed.clone()).collect();
+        let results = ask_engine(indexes, move |corpus| {
+            let modified = search
+                .after_ms
+                .map(|ms| (ms + 1).saturating_mul(1_000_000)..i64::MAX);
+            let filter = Filter {
+                modified,
+                ..Filter::default()
+            };
+            corpus.search(&Request {
+                query: &search.query,
+                filter,
+                offset: 0,
+                limit: search.limit,
+                mode: search.mode,
+                like: like.as_ref().map(|(source, uri)| (*source, uri.as_str())),
+                meaning: meaning.as_ref(),
+            })
+        });
+        let results = tokio::time::timeout(time, results).await.map_err(|_| {
         Error::Other(format!(
             "the search was stopped after {time:?} (limits.time). Add a word or a tag to narrow it."
         ))
     })??;
-    let hits = results.hits.into_iter().filter_map(|hit| {
-        let (entry, snippet) = (hit.entry, hit.snippet);
-        let (plugin, modified_ms) = (sources[entry.source].0, milliseconds(entry.modified));
-        let mut shape = shape(
-            plugin,
-            Hit {
-                uri: entry.uri,
-                title: entry.title,
-                snippet,
-                modified_ms,
-            },
-        )?;
-        for (key, label) in [("heading", hit.heading), ("place", hit.place)] {
-            if let Some(label) = label {
-                shape[key] = label.into();
+        let fields = remarks(&results);
+        let hits = results.hits.into_iter().filter_map(|hit| {
+            let (entry, snippet) = (hit.entry, hit.snippet);
+            let (plugin, modified_ms) = (sources[entry.source].0, milliseconds(entry.modified));
+            let mut shape = shape(
+                plugin,
+                Hit {
+                    uri: entry.uri,
+                    title: entry.title,
+                    snippet,
+                    modified_ms,
+                },
+            )?;
+            for (key, label) in [("heading", hit.heading), ("place", hit.place)] {
+                if let Some(label) = label {
+                    shape[key] = label.into();
+                }
             }
+            shape["matched"] = json!(hit.matched);
+            plugin.vet(&mut shape).ok().map(|()| shape)
+        });
+        let (hits, mut notices) = (hits.collect(), [results.notices, lacks].concat());
+        for (plugin, indexed) in &sources {
+            let name = plugin.name();
+            if plugin.scope(&caller.roots, true).is_narrowed() {
+                notices.push(format!(
+                    "{name}: The client's roots leave out a part of it."
+                ));
+            }
+            notices.extend(
+                indexed
+                    .notice()
+                    .map(|notice| format!("{name}: {}", plugin.redacted(notice))),
+            );
         }
-        plugin.vet(&mut shape).ok().map(|()| shape)
-    });
-    let (hits, mut notices) = (hits.collect(), results.notices);
-    for (plugin, indexed) in &sources {
-        let name = plugin.name();
-        if plugin.scope(&caller.roots, true).is_narrowed() {
-            notices.push(format!(
-                "{name}: The client's roots leave out a part of it."
-            ));
-        }
-        notices.extend(
-            indexed
-                .notice()
-                .map(|notice| format!("{name}: {}", plugin.redacted(notice))),
-        );
+        Ok((hits, Remarks { notices, fields }))
     }
-    Ok((hits, notices))
 }
 
 /// None for a hit under a URI that is not the plugin's own.
@@ -306,9 +391,14 @@ fn shape(plugin: &Plugin, hit: Hit) -> Option<Value> {
     }))
 }
 
-fn with_notices(mut reply: Value, notices: &[String]) -> Value {
-    if !notices.is_empty() {
-        reply["notice"] = notices.join(" ").into();
+impl Remarks {
+    fn add_to(self, mut reply: Value) -> Value {
+        for (name, value) in self.fields {
+            reply[name] = value;
+        }
+        if !self.notices.is_empty() {
+            reply["notice"] = self.notices.join(" ").into();
+        }
+        reply
     }
-    reply
 }

@@ -1,4 +1,4 @@
-//! What only some systems can tell about a file or a folder.
+//! What only some systems can do for a file, a folder or a thread.
 
 use std::{fs::File, os::unix::fs::MetadataExt, path::Path};
 
@@ -136,5 +136,18 @@ impl Mounts {
 
     pub async fn changed(&self) {
         std::future::pending().await
+    }
+}
+
+/// Has the calling thread, and those that it starts, give way to other work.
+pub fn lower_thread_priority() {
+    // Linux keeps the niceness for each thread.
+    #[cfg(target_os = "linux")]
+    rustix::process::setpriority_process(None, 19).ok();
+    #[cfg(target_os = "macos")]
+    #[expect(unsafe_code, reason = "no safe wrapper has it")]
+    // SAFETY: it takes only numbers.
+    unsafe {
+        libc::pthread_set_qos_class_self_np(libc::qos_class_t::QOS_CLASS_UTILITY, 0);
     }
 }

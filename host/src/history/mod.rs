@@ -25,6 +25,8 @@ pub use undo::Undo;
 use crate::{disk, folder::durable::Scratch, text, wit::Error};
 use parking_lot::Mutex;
 use std::{
+    fs::{self, File},
+    io,
     path::{Path, PathBuf},
     sync::{
         Arc,
@@ -38,6 +40,12 @@ use store::Store;
 pub const USER: &str = "(user)";
 /// How long the end of the process waits for changes to be rolled back. The next start finishes the rest.
 const CLOSING_TIME: Duration = Duration::from_secs(20);
+
+/// The sole right to write as one plugin, among all servers with this state folder. A change that must
+/// be whole has it throughout, or its steps and another's could lie so that neither can be undone.
+pub struct Turn {
+    _lock: File,
+}
 
 pub struct History {
     folder: PathBuf,
@@ -64,6 +72,27 @@ impl History {
             is_closing: AtomicBool::new(false),
             open_whole: AtomicUsize::new(0),
         })
+    }
+
+    /// `wait` locks a file, or gives up.
+    pub fn turn(
+        &self,
+        plugin: &str,
+        wait: impl Fn(&File) -> io::Result<bool>,
+    ) -> Result<Turn, Error> {
+        let folder = self.scratch.lock.with_file_name("turns");
+        let take = || {
+            fs::create_dir_all(&folder)?;
+            let lock = File::create(folder.join(plugin))?;
+            io::Result::Ok(wait(&lock)?.then_some(Turn { _lock: lock }))
+        };
+        let turn = take().map_err(|error| {
+            Error::Other(format!(
+                "nothing was changed, as {} cannot be written: {error}",
+                text::path(&folder)
+            ))
+        })?;
+        turn.ok_or_else(|| Error::Conflict("another change is still under way. Try again".into()))
     }
 
     /// Calls `each` with the finished changes older than `before`, newest first, until it says no more.

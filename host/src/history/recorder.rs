@@ -1,7 +1,7 @@
 //! The change that one call is making.
 
 use super::{
-    History,
+    History, Turn,
     recovery::Marker,
     step::{Splice, Step},
     store::NewChange,
@@ -25,6 +25,7 @@ pub struct Recorder {
     author: Author,
     is_whole: bool,
     marker: Option<Marker>,
+    turn: Option<Turn>,
     id: Option<i64>,
     /// The steps on files that stand.
     files: usize,
@@ -40,6 +41,7 @@ impl Recorder {
             author,
             is_whole: false,
             marker: None,
+            turn: None,
             id: None,
             files: 0,
             undoes: vec![],
@@ -56,14 +58,27 @@ impl Recorder {
         self.marker.is_some()
     }
 
+    pub fn has_turn(&self) -> bool {
+        self.turn.is_some()
+    }
+
+    /// Holds it until the change is closed. Without it, a change cannot be whole.
+    pub fn keep_turn(&mut self, turn: Result<Turn, Error>) {
+        self.turn = turn
+            .inspect_err(|error| self.failure = Some(error.clone()))
+            .ok();
+    }
+
     /// From now on, the change is rolled back unless its call ends well.
     pub fn make_whole(&mut self) {
         if std::mem::replace(&mut self.is_whole, true) {
             return;
         }
         self.history.open_whole.fetch_add(1, Ordering::Relaxed);
-        if let Some(id) = self.id {
-            self.failure = self.history.with_store(|store| store.make_whole(id)).err();
+        if let Some(id) = self.id
+            && let Err(error) = self.history.with_store(|store| store.make_whole(id))
+        {
+            self.failure = Some(error);
         }
     }
 

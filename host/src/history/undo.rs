@@ -138,7 +138,9 @@ impl<'a> Undo<'a> {
 }
 
 fn newest_first(changes: &[Change]) -> impl Iterator<Item = &Step> {
-    changes.iter().flat_map(|change| change.steps.iter().rev())
+    let mut steps: Vec<_> = changes.iter().flat_map(|change| &change.steps).collect();
+    steps.sort_unstable_by_key(|step| step.id);
+    steps.into_iter().rev()
 }
 
 /// On a disk that ignores case, both ends of such a move are the same file.

@@ -1,4 +1,5 @@
-//! Installing plugins: the bundled ones, and the entries in the config file for the others.
+//! Installing: the bundled plugins, the entries in the config file for the others, and a model.
 
 pub mod bundled;
 pub mod config_file;
+pub mod model;

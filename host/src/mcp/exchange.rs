@@ -90,8 +90,7 @@ impl<'a> Exchange<'a> {
     /// For a list, which in 2026-07-28 can neither ask for roots nor vary by connection.
     pub async fn list<R: Future<Output = Reply>>(mut self, request: impl Fn(Caller) -> R) -> Reply {
         if self.is_stateless() && self.caller.roots != Roots::Any {
-            self.caller.roots =
-                Roots::Missing("a list cannot ask this client for its roots".into());
+            self.caller.roots = Roots::Unasked("a list cannot ask this client for its roots");
         }
         self.converse(request).await
     }
@@ -102,7 +101,7 @@ impl<'a> Exchange<'a> {
         request: impl Fn(Caller) -> R,
     ) -> Reply {
         if self.is_stateless() && self.caller.roots == Roots::Unknown {
-            self.caller.roots = Roots::Missing("the client has not named its roots yet".into());
+            self.caller.roots = Roots::Unasked("the client has not named its roots yet");
         }
         self.converse(request).await
     }

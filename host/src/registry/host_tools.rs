@@ -17,6 +17,8 @@ pub static TOOLS: LazyLock<[Tool; 2]> = LazyLock::new(|| {
     };
     let search = json!({
         "query": {"type": "string", "maxLength": 2000, "description": "Words or a question. Omit for the newest notes. Operators: \"a phrase\", -word, OR, tag:x, path:x, [property:value], line:(a b), /regex/."},
+        "mode": {"type": "string", "enum": ["auto", "words", "meaning"], "description": "auto, the default, goes by both words and meaning."},
+        "like": {"type": "string", "description": "A hit's id, to find the notes related to it. Then `query` only filters."},
         "days": {"type": "integer", "minimum": 1, "maximum": 36500, "description": "Only notes changed in the last N days."},
         "limit": {"type": "integer", "minimum": 1, "maximum": 100, "default": 20},
     });

@@ -2,7 +2,7 @@
 
 use super::secrets;
 use crate::{
-    config::{Config, Entry, Grants, Origin},
+    config::{Config, Entry, Grants, Origin, RootsMode},
     text,
 };
 use serde::{Deserialize, Serialize};
@@ -60,7 +60,7 @@ pub struct EffectiveGrants {
     /// Only those that the plugin declared a need for.
     pub grants: Grants,
     pub ambient: Vec<&'static str>,
-    pub ignore_roots: bool,
+    pub roots: RootsMode,
     pub protected: Vec<PathBuf>,
 }
 
@@ -97,7 +97,7 @@ impl EffectiveGrants {
                 .into_iter()
                 .filter(|name| needs.iter().all(|need| need.name != *name))
                 .collect(),
-            ignore_roots: config.ignore_roots,
+            roots: config.roots.unwrap_or_default(),
             protected: config.protected.clone(),
         }
     }
@@ -131,8 +131,12 @@ impl EffectiveGrants {
         }))
     }
 
-    pub(super) fn follows_roots(&self, ignore: Option<bool>, sample: bool) -> bool {
-        !sample && !ignore.unwrap_or(self.ignore_roots)
+    pub(super) fn roots_mode(&self, own: Option<RootsMode>, sample: bool) -> RootsMode {
+        if sample {
+            RootsMode::Ignore
+        } else {
+            own.unwrap_or(self.roots)
+        }
     }
 
     /// Whether the client's roots matter to this plugin at all.
@@ -141,15 +145,15 @@ impl EffectiveGrants {
             .grants
             .folders
             .values()
-            .map(|grant| (grant.ignore_roots, grant.sample));
+            .map(|grant| (grant.roots, grant.sample));
         let databases = self
             .grants
             .databases
             .values()
-            .map(|grant| (grant.ignore_roots, grant.sample));
+            .map(|grant| (grant.roots, grant.sample));
         folders
             .chain(databases)
-            .any(|(ignore, sample)| self.follows_roots(ignore, sample))
+            .any(|(own, sample)| self.roots_mode(own, sample) != RootsMode::Ignore)
     }
 
     /// The text with each of the plugin's secrets blanked out.

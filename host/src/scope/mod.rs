@@ -18,7 +18,7 @@ pub use rights::{Rights, find_token};
 pub use roots::Roots;
 
 use crate::{
-    config::{Ask, DatabaseGrant, Grants},
+    config::{Ask, DatabaseGrant, Grants, RootsMode},
     text,
     wit::Error,
 };
@@ -60,13 +60,7 @@ impl Scope {
             .folders
             .get(need)
             .ok_or_else(|| ungranted("folder", need))?;
-        let parts = self.overlap(
-            &grant.path,
-            grant.ignore_roots,
-            grant.sample,
-            "folder",
-            need,
-        )?;
+        let parts = self.overlap(&grant.path, grant.roots, grant.sample, "folder", need)?;
         let read_only = match (grant.write, self.read_only) {
             (false, _) => {
                 Some("the grant is read-only. The operator can add `write = true` or --write")
@@ -83,13 +77,7 @@ impl Scope {
             .databases
             .get(need)
             .ok_or_else(|| ungranted("database", need))?;
-        let parts = self.overlap(
-            &grant.path,
-            grant.ignore_roots,
-            grant.sample,
-            "database",
-            need,
-        )?;
+        let parts = self.overlap(&grant.path, grant.roots, grant.sample, "database", need)?;
         // Only a root below the file, which cannot exist, gives a part other than the whole.
         if parts != [""] {
             return Err(Error::Denied(format!(
@@ -103,7 +91,7 @@ impl Scope {
     fn overlap(
         &self,
         path: &std::path::Path,
-        ignore: Option<bool>,
+        own: Option<RootsMode>,
         sample: bool,
         kind: &str,
         need: &str,
@@ -121,13 +109,12 @@ impl Scope {
                  plugin may reach. Move it elsewhere."
             )));
         }
-        let roots = if self.effective.follows_roots(ignore, sample) {
-            roots
-        } else {
-            &Roots::Any
-        };
         roots
-            .overlap(path, &format!("the {kind} `{need}`"))
+            .overlap(
+                path,
+                self.effective.roots_mode(own, sample),
+                &format!("the {kind} `{need}`"),
+            )
             .map_err(Error::Denied)
     }
 

@@ -23,6 +23,7 @@ pub fn protected_paths(config: &Config, own_folders: Vec<PathBuf>) -> Vec<PathBu
     let named = [
         Some(config.file.clone()),
         config.plugins_dir.clone(),
+        config.model.clone(),
         config.audit_log.clone(),
     ];
     let all = named

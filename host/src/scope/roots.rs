@@ -1,6 +1,6 @@
 //! The client's roots, and what they leave of a grant.
 
-use crate::{disk, text};
+use crate::{config::RootsMode, disk, text};
 use serde_json::Value;
 use std::{
     path::{Path, PathBuf},
@@ -15,7 +15,9 @@ pub enum Roots {
     Unknown,
     /// Resolved, and never empty.
     Named(Arc<[PathBuf]>),
-    /// No user files are in reach. The text says why, as in "the client named no roots".
+    /// The client has roots, and this request cannot ask for them. The text says why.
+    Unasked(&'static str),
+    /// The client did not give any. The text says why, as in "the client named no roots".
     Missing(Arc<str>),
 }
 
@@ -32,33 +34,48 @@ impl Roots {
             .filter_map(|root| local_path(root["uri"].as_str()?));
         match paths.map(|path| disk::resolve(&path)).collect::<Arc<[_]>>() {
             _ if roots.is_empty() => Self::Missing("the client named no roots".into()),
-            paths if paths.is_empty() => {
-                Self::Missing("none of the client's roots is a file:// URI on this computer".into())
-            }
+            paths if paths.is_empty() => Self::Missing(
+                "none of the client's roots is a path or a file:// URI on this computer".into(),
+            ),
             paths => Self::Named(paths),
         }
     }
 
     /// The parts of `grant` under a root: sorted, relative to it, none inside another, and `[""]`
     /// for all of it. The error explains why there are none, calling the grant `what`.
-    pub(super) fn overlap(&self, grant: &Path, what: &str) -> Result<Vec<String>, String> {
-        let refusal = |cause: String| {
+    pub(super) fn overlap(
+        &self,
+        grant: &Path,
+        mode: RootsMode,
+        what: &str,
+    ) -> Result<Vec<String>, String> {
+        let refusal = |cause: String, or: &str| {
             let path = text::path(grant);
-            format!("{cause} ({path}). Add it as a root, or start notedock with --roots ignore.")
+            Err(format!(
+                "{cause} ({path}). Add it as a root, or start notedock with --roots ignore{or}."
+            ))
         };
+        let elsewhere = |cause| match mode {
+            RootsMode::Narrow => Ok(vec![String::new()]),
+            _ => refusal(
+                cause,
+                ", or with --roots narrow, under which only a root inside it limits it",
+            ),
+        };
+        let lacking = |cause: &str| format!("{cause}, and its roots must include {what}");
         let roots = match self {
+            _ if mode == RootsMode::Ignore => return Ok(vec![String::new()]),
             Self::Any => return Ok(vec![String::new()]),
             Self::Named(roots) => roots,
+            // One of them may lie inside the grant, so even `narrow` has to refuse.
             Self::Unknown => {
-                let cause =
-                    format!("the client's roots are not known yet, and must include {what}");
-                return Err(refusal(cause));
+                return refusal(
+                    format!("the client's roots are not known yet, and must include {what}"),
+                    "",
+                );
             }
-            Self::Missing(cause) => {
-                return Err(refusal(format!(
-                    "{cause}, and its roots must include {what}"
-                )));
-            }
+            Self::Unasked(cause) => return refusal(lacking(cause), ""),
+            Self::Missing(cause) => return elsewhere(lacking(cause)),
         };
         if roots.iter().any(|root| grant.starts_with(root)) {
             return Ok(vec![String::new()]);
@@ -81,15 +98,22 @@ impl Roots {
                 .collect::<Vec<_>>()
                 .join(", ");
             let shown = text::clip(&shown, 300);
-            return Err(refusal(format!(
-                "the client's roots ({shown}) do not include {what}"
-            )));
+            let cause = format!("the client's roots ({shown}) do not include {what}");
+            return if inside.is_empty() {
+                elsewhere(cause)
+            } else {
+                refusal(cause, "")
+            };
         }
         Ok(parts)
     }
 }
 
 fn local_path(uri: &str) -> Option<PathBuf> {
+    // Cursor sends paths in place of URIs.
+    if uri.starts_with('/') {
+        return Some(uri.into());
+    }
     // Some clients do not encode `#` and `?`. Cutting the path there would name another folder.
     let url = url::Url::parse(&uri.replace('#', "%23").replace('?', "%3F")).ok()?;
     (url.scheme() == "file" && uri.len() > "file://".len()).then(|| url.to_file_path().ok())?
@@ -104,7 +128,7 @@ mod tests {
     fn overlap(grant: &str, uris: &[&str]) -> Option<Vec<String>> {
         let roots: Vec<_> = uris.iter().map(|uri| json!({"uri": uri})).collect();
         Roots::from_answer(&json!({"roots": roots}))
-            .overlap(Path::new(grant), "it")
+            .overlap(Path::new(grant), RootsMode::Enforce, "it")
             .ok()
     }
 

@@ -6,11 +6,11 @@ use super::{
     index::{
         Item, Part, Snapshot,
         schema::{Fact, Origin},
-        segment::{Row, Segment, each_doc},
+        segment::{DocReader, Row, RowKind, Segment},
     },
 };
 use std::cmp::Ordering;
-use tantivy::{InvertedIndexReader, postings::TermInfo, termdict::TermDictionary};
+use tantivy::{postings::TermInfo, termdict::TermDictionary};
 
 /// Documents are numbered through all segments of all sources, and every statistic is over all of
 /// them. So a ranking does not depend on how the documents are spread.
@@ -96,17 +96,24 @@ impl<'a> Corpus<'a> {
         }
     }
 
-    /// The document with this URI.
+    /// The first source's document with this URI.
     pub fn get(&self, uri: &str) -> Result<Option<(Entry, Document)>> {
         self.guarded(|| {
-            let docs = self.docs_with(Fact::Uri, uri)?;
-            let Some(doc) = docs.iter().min_by(|&a, &b| self.by_id(a, b)) else {
+            let Some(doc) = self.find(0, uri)? else {
                 return Ok(None);
             };
             let (placed, row) = self.locate(doc);
             let document: Document = placed.segment.stored(row)?;
             Ok(Some((self.entry_of(doc, &document.body), document)))
         })
+    }
+
+    pub(super) fn find(&self, source: usize, uri: &str) -> Result<Option<Doc>> {
+        let docs = self.docs_with(Fact::Uri, uri)?;
+        let docs = docs
+            .iter()
+            .filter(|&doc| self.locate(doc).0.source == source);
+        Ok(docs.min_by(|&a, &b| self.by_id(a, b)))
     }
 
     /// Runs one request. If that fails through no fault of its own, the files may be damaged.
@@ -176,6 +183,22 @@ impl<'a> Corpus<'a> {
         }
     }
 
+    /// How many documents have `term` in their text. Deleted ones count until their segment is merged.
+    pub(super) fn frequency(&self, term: &str) -> u32 {
+        let found = self
+            .segments
+            .iter()
+            .filter_map(|placed| placed.segment.words.terms().get(term).ok()?);
+        found.map(|info| info.doc_freq).sum()
+    }
+
+    /// Whether some document has or had `term` in its text or name.
+    pub(super) fn has_term(&self, term: &str) -> bool {
+        [Origin::Text, Origin::Name]
+            .iter()
+            .any(|origin| self.frequency(&[term, origin.suffix()].concat()) > 0)
+    }
+
     /// Calls `each` with every word in `range`, once for each segment and origin that has it.
     pub(super) fn words(
         &self,
@@ -209,13 +232,44 @@ impl<'a> Corpus<'a> {
     ) -> Result<()> {
         let mut docs = vec![];
         for Placed { base, segment, .. } in &self.segments {
-            let facts: &InvertedIndexReader = &segment.facts;
-            self.scan(facts.terms(), range, |term, info| {
+            let mut reader = DocReader::new(&segment.facts);
+            self.scan(segment.facts.terms(), range, |term, info| {
                 if is_wanted(&term[1..]) {
                     docs.clear();
-                    each_doc(facts, info, |row, _| docs.push(base + row))?;
+                    reader.each(info, |row, _| docs.push(base + row))?;
                     docs.retain(|&doc| self.documents.contains(doc));
                     each(&term[1..], &docs);
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Calls `each` with every fact in `range`, and how many documents of `among` have it in one segment.
+    pub(super) fn count_facts(
+        &self,
+        range: &TermRange,
+        among: &DocSet,
+        mut each: impl FnMut(&str, usize),
+    ) -> Result<()> {
+        for Placed { base, segment, .. } in &self.segments {
+            let counts = |(doc, row): (Doc, &Row)| {
+                among.contains(doc) || matches!(row.kind, RowKind::Empty | RowKind::Problem)
+            };
+            let (counts_all, mut reader) = (
+                (*base..).zip(&segment.rows).all(counts),
+                DocReader::new(&segment.facts),
+            );
+            self.scan(segment.facts.terms(), range, |term, info| {
+                let mut count = info.doc_freq as usize;
+                if !counts_all {
+                    reader.each(info, |row, _| {
+                        count -= usize::from(!among.contains(base + row))
+                    })?;
+                }
+                if count > 0 {
+                    each(&term[1..], count);
                 }
                 Ok(())
             })?;

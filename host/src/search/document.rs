@@ -1,7 +1,7 @@
 //! What a source gives, and the index keeps.
 
 use super::text::{composed, line_offset};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use std::ops::Range;
 
 /// It is stored in this order, so that a search decodes the body alone.
@@ -19,6 +19,7 @@ pub struct Document {
 pub struct Body {
     pub uri: String,
     pub title: String,
+    #[serde(deserialize_with = "long_text")]
     pub text: String,
     /// In order. Each ends where the next starts.
     pub sections: Vec<Section>,
@@ -65,6 +66,12 @@ pub enum TitleKind {
     Excerpt,
 }
 
+/// The standard library checks Korean text at a tenth of this speed.
+fn long_text<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
+    let text = simdutf8::basic::from_utf8(Deserialize::deserialize(from)?);
+    text.map(String::from).map_err(serde::de::Error::custom)
+}
+
 impl Body {
     pub fn push_section(&mut self, heading: Option<String>, place: Option<String>, text: &str) {
         if !self.text.is_empty() && !self.text.ends_with('\n') {
@@ -92,7 +99,7 @@ impl Body {
         (self.sections[..next].last(), self.sections.get(next))
     }
 
-    pub(super) fn front_matter_end(&self) -> usize {
+    pub fn front_matter_end(&self) -> usize {
         line_offset(&self.text, self.front_matter_lines as usize + 1)
     }
 }

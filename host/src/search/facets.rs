@@ -7,6 +7,7 @@ use super::{
     doc_set::{Doc, DocSet},
     index::schema::Fact,
 };
+use rustc_hash::FxHashMap;
 use std::{collections::BTreeMap, ops::Range};
 
 const MOST_CONDITIONS: usize = 16;
@@ -75,36 +76,57 @@ impl Corpus<'_> {
     /// Each value in its commonest spelling, with the number of its documents. The most used come first.
     pub fn count_values(&self, facet: &Facet, filter: &Filter) -> Result<Vec<(String, usize)>> {
         self.guarded(|| {
-            let among = self.passing(filter)?;
-            let mut values = BTreeMap::<String, BTreeMap<String, Vec<Doc>>>::new();
-            self.facts(
-                &TermRange::prefix(&facet.term("")),
-                |_| true,
-                |fact, docs| {
-                    let mut docs = docs.iter().filter(|&&doc| among.contains(doc)).peekable();
-                    let (value, spelling) = facet.value(fact);
-                    // One more than is allowed, to tell that there are too many.
-                    if docs.peek().is_some() && values.len() <= MOST_VALUES {
-                        let spellings = values.entry(value.into()).or_default();
-                        spellings.entry(spelling.into()).or_default().extend(docs);
-                    }
-                },
-            )?;
-            if values.len() > MOST_VALUES {
+            let (among, range) = (self.passing(filter)?, TermRange::prefix(&facet.term("")));
+            let mut counts = match facet {
+                Facet::Tag | Facet::FieldName => self.count_spellings(facet, &range, &among)?,
+                _ => {
+                    let mut counts = FxHashMap::<String, usize>::default();
+                    self.count_facts(&range, &among, |fact, count| {
+                        // One more than is allowed, to tell that there are too many.
+                        if counts.len() <= MOST_VALUES {
+                            *counts.entry(facet.value(fact).0.into()).or_default() += count;
+                        }
+                    })?;
+                    counts.into_iter().collect()
+                }
+            };
+            if counts.len() > MOST_VALUES {
                 let why = format!("there are more than {MOST_VALUES} different values to count");
                 return Err(Error::Invalid(why));
             }
-            let count = |spellings: BTreeMap<String, Vec<Doc>>| {
-                let mut docs: Vec<Doc> = spellings.values().flatten().copied().collect();
-                docs.sort_unstable();
-                docs.dedup();
-                let commonest = spellings.into_iter().max_by_key(|(_, docs)| docs.len());
-                Some((commonest?.0, docs.len()))
-            };
-            let mut counts: Vec<_> = values.into_values().filter_map(count).collect();
             counts.sort_unstable_by(|a, b| (b.1, &a.0).cmp(&(a.1, &b.0)));
             Ok(counts)
         })
+    }
+
+    /// A document may spell one value in several ways, and counts once.
+    fn count_spellings(
+        &self,
+        facet: &Facet,
+        range: &TermRange,
+        among: &DocSet,
+    ) -> Result<Vec<(String, usize)>> {
+        let mut values = BTreeMap::<String, BTreeMap<String, Vec<Doc>>>::new();
+        self.facts(
+            range,
+            |_| true,
+            |fact, docs| {
+                let mut docs = docs.iter().filter(|&&doc| among.contains(doc)).peekable();
+                let (value, spelling) = facet.value(fact);
+                if docs.peek().is_some() && values.len() <= MOST_VALUES {
+                    let spellings = values.entry(value.into()).or_default();
+                    spellings.entry(spelling.into()).or_default().extend(docs);
+                }
+            },
+        )?;
+        let count = |spellings: BTreeMap<String, Vec<Doc>>| {
+            let mut docs: Vec<Doc> = spellings.values().flatten().copied().collect();
+            docs.sort_unstable();
+            docs.dedup();
+            let commonest = spellings.into_iter().max_by_key(|(_, docs)| docs.len());
+            Some((commonest?.0, docs.len()))
+        };
+        Ok(values.into_values().filter_map(count).collect())
     }
 
     pub(super) fn passing(&self, filter: &Filter) -> Result<DocSet> {

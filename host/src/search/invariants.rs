@@ -43,10 +43,7 @@ pub fn analysis(text: &str) {
         &body.text,
         |_, _, _| {},
         |token| {
-            let spelled = (
-                token.term.to_owned(),
-                token.kind == super::analysis::Kind::Bridge,
-            );
+            let spelled = (token.term.to_owned(), token.kind.is_indirect());
             let before = last.insert(spelled, token.position);
             assert!(
                 before.is_none_or(|before| before <= token.position),

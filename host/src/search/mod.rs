@@ -7,7 +7,8 @@
 //! 1. `query` parses the text, and plans the terms that stand for each word.
 //! 2. `matching` decides which documents match, reading the stored text only where the postings
 //!    cannot tell.
-//! 3. `rank` scores them with BM25, then looks closer at the best, and makes the snippets.
+//! 3. `rank` scores them with BM25, adds their nearness in [`Meaning`] if there is a model, then
+//!    looks closer at the best, and makes the snippets.
 //!
 //! tantivy keeps the postings, positions, columns and stored text. The analysis and scores are ours.
 
@@ -27,16 +28,18 @@ mod select;
 #[cfg(test)]
 mod tests;
 mod text;
+mod vectors;
 mod weights;
 
 pub use analysis::folded;
 pub use corpus::{Corpus, Entry};
 pub use document::{Body, Details, Document, Task, TitleKind};
 pub use facets::{Condition, Facet, Filter, Values};
-pub use index::{FORMAT, Index, Item, Record, Rows, Snapshot, Writer};
+pub use index::{FORMAT, Index, Item, Record, Rows, Snapshot, Stored, Writer};
 pub use rank::Hit;
-pub use request::{Request, Results};
+pub use request::{Mode, Request, Results};
 pub use select::Order;
+pub use vectors::{Embed, Embedded, Meaning, Vector, Vectors, digest, vectorized};
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -50,6 +53,8 @@ pub enum Error {
     Full,
     /// The index cannot be read or written.
     Storage(String),
+    /// The model cannot embed the query.
+    Model(String),
     /// A bug, which cost only this document or request.
     Panicked,
 }
@@ -63,6 +68,7 @@ impl std::fmt::Display for Error {
             Self::Stopped => f.write_str("the search was stopped"),
             Self::Full => f.write_str("the disk is full, or the index has reached its limit"),
             Self::Storage(why) => write!(f, "the index cannot be used: {why}"),
+            Self::Model(why) => write!(f, "the model cannot be used: {why}"),
             Self::Panicked => f.write_str("the search engine failed. notedock's log has more"),
         }
     }

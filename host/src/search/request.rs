@@ -1,23 +1,41 @@
 //! One search, from the text of its query to its hits and notices.
 
 use super::{
-    Corpus, Error, Filter, Hit, Result,
+    Corpus, Error, Filter, Hit, Meaning, Result, Vector,
+    doc_set::DocSet,
     matching::{
         Matcher,
         fallback::{self, Rereader},
+        typos,
     },
     query::{self, Node, Pattern},
-    rank,
+    rank::{self, Found, Fusion},
     text::shortened,
+    weights::fusion::{LEAST_COVERAGE, MOST_WEAK_HITS},
 };
 
 const MOST_HITS: usize = 1000;
 
+#[derive(Default)]
 pub struct Request<'a> {
     pub query: &'a str,
     pub filter: Filter,
     pub offset: usize,
     pub limit: usize,
+    pub mode: Mode,
+    /// A source, and the URI of a document there. The hits are those like it, and `query` only filters.
+    pub like: Option<(usize, &'a str)>,
+    /// Without it, every mode is by words.
+    pub meaning: Option<&'a Meaning>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Auto,
+    Words,
+    Meaning,
 }
 
 #[derive(Default)]
@@ -26,8 +44,22 @@ pub struct Results {
     pub hits: Vec<Hit>,
     /// No document has all of the words, or an operator was searched as words.
     pub is_partial: bool,
+    /// Nothing seems to be about the query, so the hits are only the least far from it.
+    pub is_weak: bool,
+    /// The query as it was searched, if a word of it was corrected.
+    pub corrected: Option<String>,
     /// Where the hits are not simply what the query asked for, why.
     pub notices: Vec<String>,
+}
+
+/// A query as it was read in the end, and its hits by words.
+struct ByWords<'a> {
+    query: Node,
+    matcher: Matcher<'a>,
+    docs: DocSet,
+    is_partial: bool,
+    /// The operators that were searched as words.
+    reread: Vec<String>,
 }
 
 impl Corpus<'_> {
@@ -41,20 +73,139 @@ impl Corpus<'_> {
             let Some(mut query) = query::read(request.query)? else {
                 return Ok(Results::default());
             };
-            let mut results = self.run(&query.node, request)?;
+            let (mut among, mut results) = (self.passing(&request.filter)?, Results::default());
+            among.intersect(&self.searchable);
+            let mut found = match request.like {
+                Some(like) => self.like(like, &query.node, &among, request)?,
+                None => self.about(query.node, &among, request, &mut results)?,
+            };
+            if let Some(fusion) = &mut found.fusion
+                && fusion.is_weak
+            {
+                let scorer = &found.matcher.scorer;
+                let least = LEAST_COVERAGE * scorer.typed_weight;
+                let is_answer = |doc| {
+                    found.matcher.full.contains(doc) || scorer.coverage[doc as usize] >= least
+                };
+                results.is_weak = !found.by_words.iter().any(is_answer);
+                if results.is_weak {
+                    results.notices.push(
+                        "Weak match: no note seems to be about this. These are the nearest.".into(),
+                    );
+                } else {
+                    fusion.near.intersect(&found.by_words);
+                }
+            }
+            results.total = found.all().count().min(if results.is_weak {
+                MOST_WEAK_HITS
+            } else {
+                usize::MAX
+            });
+            let page = request.offset.min(results.total)
+                ..request
+                    .offset
+                    .saturating_add(request.limit)
+                    .min(results.total);
+            if !page.is_empty() {
+                results.hits = rank::hits(self, found, page)?;
+            }
             query.notices.truncate(1);
             results.notices.extend(query.notices);
             Ok(results)
         })
     }
 
-    fn run(&self, query: &Node, request: &Request<'_>) -> Result<Results> {
-        let mut among = self.passing(&request.filter)?;
-        among.intersect(&self.searchable);
-        let mut matcher = Matcher::new(self);
-        let (mut docs, mut is_partial) = matcher.run(query, &among)?;
+    fn about<'a>(
+        &'a self,
+        query: Node,
+        among: &DocSet,
+        request: &Request<'a>,
+        results: &mut Results,
+    ) -> Result<Found<'a>> {
+        let mut words = self.by_words(query, among)?;
+        // A model makes more of a word that is merely not in the notes than of its correction.
+        let prose = words.query.prose().join(" ");
+        let meaning = request.meaning().filter(|_| !prose.is_empty());
+        if meaning.is_none() || request.mode != Mode::Meaning {
+            words = self.correct(words, among, request, results)?;
+        }
+        let mut fusion = None;
+        if let Some(meaning) = meaning {
+            let mut allowed = Matcher::new(self).run_strictly(&words.query.operators(), among)?;
+            allowed.union(&words.docs);
+            let vector = meaning.model.query(&prose).map_err(Error::Model)?;
+            fusion = Fusion::new(self, (meaning, vector), &allowed)?;
+        }
+        if let Some(fusion) = fusion.as_mut().filter(|_| request.mode == Mode::Meaning) {
+            fusion.ignores_words = true;
+            words.docs.intersect(&rank::exact(self, &words.matcher)?);
+            words.is_partial = false;
+        }
+        if words.docs.is_empty() && fusion.is_none() {
+            let culprit = fallback::culprit(self, &words.query, among)?;
+            results.notices.extend(culprit.iter().map(left_no_hits));
+        } else {
+            results.is_partial = words.is_partial || !words.reread.is_empty();
+            results.notices.extend(words.notices());
+        }
+        Ok(Found {
+            matcher: words.matcher,
+            by_words: words.docs,
+            fusion,
+        })
+    }
 
-        let doubtful = fallback::doubtful(query);
+    fn correct<'a>(
+        &'a self,
+        typed: ByWords<'a>,
+        among: &DocSet,
+        request: &Request<'_>,
+        results: &mut Results,
+    ) -> Result<ByWords<'a>> {
+        let is_word = |word: &str| {
+            request
+                .meaning()
+                .is_some_and(|meaning| meaning.model.knows(word))
+        };
+        let mut corrections = typos::corrections(self, &typed.matcher, is_word)?;
+        while !corrections.is_empty() {
+            let words = self.by_words(typos::corrected(&typed.query, &corrections), among)?;
+            // A short word is one slip from many, so it takes a note with all of the words to bear that out.
+            let count = corrections.len();
+            corrections
+                .retain(|one| !words.docs.is_empty() && (one.is_likely || !words.is_partial));
+            if corrections.len() == count {
+                let pairs: Vec<_> = corrections
+                    .iter()
+                    .map(|one| format!("{} as {}", one.typed, one.fixed))
+                    .collect();
+                results.notices.push(format!(
+                    "No note has the word as typed, so this read {}.",
+                    listed(&pairs)
+                ));
+                results.corrected = Some(typos::respelled(request.query, &corrections));
+                return Ok(ByWords {
+                    reread: typed.reread,
+                    ..words
+                });
+            }
+        }
+        Ok(typed)
+    }
+
+    fn by_words(&self, query: Node, among: &DocSet) -> Result<ByWords<'_>> {
+        let run = |query, reread| {
+            let mut matcher = Matcher::new(self);
+            let (docs, is_partial) = matcher.run(&query, among)?;
+            Ok::<_, Error>(ByWords {
+                query,
+                matcher,
+                docs,
+                is_partial,
+                reread,
+            })
+        };
+        let typed = run(query, vec![])?;
         let is_unlikely = |node: &&Node| {
             matches!(
                 node,
@@ -64,44 +215,87 @@ impl Corpus<'_> {
                 }
             )
         };
-        let prefers_text = docs.is_empty() || doubtful.iter().any(is_unlikely);
+        let prefers_text =
+            typed.docs.is_empty() || fallback::doubtful(&typed.query).iter().any(is_unlikely);
         let mut rereader = Rereader {
             corpus: self,
-            opens_phrases: docs.is_empty(),
+            opens_phrases: typed.docs.is_empty(),
             reread: vec![],
         };
-        let (as_text, mut reread) = (rereader.read(query)?, vec![]);
-        if !rereader.reread.is_empty() && (prefers_text || is_partial) {
-            let mut other = Matcher::new(self);
-            let (found, lacks_words) = other.run(&as_text, &among)?;
-            if !found.is_empty() && (prefers_text || !lacks_words) {
-                (matcher, docs, is_partial, reread) = (other, found, lacks_words, rereader.reread);
+        let as_text = rereader.read(&typed.query)?;
+        if !rereader.reread.is_empty() && (prefers_text || typed.is_partial) {
+            let other = run(as_text, rereader.reread)?;
+            if !other.docs.is_empty() && (prefers_text || !other.is_partial) {
+                return Ok(other);
             }
         }
-        if docs.is_empty() {
-            let notices = fallback::culprit(self, query, &among)?
-                .iter()
-                .map(left_no_hits)
-                .collect();
-            return Ok(Results {
-                notices,
-                ..Results::default()
-            });
-        }
+        Ok(typed)
+    }
 
+    fn like<'a>(
+        &'a self,
+        (source, uri): (usize, &str),
+        query: &Node,
+        among: &DocSet,
+        request: &Request<'a>,
+    ) -> Result<Found<'a>> {
+        let doc = self.find(source, uri)?.ok_or_else(|| {
+            Error::Invalid(format!(
+                "`like` names {}, which is not among the notes that are searched",
+                shortened(uri, 200)
+            ))
+        })?;
+        let allowed =
+            Matcher::new(self).run_strictly(query, &among.filtered(|other| other != doc))?;
+        let mut matcher = Matcher::new(self);
+        let mut by_words = matcher.run_like(&self.body(doc)?, &allowed)?;
+        let mean = |meaning: &'a Meaning| -> Option<(_, Vector)> {
+            Some((
+                meaning,
+                meaning.vectors[source]
+                    .read()
+                    .get(&self.row(doc).digest)?
+                    .mean()?,
+            ))
+        };
+        let mut fusion = match request.meaning().and_then(mean) {
+            Some(mean) => Fusion::new(self, mean, &allowed)?,
+            None => None,
+        };
+        if let Some(fusion) = fusion.as_mut().filter(|_| request.mode == Mode::Meaning) {
+            (fusion.ignores_words, by_words) = (true, self.no_docs());
+        }
+        Ok(Found {
+            matcher,
+            by_words,
+            fusion,
+        })
+    }
+}
+
+impl<'a> Request<'a> {
+    fn meaning(&self) -> Option<&'a Meaning> {
+        self.meaning.filter(|_| self.mode != Mode::Words)
+    }
+}
+
+impl ByWords<'_> {
+    fn notices(&self) -> Vec<String> {
         let mut notices = vec![];
-        if is_partial {
-            notices.push(match &matcher.missing[..] {
+        if self.is_partial {
+            notices.push(match &self.matcher.missing[..] {
                 [] => "Partial match: no note has all of the words.".to_owned(),
                 words => format!("Partial match: no note has {}.", listed(words)),
             });
         }
-        let doubtful = doubtful.iter().map(ToString::to_string);
+        let doubtful = fallback::doubtful(&self.query)
+            .into_iter()
+            .map(ToString::to_string);
         let exclusions: Vec<_> = doubtful.filter(|text| text.starts_with('-')).collect();
-        if !reread.is_empty() {
+        if !self.reread.is_empty() {
             notices.push(format!(
                 "Searched as plain words, not as an operator: {}.",
-                listed(&reread)
+                listed(&self.reread)
             ));
         } else if !exclusions.is_empty() {
             notices.push(format!(
@@ -109,20 +303,7 @@ impl Corpus<'_> {
                 listed(&exclusions)
             ));
         }
-        let total = docs.count();
-        let page =
-            request.offset.min(total)..request.offset.saturating_add(request.limit).min(total);
-        let hits = if page.is_empty() {
-            vec![]
-        } else {
-            rank::hits(self, matcher, &docs, page)?
-        };
-        Ok(Results {
-            total,
-            hits,
-            is_partial: is_partial || !reread.is_empty(),
-            notices,
-        })
+        notices
     }
 }
 

@@ -1,7 +1,7 @@
 //! The analysis, the query's syntax, and the index against a plain reading of the same text.
 
 use super::{
-    Corpus, Error, Filter as Passing, Index, Item, Request, Rows, Snapshot, Stop,
+    Corpus, Error, Index, Item, Request, Rows, Snapshot, Stop,
     analysis::{
         inflection::{Forms, Relation},
         korean, terms,
@@ -222,9 +222,8 @@ fn indexed(folder: &Path, texts: &[String]) -> Snapshot {
 fn found(snapshot: &Snapshot, query: &str, stop: Stop<'_>) -> Result<Vec<usize>, Error> {
     let request = Request {
         query,
-        filter: Passing::default(),
-        offset: 0,
         limit: 1000,
+        ..Request::default()
     };
     let hits = Corpus::new([snapshot], stop).search(&request)?.hits;
     let mut numbers: Vec<_> = hits

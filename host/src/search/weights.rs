@@ -9,7 +9,7 @@ pub const B: f32 = 0.6;
 pub const IN_HEADING: (f32, f32) = (1.0, 0.3);
 /// The same for a name, which beats any number of mentions.
 pub const IN_NAME: (f32, f32) = (2.0, 0.8);
-/// The frequency of a term that occurs only across a space.
+/// The frequency of a term that occurs only across a space, or inside a word.
 pub const ACROSS_A_SPACE: f32 = 0.6;
 
 /// These multiply the weight of the whole query, for a document that it names exactly.
@@ -26,6 +26,9 @@ pub const OWN_WORDS: f32 = 0.1;
 pub const OWN_WORDS_IN_FRONT_MATTER: f32 = 0.05;
 pub const IN_FIRST_ZONE: f32 = 0.01;
 
+/// The share of the best score that a note needs to be like another by its words.
+pub const LEAST_LIKENESS: f32 = 0.25;
+
 /// The weight of a query's term, before its idf. An ordinary word has 1.
 pub mod weight {
     pub const STOP_WORD: f32 = 0.2;
@@ -34,6 +37,10 @@ pub mod weight {
     pub const IDENTIFIER: f32 = 1.5;
     /// `e-mail`
     pub const COMPOUND: f32 = 0.5;
+    /// `Widget` in `refreshWidgetCache`
+    pub const HUMP: f32 = 0.3;
+    /// `250` in `1,250,000`
+    pub const DIGIT_GROUP: f32 = 0.2;
     /// `Ann's`
     pub const POSSESSIVE: f32 = 0.1;
     /// `3개`
@@ -71,6 +78,32 @@ pub mod share {
     pub const OTHER_JOINT: f32 = 0.5;
     /// A Korean word of one syllable, written onto its neighbour.
     pub const JOINED_SYLLABLE: f32 = 0.9;
+    pub const CONJUGATED: f32 = STRONG;
+    pub const OTHER_KANA: f32 = STRONG;
     pub const WITHOUT_PARTICLE: f32 = 0.4;
     pub const FIRST_SYLLABLE: f32 = 0.3;
+}
+
+/// A passage's *similarity* is how much nearer it is to the query than to the model's generic one. Its
+/// unit is how far apart the model puts unrelated texts, so that one setting serves every model.
+pub mod fusion {
+    /// What the score of words counts for, against standard deviations of nearness.
+    pub const WORDS: f32 = 1.5;
+    /// Puts an exact file name or identifier above whatever is only near.
+    pub const EXACT: f32 = 100.0;
+    /// A passage is more generic than usual from this many standard deviations above the mean.
+    pub const USUAL_GENERIC: f32 = 0.7;
+    /// With none this similar, the hits by meaning are weak.
+    pub const LEAST_SIMILARITY: f32 = 0.38;
+    /// A hit by words with this share of the query is no weak one.
+    pub const LEAST_COVERAGE: f32 = 0.5;
+    pub const LEAST_HIT_SIMILARITY: f32 = 0.3;
+    /// How much less near than the nearest a hit by meaning may be.
+    pub const MOST_BEHIND: f32 = 0.25;
+    pub const MOST_HITS: usize = 30;
+    pub const MOST_WEAK_HITS: usize = 3;
+    pub const PRIOR_DOCUMENTS: f64 = 8.0;
+    pub const PRIOR_DEVIATION: f32 = 0.13;
+    /// For a model that takes all the generic queries for the same.
+    pub const LEAST_UNIT: f32 = 0.1;
 }

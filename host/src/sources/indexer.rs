@@ -159,6 +159,7 @@ impl Indexer {
             .caches
             .join(&identity.plugin)
             .join(&identity.cache_key);
+        self.parser.shared.state.lock().folder = Some(folder.clone());
         let max_size = self.parser.plugin()?.entry.limits.cache_size;
         let opened = blocking(move || {
             let claim = CacheFolder::claim(&folder).map_err(|error| {

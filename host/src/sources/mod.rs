@@ -3,9 +3,11 @@
 //! There is one [`Source`] for each plugin and scope, so nothing that was indexed under wide roots
 //! shows under narrow ones. Its `indexer` is a task of the host's, which outlives the request that
 //! woke it. An update takes a `survey` of what there is, compares that with the index, and has the
-//! `parser` turn what differs into rows.
+//! `parser` turn what differs into rows. With a model, its `embedder` follows and adds the vectors.
 
+mod embedder;
 mod indexer;
+mod models;
 mod parser;
 mod source;
 mod survey;
@@ -24,6 +26,7 @@ const IDLE_SCOPES: usize = 4;
 
 pub struct Sources {
     invoker: Arc<Invoker>,
+    models: Arc<models::Models>,
     /// The most recently used last.
     open: Mutex<Vec<Arc<Source>>>,
 }
@@ -73,6 +76,7 @@ impl Identity {
 impl Sources {
     pub fn new(invoker: Arc<Invoker>) -> Arc<Self> {
         Arc::new(Self {
+            models: models::Models::new(invoker.registry.clone()),
             invoker,
             open: Mutex::default(),
         })
@@ -90,7 +94,7 @@ impl Sources {
             Some(index) => open.remove(index),
             None => {
                 self.close_unused(&mut open, plugin.name());
-                Source::start(self.invoker.clone(), identity)
+                Source::start(self.invoker.clone(), self.models.clone(), identity)
             }
         };
         open.push(source.clone());

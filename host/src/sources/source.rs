@@ -1,29 +1,49 @@
 //! One source in one scope, as those who wait for its index see it.
 
-use super::{Identity, indexer::Indexer, survey::Marks};
+use super::{
+    Identity,
+    embedder::{Embedder, Status},
+    indexer::Indexer,
+    models::Models,
+    survey::Marks,
+};
 use crate::{
-    capability::index::{IndexSource, Indexed},
+    capability::index::{Embedding, IndexSource, Indexed},
     invoke::Invoker,
+    runtime::Purpose,
+    search::Snapshot,
     wit::{Error, document_source::FileSet},
 };
 use futures::{FutureExt, future::BoxFuture};
 use parking_lot::Mutex;
-use std::sync::Arc;
-use tokio::sync::watch;
+use std::{path::PathBuf, sync::Arc, time::Duration};
+use tokio::{
+    sync::watch,
+    time::{timeout, timeout_at},
+};
 use tokio_util::task::AbortOnDropHandle;
+
+/// How long a server's search waits for the model and the vectors on disk to be read.
+const MOST_LOADING: Duration = Duration::from_secs(10);
+/// A search also waits for this few documents to be embedded, so that it finds what was just written.
+const FEW_DOCUMENTS: usize = 32;
+const TIME_FOR_FEW: Duration = Duration::from_secs(2);
 
 pub struct Source {
     shared: Arc<Shared>,
-    _indexer: AbortOnDropHandle<()>,
+    models: Arc<Models>,
+    _tasks: [AbortOnDropHandle<()>; 2],
 }
 
-/// What a source and its indexer tell each other.
+/// What a source, its indexer and its embedder tell each other.
 pub(super) struct Shared {
     pub identity: Identity,
     /// Counts the requests for an update.
     pub requested: watch::Sender<u64>,
     pub outcome: watch::Sender<Outcome>,
     pub state: Mutex<State>,
+    pub embedding_requested: watch::Sender<u64>,
+    pub embedding: watch::Sender<Status>,
 }
 
 #[derive(Default)]
@@ -42,6 +62,8 @@ pub(super) struct State {
     pub parsed: usize,
     /// Once the plugin has said that it reads files.
     pub file_sets: Option<Vec<FileSet>>,
+    /// Where the index is, once it has been opened.
+    pub folder: Option<PathBuf>,
     /// The next update tries the skipped files again.
     pub retries: bool,
     waiters: usize,
@@ -76,18 +98,28 @@ impl Drop for Waiter<'_> {
 }
 
 impl Source {
-    pub(super) fn start(invoker: Arc<Invoker>, identity: Identity) -> Arc<Self> {
-        let (requested, outcome, state) = Default::default();
+    pub(super) fn start(
+        invoker: Arc<Invoker>,
+        models: Arc<Models>,
+        identity: Identity,
+    ) -> Arc<Self> {
+        let (requested, outcome, state, embedding_requested, embedding) = Default::default();
         let shared = Arc::new(Shared {
             identity,
             requested,
             outcome,
             state,
+            embedding_requested,
+            embedding,
         });
-        let indexer = tokio::spawn(Indexer::new(invoker, shared.clone()).run());
+        let tasks = [
+            tokio::spawn(Indexer::new(invoker, shared.clone()).run()),
+            tokio::spawn(Embedder::run(models.clone(), shared.clone())),
+        ];
         Arc::new(Self {
             shared,
-            _indexer: AbortOnDropHandle::new(indexer),
+            models,
+            _tasks: tasks.map(AbortOnDropHandle::new),
         })
     }
 
@@ -139,6 +171,84 @@ impl Source {
             .ok();
     }
 
+    /// Has the documents embedded, and gives the progress of that once the vectors on disk have been
+    /// read. None without a model.
+    pub async fn start_embedding(&self) -> Option<watch::Receiver<Status>> {
+        let loaded = self.models.get()?.await;
+        let (commit, mut status) = (
+            self.shared.latest()?.0.commit.clone(),
+            self.shared.embedding.subscribe(),
+        );
+        let is_current = |status: &Status| {
+            let models = status.meaning.as_ref().zip(loaded.as_ref().ok());
+            models
+                .is_some_and(|(meaning, loaded)| std::ptr::addr_eq(&*meaning.model, &*loaded.model))
+                && status.commit == commit
+                && (status.missing == 0 || status.is_working())
+        };
+        if !is_current(&status.borrow()) {
+            let request = count_up(&self.shared.embedding_requested);
+            status
+                .wait_for(|status| status.answers >= request)
+                .await
+                .ok();
+        }
+        Some(status)
+    }
+
+    async fn embedding(&self) -> Embedding {
+        let is_server = self.models.registry.runtime.purpose == Purpose::Server;
+        let patience = if is_server {
+            MOST_LOADING
+        } else {
+            Duration::MAX
+        };
+        let Ok(status) = timeout(patience, self.start_embedding()).await else {
+            return Embedding {
+                meaning: None,
+                notice: Some("The model is still loading, so this is by words alone.".into()),
+            };
+        };
+        let Some(mut status) = status else {
+            return Embedding::default();
+        };
+        let since = {
+            let now = status.borrow();
+            now.working_since.filter(|_| now.missing <= FEW_DOCUMENTS)
+        };
+        if let Some(since) = since {
+            timeout_at(
+                since + TIME_FOR_FEW,
+                status.wait_for(|now| now.missing == 0 || !now.is_working()),
+            )
+            .await
+            .ok();
+        }
+        let Status {
+            meaning,
+            missing,
+            total,
+            error,
+            ..
+        } = status.borrow().clone();
+        let covers = || {
+            format!(
+                "Search by meaning covers {} of {total} documents",
+                total - missing
+            )
+        };
+        let notice = match (error, &meaning) {
+            (Some(why), None) => Some(format!("This is by words alone: {why}.")),
+            _ if missing == 0 => None,
+            (Some(why), _) => Some(format!("{}, and words find the others: {why}.", covers())),
+            (None, _) => Some(format!(
+                "{} so far, and words find the others. `notedock index` does them all now.",
+                covers()
+            )),
+        };
+        Embedding { meaning, notice }
+    }
+
     async fn update(&self) -> Result<Arc<Indexed>, Error> {
         if let Some(indexed) = self.shared.fresh() {
             return Ok(indexed);
@@ -148,11 +258,7 @@ impl Source {
             (state.waiters, state.is_abandoned) = (state.waiters + 1, false);
             Waiter(&self.shared)
         };
-        let mut request = 0;
-        self.shared.requested.send_modify(|count| {
-            *count += 1;
-            request = *count;
-        });
+        let request = count_up(&self.shared.requested);
         let mut outcomes = self.shared.outcome.subscribe();
         let outcome = outcomes
             .wait_for(|outcome| outcome.answers >= request)
@@ -165,7 +271,32 @@ impl Source {
     }
 }
 
+/// Makes a request, and gives its number.
+fn count_up(requests: &watch::Sender<u64>) -> u64 {
+    let mut request = 0;
+    requests.send_modify(|count| {
+        *count += 1;
+        request = *count;
+    });
+    request
+}
+
 impl Shared {
+    /// The index as its last update left it, and its folder.
+    pub fn latest(&self) -> Option<(Arc<Snapshot>, PathBuf)> {
+        let snapshot = self
+            .outcome
+            .borrow()
+            .result
+            .as_ref()?
+            .as_ref()
+            .ok()?
+            .0
+            .snapshot
+            .clone();
+        Some((snapshot, self.state.lock().folder.clone()?))
+    }
+
     /// The index, if nothing can have changed since it was updated.
     pub fn fresh(&self) -> Option<Arc<Indexed>> {
         let outcome = self.outcome.borrow();
@@ -177,6 +308,10 @@ impl Shared {
 impl IndexSource for Source {
     fn current(&self) -> BoxFuture<'_, Result<Arc<Indexed>, Error>> {
         self.update().boxed()
+    }
+
+    fn embedding(&self) -> BoxFuture<'_, Embedding> {
+        Self::embedding(self).boxed()
     }
 
     fn progress(&self) -> (usize, usize) {

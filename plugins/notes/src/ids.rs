@@ -241,3 +241,11 @@ fn writable(path: String) -> Result<String, String> {
     }
     Ok(path)
 }
+
+/// Logseq keeps the page `a/b` in the file `a___b` or `a%2Fb`.
+pub fn page_name(path: &str) -> Option<String> {
+    let page = percent_encoding::percent_decode_str(display_name(path))
+        .decode_utf8_lossy()
+        .replace("___", "/");
+    (page.contains('/') && !page.split('/').any(str::is_empty)).then_some(page)
+}

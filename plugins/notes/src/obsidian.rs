@@ -8,7 +8,6 @@ use crate::dates::moment;
 use crate::ids::{key, stem};
 use crate::text::composed;
 
-pub const FOLDER: &str = ".obsidian";
 pub const APP: &str = ".obsidian/app.json";
 pub const DAILY_NOTES: &str = ".obsidian/daily-notes.json";
 pub const TEMPLATES: &str = ".obsidian/templates.json";

@@ -79,7 +79,8 @@ impl Process {
         Ok((self.ticks()? - ticks, switches.sum()))
     }
 
-    fn ticks(&self) -> Result<f64> {
+    /// The CPU ticks that it has used.
+    pub fn ticks(&self) -> Result<f64> {
         let stat = fs::read_to_string(format!("/proc/{}/stat", self.id))?;
         let (_, after_name) = stat.rsplit_once(')').context("/proc gave no stat")?;
         let user_and_system = after_name.split_whitespace().skip(11).take(2);

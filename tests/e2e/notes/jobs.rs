@@ -66,3 +66,82 @@ fn notes_that_do_not_fit_one_reply_are_named() {
     assert_eq!(column(&reply["notes"], "id"), ["a"]);
     assert_eq!(reply["remaining"], json!(["b"]));
 }
+
+#[test]
+fn tasks_that_are_indented_with_tabs_are_listed() {
+    let note = "- [ ] top\n\t- [ ] child 📅 2030-12-05\n\t- TODO next\n\t\t- [ ] deep\n\n> - [ ] quoted\n>\t- [ ] inner\n";
+    let (_world, mut client) = serving(&[("a.md", note)]);
+    let mut tasks = column(&client.ok("list_tasks", json!({}))["tasks"], "text");
+    tasks.sort();
+    assert_eq!(
+        tasks,
+        [
+            "child 📅 2030-12-05",
+            "deep",
+            "inner",
+            "next",
+            "quoted",
+            "top"
+        ]
+    );
+}
+
+#[test]
+fn a_day_finds_a_property_with_a_time() {
+    let (_world, mut client) = serving(&[
+        ("a.md", "---\ndate: 2030-01-05T10:00\n---\n"),
+        ("b.md", "---\ndate: 2030-01-06\n---\n"),
+    ]);
+    assert_eq!(found(&mut client, "[date:2030-01-05]"), ["a"]);
+}
+
+#[test]
+fn links_follow_a_logseq_page() {
+    let (world, mut client) = serving(&[
+        ("pages/proj___alpha.md", ""),
+        ("a.md", "[[proj/alpha]] [[other/alpha]]"),
+    ]);
+    for (id, to, link) in [
+        ("proj___alpha", "proj___beta", "proj/beta"),
+        ("proj___beta", "gamma", "gamma"),
+    ] {
+        client.ok(
+            "move_note",
+            json!({"id": format!("pages/{id}"), "to": format!("pages/{to}")}),
+        );
+        assert_eq!(
+            world.read("vault/a.md"),
+            format!("[[{link}]] [[other/alpha]]")
+        );
+    }
+}
+
+#[test]
+fn an_absolute_link_into_the_vault_reads_and_one_to_a_hidden_folder_does_not() {
+    let (world, mut client) = serving(&[("real/goal.md", "win"), (".private/key.md", "secret")]);
+    for (link, target) in [("open", "real"), ("shut", ".private")] {
+        std::os::unix::fs::symlink(
+            world.path(&format!("vault/{target}")),
+            world.path(&format!("vault/{link}")),
+        )
+        .unwrap();
+    }
+    assert_eq!(
+        client.ok("read_note", json!({"id": "open/goal"}))["text"],
+        "win"
+    );
+    crate::support::assert_has(
+        &client.fails("read_note", json!({"id": "shut/key"})),
+        "link",
+    );
+}
+
+#[test]
+fn a_short_korean_note_in_cp949_is_not_taken_for_utf8() {
+    let world = vault(&[]);
+    world.write("vault/a.md", b"# Meeting\n\xc8\xab\xb1\xe6\xb5\xbf\n");
+    let read = world
+        .serve(&["--notes", "vault", "--lang", "ko"])
+        .ok("read_note", json!({"id": "a"}));
+    assert_eq!(read["text"], "# Meeting\n홍길동\n");
+}

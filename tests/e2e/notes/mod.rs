@@ -5,13 +5,16 @@ mod durability;
 mod jobs;
 mod live;
 mod lookalikes;
+mod meaning;
 mod moving;
 mod odd;
 mod operators;
 mod reading;
 mod roots;
 mod search;
+mod spellings;
 mod undo;
+mod vectors;
 mod writing;
 
 use crate::support::{Client, Profile, World, column};

@@ -133,7 +133,7 @@ fn titles_tags_and_lines_survive_odd_markdown() {
         ("d.md", "#errand fetch the parcel\n"),
         ("e.md", "---\ntitle: x: {y\n---\n# Intact\nnarwhal\n"),
         ("f.md", ""),
-        (".hidden/x.md", "narwhal"),
+        (".obsidian/x.md", "narwhal"),
         (".trash/x.md", "narwhal"),
     ]);
     let mut titles = column(&client.ok("list_notes", json!({}))["notes"], "title");

@@ -68,3 +68,48 @@ fn a_dry_run_and_an_undo_of_a_note_edited_since_change_nothing() {
     assert_has(&client.fails("undo_change", json!({})), "a.md");
     assert_eq!(world.read("vault/a.md"), "mine\n");
 }
+
+#[test]
+fn moves_and_edits_that_come_at_once_all_succeed_and_can_each_be_undone() {
+    let (names, links) = (["a", "b", "c", "d"], "[[a]] [[b]] [[c]] [[d]]\n");
+    let world = vault(&[]);
+    let paths: Vec<_> = (0..30)
+        .map(|number| number.to_string())
+        .chain(names.map(String::from))
+        .collect();
+    for path in &paths {
+        world.write(&format!("vault/{path}.md"), links);
+    }
+    let mut client = world.serve(&WRITABLE);
+    let mut calls = vec![];
+    for (number, id) in names.iter().enumerate() {
+        calls.push(client.send_call("move_note", json!({"id": id, "to": format!("{id}2")})));
+        calls.push(client.send_call(
+            "edit_note",
+            json!({"id": (number * 7).to_string(), "operation": "append", "text": "more"}),
+        ));
+    }
+    for call in &calls {
+        let result = client.wait(call).unwrap();
+        assert_ne!(result["isError"], true, "{result}");
+    }
+    assert_eq!(world.read("vault/a2.md"), "[[a2]] [[b2]] [[c2]] [[d2]]\n");
+    for _ in &calls {
+        client.ok("undo_change", json!({}));
+    }
+    for path in &paths {
+        assert_eq!(world.read(&format!("vault/{path}.md")), links);
+    }
+}
+
+#[test]
+fn a_section_of_a_drawings_data_is_not_replaced() {
+    let note = "---\nexcalidraw-plugin: parsed\n---\n# Excalidraw Data\n## Text Elements\nhi ^a\n\n# Drawing\n```json\n{}\n```\n";
+    let (world, mut client) = serving(&[("a.md", note)]);
+    for section in ["Drawing", "Excalidraw Data"] {
+        let edit =
+            json!({"id": "a", "operation": "replace_section", "section": section, "text": "x"});
+        assert_has(&client.fails("edit_note", edit), "Excalidraw");
+    }
+    assert_eq!(world.read("vault/a.md"), note);
+}

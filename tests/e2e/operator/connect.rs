@@ -29,7 +29,14 @@ fn each_clients_config_starts_the_same_server_from_another_folder() {
     world
         .write(&format!("{ODD}/a.md"), "# Mine\n")
         .write("elsewhere/x", "");
-    for name in ["claude-desktop", "claude-code", "vscode", "cursor", "codex"] {
+    for name in [
+        "claude-desktop",
+        "claude-code",
+        "vscode",
+        "cursor",
+        "codex",
+        "gemini",
+    ] {
         let printed = world.ok(&["connect", name, "--notes", ODD, "--write", "--lang", "ko"]);
         let line = command_line(name, &printed);
         assert!(line.ends_with(&["--lang".into(), "ko".into()]), "{line:?}");
@@ -37,7 +44,10 @@ fn each_clients_config_starts_the_same_server_from_another_folder() {
         command
             .args(&line[1..])
             .current_dir(world.path("elsewhere"));
-        let mut client = Client::new(Wire::stdio(command), Profile::default());
+        let mut client = Client::new(
+            Wire::stdio(command),
+            Profile::default().with_roots(&[world.uri("elsewhere")]),
+        );
         assert_eq!(client.read("note://a").unwrap(), "# Mine\n");
         client.ok("create_note", json!({"id": name, "text": "new"}));
     }
@@ -53,6 +63,8 @@ fn the_choice_about_roots_is_explained_where_it_arises() {
         "roots are ignored",
     );
     assert_lacks(&advice("connect claude-desktop"), "Roots");
+    world.config("roots = 'enforce'");
+    assert_lacks(&world.ok(&words("connect cursor")), "--roots");
 }
 
 #[test]

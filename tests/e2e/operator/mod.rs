@@ -5,6 +5,7 @@ mod config_edits;
 mod connect;
 mod doctor;
 mod inspect;
+mod model;
 mod new;
 mod output;
 mod plugin_test;

@@ -19,7 +19,7 @@ const ECHO: [&str; 4] = ["plugin", "test", "echo.wasm", "cases.toml"];
 #[test]
 fn the_bundled_plugins_pass_alone_and_with_their_cases() {
     let world = World::new();
-    for name in ["notes", "sales", "summaries"] {
+    for name in ["notes", "sales", "summaries", "documents"] {
         let file = in_checkout(&format!("plugins/dist/{name}.wasm"));
         let cases = in_checkout(&format!("plugins/{name}/cases.toml"));
         let passes = |args: &[&str]| world.ok(args).matches("ok    ").count();

@@ -25,7 +25,11 @@ fn each_kind_of_root_gives_its_part_of_the_grant_from_the_next_request_on() {
     let world = vault(READ);
     link(&world, "shortcut", "data/sub");
     let uri = |path| world.uri(path);
-    let cases: [(Vec<String>, &[&str]); 10] = [
+    let cases: [(Vec<String>, &[&str]); 11] = [
+        (
+            vec![world.path("data/회의 #1").to_str().unwrap().into()],
+            &["회의 #1/c.md"],
+        ),
         (vec![uri("")], &ALL),
         (vec![uri("data/sub")], &["sub/b.md"]),
         (vec![uri("data") + "/"], &ALL),
@@ -130,6 +134,52 @@ fn the_grants_stand_without_the_capability_or_when_roots_are_ignored() {
         assert_eq!(client.paths(), json!(ALL));
         client.refuses("query", json!({"sql": "SELECT 1"}), FIX);
     }
+}
+
+#[test]
+fn under_narrow_only_a_root_inside_the_grant_limits_it() {
+    let own = "folders.data = { path = 'data', roots = 'narrow' }";
+    for (version, (entry, flags)) in ERAS
+        .into_iter()
+        .zip([(READ, &["--roots", "narrow"][..]), (own, &[])])
+    {
+        let world = vault(entry);
+        let mut client = world.serve_to(Profile::of(version).with_roots(&[]), flags);
+        let cases: [(&[&str], &[&str]); 5] = [
+            (&[], &ALL),
+            (&["outside"], &ALL),
+            (&[""], &ALL),
+            (&["data/sub"], &["sub/b.md"]),
+            (&["outside", "data/sub"], &["sub/b.md"]),
+        ];
+        for (roots, reached) in cases {
+            client.set_roots(&roots.iter().map(|root| world.uri(root)).collect::<Vec<_>>());
+            assert_eq!(client.paths(), json!(reached), "{roots:?}");
+        }
+        assert_eq!(
+            world
+                .serve_to(Profile::of(version).declaring("roots"), flags)
+                .paths(),
+            json!(ALL)
+        );
+    }
+}
+
+#[test]
+fn under_narrow_a_list_that_cannot_ask_for_the_roots_shows_no_user_file() {
+    let world = World::new();
+    world
+        .write("vault/open/a.md", "")
+        .write("vault/shut/b.md", "");
+    let profile = Profile::of(STATELESS).with_roots(&[world.uri("vault/open")]);
+    let mut client = world.serve_to(profile, &["--notes", "vault", "--roots", "narrow"]);
+    assert_lacks(
+        &client
+            .request("resources/list", json!({}))
+            .unwrap()
+            .to_string(),
+        "shut",
+    );
 }
 
 #[test]

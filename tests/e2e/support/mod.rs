@@ -1,6 +1,7 @@
 //! What the tests share: a scratch world, and an MCP client for both eras.
 
 mod client;
+mod model;
 mod world;
 
 pub use client::{Client, Profile, Wire};

@@ -31,7 +31,7 @@ impl ScopedDir {
     pub fn resolve(&self, path: &str) -> Result<Inside, Error> {
         let stray = || {
             Error::Denied(format!(
-                "`{path}` goes through a link that is absolute, broken, or leads out of reach."
+                "`{path}` goes through a link that is broken, or leads out of reach."
             ))
         };
         let (mut real, mut linked) = (std::path::PathBuf::new(), false);
@@ -43,7 +43,25 @@ impl ScopedDir {
                 .symlink_metadata(&real)
                 .is_ok_and(|metadata| metadata.is_symlink())
             {
-                real = self.top.dir.canonicalize(&real).map_err(|_| stray())?;
+                // cap-std refuses an absolute link wherever it leads. This only finds out where that is.
+                let absolute = |_| {
+                    Some(
+                        self.top
+                            .path
+                            .join(&real)
+                            .canonicalize()
+                            .ok()?
+                            .strip_prefix(&self.top.path)
+                            .ok()?
+                            .into(),
+                    )
+                };
+                real = self
+                    .top
+                    .dir
+                    .canonicalize(&real)
+                    .map_or_else(absolute, Some)
+                    .ok_or_else(stray)?;
                 linked = true;
             }
         }

@@ -169,10 +169,7 @@ impl Walk<'_> {
             // What a link in reach leads to is found under its own name.
             Ok(metadata) if metadata.is_symlink() => match self.scoped.resolve(&path) {
                 Ok(_) => ControlFlow::Continue(()),
-                Err(_) => self.skip(
-                    &path,
-                    "it is a link that is absolute, broken, or leads out of reach",
-                ),
+                Err(_) => self.skip(&path, "it is a link that is broken, or leads out of reach"),
             },
             Ok(_) => self.skip(&path, "it is not a regular file"),
             Err(error) => self.failed(&path, &error),

@@ -78,7 +78,7 @@ impl Writer<'_> {
     }
 
     fn edit<T>(&self, edit: impl FnOnce(&mut Editor<'_>) -> Result<T, Error>) -> Result<T, Error> {
-        let call = self.call;
+        let (call, _turn) = (self.call, self.call.turn()?);
         let wait = |file: &std::fs::File| call.run.lock(file, Instant::now() + call.limits.time);
         let charge = || call.charge(0);
         call.with_change(|recorder| {

@@ -4,6 +4,19 @@ use crate::{
     search,
     wit::{Error, documents, index},
 };
+use serde_json::{Map, Value, json};
+
+/// The fields that a reply has only when they are so.
+pub fn remarks(results: &search::Results) -> Map<String, Value> {
+    let corrected = results
+        .corrected
+        .clone()
+        .map(|query| ("corrected".into(), query.into()));
+    corrected
+        .into_iter()
+        .chain(results.is_weak.then(|| ("weak".into(), true.into())))
+        .collect()
+}
 
 pub fn milliseconds(nanoseconds: i64) -> i64 {
     nanoseconds.div_euclid(1_000_000)
@@ -204,14 +217,15 @@ impl From<search::Results> for index::Results {
             line: hit.line as u32,
             heading: hit.heading,
             place: hit.place,
-            extra: None,
+            extra: Some(json!({"matched": hit.matched}).to_string()),
         };
+        let extra = remarks(&results);
         Self {
             total: results.total as u32,
             hits: results.hits.into_iter().map(hit).collect(),
             partial: results.is_partial,
             notices: results.notices,
-            extra: None,
+            extra: (!extra.is_empty()).then(|| Value::from(extra).to_string()),
         }
     }
 }

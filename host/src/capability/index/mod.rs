@@ -4,7 +4,7 @@ pub mod convert;
 
 use super::Imports;
 use crate::{
-    search::{self, Corpus, Stop},
+    search::{self, Corpus, Meaning, Mode, Stop},
     text,
     wit::{
         Error, client,
@@ -24,8 +24,39 @@ const SKIPPED_SHOWN: usize = 5;
 pub trait IndexSource: Send + Sync {
     /// The index, once it has every change so far.
     fn current(&self) -> BoxFuture<'_, Result<Arc<Indexed>, Error>>;
+    /// What there is to search that index by meaning with.
+    fn embedding(&self) -> BoxFuture<'_, Embedding>;
     /// How many files or items the indexer has parsed, and how many it has to.
     fn progress(&self) -> (usize, usize);
+}
+
+#[derive(Default)]
+pub struct Embedding {
+    pub meaning: Option<Meaning>,
+    /// Why it does not cover every document.
+    pub notice: Option<String>,
+}
+
+impl Embedding {
+    pub async fn for_search(source: &dyn IndexSource, mode: Mode) -> Self {
+        let mut embedding = if mode == Mode::Words {
+            Self::default()
+        } else {
+            source.embedding().await
+        };
+        if mode == Mode::Meaning && embedding.meaning.is_none() {
+            embedding.notice.get_or_insert("There is no model, so this is by words. `notedock model add` turns search by meaning on.".into());
+        }
+        embedding
+    }
+}
+
+/// A request's `extra`.
+#[derive(Default, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Options {
+    mode: Option<Mode>,
+    like: Option<String>,
 }
 
 /// An index at one moment, and what it lacks.
@@ -103,20 +134,33 @@ impl HostSnapshot for Imports {
         handle: Resource<Handle>,
         request: Request,
     ) -> Result<Result<Results, Error>> {
-        if let Some(extra) = request.extra.filter(|extra| extra.trim() != "{}") {
+        let extra = request.extra.as_deref().unwrap_or("{}");
+        let Ok(Options { mode, like }) = serde_json::from_str(extra) else {
             let why = format!(
                 "this notedock does not know the search options {}",
-                text::clip(&extra, 200)
+                text::clip(extra, 200)
             );
             return Ok(Err(Error::Unsupported(why)));
-        }
+        };
+        let mode = mode.unwrap_or_default();
+        let embedding = match self.call.index.clone() {
+            Some(source) => Embedding::for_search(&*source, mode).await,
+            None => Embedding::default(),
+        };
         let request = search::Request {
             query: &request.query,
             filter: request.filter.into(),
             offset: request.offset as usize,
             limit: request.limit as usize,
+            mode,
+            like: like.as_deref().map(|uri| (0, uri)),
+            meaning: embedding.meaning.as_ref(),
         };
-        self.on_corpus(&handle, |corpus| Ok(corpus.search(&request)?.into()))
+        self.on_corpus(&handle, |corpus| {
+            let mut results = corpus.search(&request)?;
+            results.notices.extend(embedding.notice);
+            Ok(results.into())
+        })
     }
 
     async fn select(

@@ -2,6 +2,7 @@
 
 mod caches;
 mod plugins;
+mod skipped;
 mod watches;
 
 use super::{
@@ -11,6 +12,7 @@ use super::{
 };
 use crate::{
     config::Config,
+    meaning::Model,
     runtime::Purpose,
     text::{self, one_line},
 };
@@ -74,8 +76,28 @@ async fn examine(options: Options, findings: &mut Findings) -> anyhow::Result<()
         .await;
     config(&snapshot.config, findings);
     plugins::check(&snapshot, findings);
+    skipped::check(&dispatcher, &snapshot, findings).await;
     watches::check(&snapshot, findings);
+    model(&snapshot.config, findings);
     Ok(())
+}
+
+fn model(config: &Config, findings: &mut Findings) {
+    match config
+        .model
+        .as_deref()
+        .map(|folder| (folder, Model::load(folder)))
+    {
+        None => findings.ok("search is by words. `notedock model add` turns search by meaning on"),
+        Some((folder, Ok(_))) => findings.ok(&format!(
+            "search by meaning is on, with the model in {}",
+            text::path(folder)
+        )),
+        Some((_, Err(error))) => findings.fault(
+            &format!("{error:#}"),
+            "Run `notedock model add` to get the default one, or `notedock model remove`.",
+        ),
+    }
 }
 
 fn config(config: &Config, findings: &mut Findings) {

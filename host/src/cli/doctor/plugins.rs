@@ -130,7 +130,7 @@ fn grants(entry: &Entry, config: &Config, findings: &mut Findings) {
                     text::path(&grant.path)
                 ),
                 "Grant a SQLite file that this user can read. For one in WAL mode in a read-only folder, \
-                 set `immutable = true`.",
+                 with no journal beside it, set `immutable = true`.",
             );
         }
     }

@@ -17,6 +17,9 @@ pub struct Options {
     /// Let the assistant create, edit, move and delete notes
     #[arg(long, global = true)]
     pub write: bool,
+    /// A folder of PDF, Office, Hangul and other documents, always read-only. It may be the notes' folder
+    #[arg(long, global = true, value_name = "DIR", value_parser = path)]
+    pub documents: Option<PathBuf>,
     /// A SQLite sales database, always read-only
     #[arg(long, global = true, value_name = "FILE", value_parser = path)]
     pub sales: Option<PathBuf>,
@@ -26,14 +29,17 @@ pub struct Options {
     /// The folder whose .wasm files are loaded, with no grants [default: notedock/plugins in your data folder]
     #[arg(long, global = true, value_name = "DIR", value_parser = path)]
     pub plugins: Option<PathBuf>,
+    /// A sentence-transformers model, to search by meaning too. `model add` gets one
+    #[arg(long, global = true, value_name = "DIR", value_parser = path)]
+    pub model: Option<PathBuf>,
     /// The config file [default: notedock/config.toml in your config folder]
     #[arg(long, global = true, value_name = "FILE", value_parser = path)]
     pub config: Option<PathBuf>,
     /// Where compiled plugins and indexes are kept [default: notedock in your state folder]
     #[arg(long, global = true, value_name = "DIR", value_parser = path)]
     pub state_dir: Option<PathBuf>,
-    /// Whether the client's roots narrow what plugins may reach [default: enforce]
-    #[arg(long, global = true, value_parser = ["enforce", "ignore"])]
+    /// What the client's roots do to the grants. With narrow, only a root inside a grant limits it [default: enforce]
+    #[arg(long, global = true, value_parser = config::RootsMode::NAMES)]
     pub roots: Option<String>,
     /// The language of prompts [default: the locale's, else en]
     #[arg(long, global = true, value_parser = ["en", "ko"])]

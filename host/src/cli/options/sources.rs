@@ -3,7 +3,7 @@
 use super::Options;
 use crate::{
     cli::samples,
-    config::{Config, DatabaseGrant, Entry, FolderGrant, Origin},
+    config::{Config, DatabaseGrant, Entry, FolderGrant, Limits, Origin},
     disk,
     install::bundled,
     text,
@@ -34,13 +34,14 @@ impl Options {
         };
         let use_samples = self.notes.is_none()
             && self.sales.is_none()
+            && self.documents.is_none()
             && config
                 .samples
                 .unwrap_or_else(|| !config.entries.iter().any(is_source));
         let samples = use_samples
             .then(|| samples::unpack(&self.state_dir()?, self.write))
             .transpose()?;
-        let named = [self.notes.is_some(), self.sales.is_some(), false];
+        let named = [&self.notes, &self.sales, &None, &self.documents].map(Option::is_some);
         for (plugin, named) in bundled::ALL.iter().zip(named).rev() {
             let origin = Origin::Bundled(plugin);
             match config
@@ -54,9 +55,11 @@ impl Options {
                     plugin.name
                 ),
                 None if !named && config.entries.iter().any(|entry| entry.origin == origin) => {}
-                None => config
-                    .entries
-                    .push(Entry::new(plugin.name, origin, config.limits)),
+                None if !named && !bundled::is_on_by_default(plugin.name) => {}
+                None => {
+                    let limits = Limits::of(&origin, config.limits, config.document_limits);
+                    config.entries.push(Entry::new(plugin.name, origin, limits));
+                }
             }
         }
         config.entries.sort_by_key(|entry| {
@@ -71,6 +74,9 @@ impl Options {
                 }
                 (Origin::Bundled(plugin), "sales") if plugin.name == "sales" => {
                     self.grant_sales(entry, samples.as_ref())
+                }
+                (Origin::Bundled(plugin), "documents") if plugin.name == "documents" => {
+                    self.grant_documents(entry)
                 }
                 _ => {}
             }
@@ -113,6 +119,15 @@ impl Options {
             .grants
             .folders
             .extend(grant.map(|grant| ("vault".into(), Arc::new(grant))));
+    }
+
+    fn grant_documents(&self, entry: &mut Entry) {
+        if let Some(path) = &self.documents {
+            // The config's excludes still hold.
+            let grant = entry.grants.folders.entry("documents".into()).or_default();
+            let grant = Arc::make_mut(grant);
+            (grant.path, grant.write) = (path.clone(), false);
+        }
     }
 
     fn grant_sales(&self, entry: &mut Entry, samples: Option<&samples::Samples>) {

@@ -2,14 +2,15 @@
 
 use super::Options;
 use crate::{
-    config::{self, Config, DatabaseGrant, FolderGrant},
+    config::{self, Config, DatabaseGrant, FolderGrant, RootsMode},
     dispatch::Dispatcher,
     install::bundled,
+    meaning::Description,
     runtime::{Purpose, Runtime},
     scope::protected_paths,
     text,
 };
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use std::sync::Arc;
 
 impl Options {
@@ -33,12 +34,22 @@ impl Options {
         if let Some(folder) = &self.plugins {
             FolderGrant::of(folder).map_err(|why| anyhow!("--plugins: {why}"))?;
         }
+        if let Some(folder) = &self.model {
+            Description::read(folder)
+                .with_context(|| format!("--model: cannot use {}", text::path(folder)))?;
+        }
         let vault = self
             .notes
             .as_deref()
             .map(FolderGrant::of)
             .transpose()
             .map_err(|why| anyhow!("--notes: {why}"))?;
+        let documents = self
+            .documents
+            .as_deref()
+            .map(FolderGrant::of)
+            .transpose()
+            .map_err(|why| anyhow!("--documents: {why}"))?;
         let sales = self
             .sales
             .as_deref()
@@ -48,6 +59,7 @@ impl Options {
         self.template().transpose().map_err(|why| anyhow!(why))?;
         Ok(Self {
             notes: vault.map(|grant| grant.path),
+            documents: documents.map(|grant| grant.path),
             sales: sales.map(|grant| grant.path),
             ..self
         })
@@ -65,11 +77,13 @@ impl Options {
             .clone()
             .or(config.lang)
             .or_else(|| korean().then(|| "ko".into()));
-        config.ignore_roots = self
+        config.roots = self
             .roots
-            .as_ref()
-            .map_or(config.ignore_roots, |roots| roots == "ignore");
+            .as_deref()
+            .and_then(RootsMode::named)
+            .or(config.roots);
         config.plugins_dir = self.plugins_dir(config.plugins_dir);
+        config.model = self.model.clone().or(config.model);
         config.inputs.extend(self.report_template.clone());
         self.grant_bundled(&mut config)?;
         config.protected = protected_paths(&config, self.own_folders()?);

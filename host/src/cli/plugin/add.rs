@@ -143,7 +143,7 @@ impl Add {
                  --name {name} to replace that file"
             ),
             other => ensure!(
-                other.is_none() && bundled::ALL.iter().all(|plugin| plugin.name != name),
+                other.is_none() && !bundled::is_on_by_default(&name),
                 "`{name}` is a bundled plugin's name. Give another with --name"
             ),
         }

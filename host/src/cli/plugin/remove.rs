@@ -60,7 +60,7 @@ impl Remove {
     /// For a plugin that loads with no entry.
     fn other_way(&self, options: &Options) -> String {
         let name = &self.plugin;
-        if bundled::ALL.iter().any(|plugin| plugin.name == name) {
+        if bundled::is_on_by_default(name) {
             return format!(" It is bundled: set `enabled = false` under [plugins.{name}].");
         }
         let is_it = |file: &PathBuf| {

@@ -1,5 +1,6 @@
-//! Reduces characters to the form that search compares: no case, accents, width or composition.
+//! Reduces characters to the form that search compares: no case, accents, width, composition or escapes.
 
+use super::{escapes::next_char, scripts};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use unicode_normalization::char::{compose, decompose_compatible, is_combining_mark};
@@ -38,15 +39,17 @@ static FOLDED: [AtomicU32; 0x3100] = [const { AtomicU32::new(0) }; 0x3100];
 #[inline]
 pub fn fold(text: &str, mut emit: impl FnMut(char, Class, usize, usize)) {
     let mut parts = Vec::new();
-    let mut chars = text.chars();
+    let mut rest = text;
     loop {
-        let start = text.len() - chars.as_str().len();
-        let Some(c) = chars.next() else { return };
+        let start = text.len() - rest.len();
+        let Some(c) = next_char(&mut rest) else {
+            return;
+        };
         let (mut c, class) = match c {
             '\0'..='\x7f' if c.is_ascii_alphanumeric() => (c.to_ascii_lowercase(), Class::Letter),
             '\0'..='\x7f' => (c, Class::Gap),
             '가'..='힣' => (c, Class::Hangul),
-            '\u{4e00}'..='\u{9fff}' => (c, Class::Cjk),
+            '\u{4e00}'..='\u{9fff}' => (scripts::simplified(c), Class::Cjk),
             _ => {
                 let known = FOLDED.get(c as usize).map_or(0, |slot| slot.load(Relaxed));
                 if known & DROPPED != 0 {
@@ -61,19 +64,19 @@ pub fn fold(text: &str, mut emit: impl FnMut(char, Class, usize, usize)) {
                     look_up(c, &mut parts);
                     let Some(last) = parts.pop() else { continue };
                     for &part in &parts {
-                        emit(part, classify(part), start, start + c.len_utf8());
+                        emit(part, classify(part), start, text.len() - rest.len());
                     }
                     (last, classify(last))
                 }
             }
         };
         if matches!(class, Class::Hangul | Class::Cjk) {
-            while let Some(whole) = chars.clone().next().and_then(|next| attach(c, next)) {
-                c = whole;
-                chars.next();
+            let mut ahead = rest;
+            while let Some(whole) = next_char(&mut ahead).and_then(|next| attach(c, next)) {
+                (c, rest) = (whole, ahead);
             }
         }
-        emit(c, class, start, text.len() - chars.as_str().len());
+        emit(c, class, start, text.len() - rest.len());
     }
 }
 
@@ -106,7 +109,7 @@ fn look_up(c: char, parts: &mut Vec<char>) {
         for lower in part.to_lowercase().filter(|&lower| !is_dropped(lower)) {
             match plain(lower) {
                 Some(letters) => parts.extend(letters.chars()),
-                None => parts.push(lower),
+                None => parts.push(scripts::digit(lower).unwrap_or(scripts::simplified(lower))),
             }
         }
     });
@@ -121,7 +124,7 @@ fn look_up(c: char, parts: &mut Vec<char>) {
 }
 
 /// Accents, optional vowel points and invisible characters. Marks that spell a word stay.
-fn is_dropped(c: char) -> bool {
+pub fn is_dropped(c: char) -> bool {
     match c {
         '\u{ad}' | '\u{640}' | '\u{200c}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{93c}' => {
             true
@@ -131,7 +134,7 @@ fn is_dropped(c: char) -> bool {
     }
 }
 
-/// Letters that people type without their stroke or ligature, and typographic punctuation.
+/// Letters that people type without their stroke or ligature, final forms, and typographic punctuation.
 fn plain(c: char) -> Option<&'static str> {
     Some(match c {
         'ß' => "ss",
@@ -143,6 +146,11 @@ fn plain(c: char) -> Option<&'static str> {
         'ħ' => "h",
         'ı' => "i",
         'ς' => "σ",
+        'ך' => "כ",
+        'ם' => "מ",
+        'ן' => "נ",
+        'ף' => "פ",
+        'ץ' => "צ",
         'ی' | 'ى' => "ي",
         'ک' => "ك",
         '‘' | '’' | 'ʼ' => "'",
@@ -164,6 +172,7 @@ fn classify(c: char) -> Class {
         '\u{2600}'..='\u{27bf}' | '\u{2b00}'..='\u{2bff}' | '\u{1f000}'..='\u{1faff}' => {
             Class::Symbol
         }
+        _ if !c.is_ascii() && scripts::is_emoji(c) => Class::Symbol,
         _ if !c.is_alphanumeric() && !is_combining_mark(c) => Class::Gap,
         '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}'
             if !c.is_numeric() =>

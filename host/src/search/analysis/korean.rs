@@ -99,3 +99,47 @@ pub fn is_question_word(word: &str) -> bool {
     matches!(word, "누가" | "왜" | "몇" | "뭘")
         || STARTS.iter().any(|start| word.starts_with(start))
 }
+
+/// A syllable's initial consonant, vowel and final consonant, by their numbers in Unicode.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Letters(pub u32, pub u32, pub u32);
+
+impl Letters {
+    /// How many there are of each.
+    pub const COUNTS: Self = Self(19, 21, 28);
+
+    pub fn of(c: char) -> Option<Self> {
+        let number = is_syllable(c).then(|| c as u32 - '가' as u32)?;
+        Some(Self(number / (21 * 28), number / 28 % 21, number % 28))
+    }
+
+    pub fn syllable(self) -> char {
+        char::from_u32('가' as u32 + (self.0 * 21 + self.1) * 28 + self.2).unwrap_or('가')
+    }
+}
+
+/// The initial consonants of the syllables in `text`, as `ㅎㅇㄹ` folds.
+pub fn initials(text: &str) -> String {
+    let letters = text.chars().filter_map(Letters::of);
+    letters
+        .filter_map(|Letters(initial, ..)| char::from_u32(0x1100 + initial))
+        .collect()
+}
+
+/// Whether two syllables differ only in vowels that people write for each other, as 메세지 does.
+pub fn sound_alike(one: char, other: char) -> bool {
+    const ALIKE: [&str; 4] = ["애에", "에이", "얘예", "왜외웨"];
+    let Some((one, other)) = Letters::of(one).zip(Letters::of(other)) else {
+        return false;
+    };
+    let has = |vowels: &str, vowel| {
+        vowels
+            .chars()
+            .filter_map(Letters::of)
+            .any(|letters| letters.1 == vowel)
+    };
+    (one.0, one.2) == (other.0, other.2)
+        && ALIKE
+            .iter()
+            .any(|vowels| has(vowels, one.1) && has(vowels, other.1))
+}

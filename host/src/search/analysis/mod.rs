@@ -3,11 +3,14 @@
 //! A word is indexed as it is spelled, and a query finds its other forms beside it in the sorted
 //! terms. Scripts without reliable spaces are indexed as overlapping pairs of characters.
 
+pub mod conjugation;
+mod escapes;
 mod fold;
 pub mod inflection;
 pub mod korean;
 
 mod positions;
+pub mod scripts;
 
 pub use fold::{Class, fold};
 pub use positions::{Gap, MARKUP, tokens};
@@ -24,6 +27,8 @@ pub struct Run {
     pub text: String,
     pub start: usize,
     pub end: usize,
+    /// The runs before it that belong to the same word or number: `un` in `**un**believable`.
+    pub lead: String,
 }
 
 impl Run {
@@ -33,16 +38,19 @@ impl Run {
             text: String::new(),
             start: 0,
             end: 0,
+            lead: String::new(),
         }
     }
 }
 
 /// How a term was made from the text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Word,
     /// Two joined words, as in `OPS-0042`, or a word with its signs, as in `C++` and `.NET`.
     Compound,
+    /// A word inside another, as `Widget` is in `refreshWidgetCache`.
+    Hump,
     /// Characters in a row.
     Gram,
     /// Two characters with a space between them.
@@ -53,6 +61,13 @@ pub enum Kind {
     Single,
     /// A Korean word of one syllable, whatever its particle.
     Short,
+}
+
+impl Kind {
+    /// It is indexed apart, since a phrase or an exclusion does not take it for the word itself.
+    pub fn is_indirect(self) -> bool {
+        matches!(self, Self::Bridge | Self::Hump)
+    }
 }
 
 /// Calls `each` with every run and the one before it.
@@ -68,6 +83,13 @@ pub fn runs(text: &str, mut each: impl FnMut(&Run, &Run)) {
         if class != Class::Gap {
             if run.class == Class::Gap {
                 (run.class, run.start) = (class, start);
+                run.lead.clear();
+                if class == Class::Letter
+                    && previous.class == class
+                    && continues(text, &previous, start)
+                {
+                    run.lead.extend([previous.lead.as_str(), &previous.text]);
+                }
             }
             if class != Class::Letter || run.text.len() < LONGEST_WORD {
                 run.text.push(c);
@@ -78,6 +100,34 @@ pub fn runs(text: &str, mut each: impl FnMut(&Run, &Run)) {
     if run.class != Class::Gap {
         each(&previous, &run);
     }
+}
+
+/// Whether the word or number of `previous` goes on at `start`, after markup or a thousands separator.
+#[inline]
+fn continues(text: &str, previous: &Run, start: usize) -> bool {
+    let fits = previous.lead.len() + previous.text.len() < LONGEST_WORD;
+    match text.get(previous.end..start) {
+        Some(" " | "") | None => false,
+        Some("," | "٬") => {
+            fits && previous.text.len() <= 3
+                && is_number(&previous.text)
+                && is_thousands(&text[previous.end..])
+        }
+        Some(gap) => {
+            fits && matches!(gap, "*" | "**" | "***" | "`" | "==" | "~~" | "]]" | "[[")
+                && !is_number(&previous.text)
+        }
+    }
+}
+
+fn is_number(word: &str) -> bool {
+    word.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether `text` starts with a separator and exactly three digits.
+fn is_thousands(text: &str) -> bool {
+    let digits = text.strip_prefix([',', '٬']).unwrap_or_default().chars();
+    digits.take(4).take_while(|c| c.is_numeric()).count() == 3
 }
 
 /// Calls `emit` with each term of `text`, its kind, and about where it starts.
@@ -105,7 +155,15 @@ pub fn run_terms(
         Class::Symbol => emit(word, Kind::Word, 0),
         Class::Letter => {
             emit(without_article(word), Kind::Word, 0);
-            if previous.class == Class::Letter
+            humps(&text[run.start..run.end], word, |hump, at| {
+                emit(hump, Kind::Hump, at)
+            });
+            if !run.lead.is_empty() {
+                if !is_thousands(&text[run.end..]) {
+                    let mark = if is_number(&run.lead) { NUMBERED } else { "" };
+                    emit(join(scratch, [mark, &run.lead, word]), Kind::Compound, 0);
+                }
+            } else if previous.class == Class::Letter
                 && let Some(joint) = joint(&previous.text, gap, word)
             {
                 join(scratch, [&previous.text, joint, word]);
@@ -188,6 +246,29 @@ fn join<'a>(scratch: &'a mut String, parts: [&str; 3]) -> &'a str {
     scratch
 }
 
+/// Calls `emit` with each word of a name in camel case, and its offset. `word` is `typed` folded.
+#[inline]
+fn humps(typed: &str, word: &str, mut emit: impl FnMut(&str, usize)) {
+    const SHORTEST: usize = 3;
+    let bytes = typed.as_bytes();
+    if !bytes[1..].iter().any(u8::is_ascii_uppercase) || !typed.eq_ignore_ascii_case(word) {
+        return;
+    }
+    // A capital starts a word after a small letter, and before one: parse HTML Page.
+    let starts_word = |&at: &usize| {
+        bytes[at].is_ascii_uppercase()
+            && (!bytes[at - 1].is_ascii_uppercase()
+                || bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase))
+    };
+    let mut start = 0;
+    for end in (1..word.len()).filter(starts_word).chain([word.len()]) {
+        if (SHORTEST..word.len()).contains(&(end - start)) {
+            emit(&word[start..end], start);
+        }
+        start = end;
+    }
+}
+
 /// What stands for `gap` in the compound of two words, if it makes one. `e-mail` is `email`, but
 /// `1.2` is not `12`.
 fn joint<'a>(before: &str, gap: &'a str, after: &str) -> Option<&'a str> {
@@ -198,7 +279,7 @@ fn joint<'a>(before: &str, gap: &'a str, after: &str) -> Option<&'a str> {
         && after.starts_with(|c: char| c.is_ascii_digit());
     match gap {
         "-" | "_" | "." | ":" | "/" if is_number => Some(gap),
-        "," if is_number && after.len() == 3 => Some(""),
+
         "-" | "_" | "." | "'" | "’" | "&" | "\u{2010}" | "\u{2011}" | "－" => Some(""),
         _ => None,
     }

@@ -17,7 +17,7 @@ pub use rows::{Item, Rows, ZONE};
 pub use writer::Writer;
 
 use super::{
-    Error, Result, contained,
+    Document, Error, Result, contained,
     doc_set::{Doc, DocSet},
 };
 use directory::CacheDirectory;
@@ -36,7 +36,7 @@ use tantivy::{
 };
 
 /// Raise this when the same document would be indexed or stored differently.
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
 
 #[derive(Clone)]
 pub struct Index {
@@ -75,6 +75,21 @@ pub(super) struct Live {
 pub struct Record<'a> {
     pub key: &'a str,
     pub revision: u64,
+}
+
+/// A searchable document, which can be read after its snapshot has gone.
+pub struct Stored {
+    pub digest: u64,
+    /// Nanoseconds since the Unix epoch.
+    pub modified: i64,
+    segment: Arc<Segment>,
+    row: Doc,
+}
+
+impl Stored {
+    pub fn read(&self) -> Result<Document> {
+        contained(|| self.segment.stored(self.row))
+    }
 }
 
 impl<'a> Record<'a> {
@@ -203,6 +218,22 @@ impl Snapshot {
             .sum()
     }
 
+    pub fn searchable(&self) -> impl Iterator<Item = Stored> {
+        self.parts.iter().flat_map(|Part { segment, live }| {
+            live.searchable.iter().map(|row| {
+                let segment::Row {
+                    digest, modified, ..
+                } = segment.rows[row as usize];
+                Stored {
+                    digest,
+                    modified,
+                    segment: segment.clone(),
+                    row,
+                }
+            })
+        })
+    }
+
     /// Every item, once for each of its rows.
     pub fn records(&self) -> impl Iterator<Item = Record<'_>> {
         self.parts
@@ -241,9 +272,8 @@ impl Snapshot {
         for Part { segment, live } in &self.parts {
             let mut found = false;
             if let Some(info) = segment.facts.terms().get(&term)? {
-                segment::each_doc(&segment.facts, &info, |doc, _| {
-                    found |= live.rows.contains(doc)
-                })?;
+                segment::DocReader::new(&segment.facts)
+                    .each(&info, |doc, _| found |= live.rows.contains(doc))?;
             }
             if found {
                 return Ok(true);

@@ -7,8 +7,8 @@ use super::{
 };
 use crate::search::{
     Document, Error, Result, TitleKind,
-    analysis::{Kind, folded, inflection, squeezed, terms, tokens},
-    contained,
+    analysis::{Kind, folded, inflection, korean, squeezed, terms, tokens},
+    contained, digest,
     text::{first_chars, one_line},
 };
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -123,6 +123,20 @@ fn row(item: &Item, kind: RowKind, title: &str) -> Row {
     ]
 }
 
+/// Stands for all that a document's passages are made from.
+fn content_digest(Document { body, details, .. }: &Document) -> u64 {
+    let outline = (
+        &body.title,
+        details.title_kind,
+        &body.sections,
+        body.front_matter_lines,
+    );
+    digest([
+        &postcard::to_allocvec(&outline).unwrap_or_default(),
+        body.text.as_bytes(),
+    ])
+}
+
 /// Counts over all of an item's documents, so that splitting it gains no room.
 #[derive(Default)]
 struct Analyser {
@@ -147,6 +161,7 @@ impl Analyser {
         let mut stored =
             postcard::to_allocvec(&document).map_err(|error| Error::Invalid(error.to_string()))?;
         stored.extend((stored.len() as u32).to_le_bytes());
+        let content = content_digest(&document);
         let Document { body, details, .. } = document;
         let modified =
             (details.modified_ms).map_or(item.modified, |ms| ms.saturating_mul(1_000_000));
@@ -160,6 +175,7 @@ impl Analyser {
             (FIELDS.stored, stored.into()),
             (FIELDS.uri, body.uri.into_bytes().into()),
             (FIELDS.modified, modified.into()),
+            (FIELDS.digest, content.into()),
             (FIELDS.length, (body.text.len() as u64).into()),
         ]);
         row.extend(self.facts.drain().map(|fact| (FIELDS.facts, fact.into())));
@@ -183,7 +199,7 @@ impl Analyser {
                 words += 1;
                 english += usize::from(inflection::marks_english(token.term));
             }
-            let origin = if token.kind == Kind::Bridge {
+            let origin = if token.kind.is_indirect() {
                 Origin::Bridge
             } else {
                 Origin::Text
@@ -211,16 +227,23 @@ impl Analyser {
         let title = |kind| (details.title_kind == kind).then_some(body.title.as_str());
         let aliases = details.aliases.iter().map(String::as_str);
         for name in aliases.chain(stem).chain(title(TitleKind::Name)) {
+            let letters = squeezed(first_chars(name, LONGEST_VALUE));
             self.add_label(name, Origin::Name);
-            self.add_fact(Fact::WholeName.term(&squeezed(first_chars(name, LONGEST_VALUE))));
+            self.add_fact(Fact::WholeName.term(&letters));
+            let initials = korean::initials(&letters);
+            if !initials.is_empty() {
+                self.add_label(&initials, Origin::Name);
+                self.add_fact(Fact::WholeName.term(&initials));
+            }
         }
         if let Some(stem) = stem {
             self.add_fact(Fact::FileName.term(&squeezed(stem)));
         }
-        let headings = body
+        // A section that goes on over several pages has its heading once.
+        let runs = body
             .sections
-            .iter()
-            .filter_map(|section| section.heading.as_deref());
+            .chunk_by(|one, next| one.heading == next.heading);
+        let headings = runs.filter_map(|run| run[0].heading.as_deref());
         let tags = tags.iter().map(String::as_str);
         for label in headings.chain(tags).chain(title(TitleKind::FirstLine)) {
             self.add_label(label, Origin::Heading);

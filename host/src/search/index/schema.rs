@@ -24,6 +24,7 @@ pub struct Fields {
     pub revision: Field,
     pub modified: Field,
     pub length: Field,
+    pub digest: Field,
 }
 
 pub static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
@@ -45,6 +46,7 @@ pub static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
         revision: builder.add_u64_field("revision", FAST),
         modified: builder.add_i64_field("modified", FAST),
         length: builder.add_u64_field("length", FAST),
+        digest: builder.add_u64_field("digest", FAST),
         schema: builder.build(),
     }
 });
@@ -54,7 +56,7 @@ pub static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
     Text,
-    /// In the text, across a space.
+    /// In the text, across a space or inside a word.
     Bridge,
     /// In a heading or a tag.
     Heading,

@@ -5,8 +5,11 @@ use crate::search::{Error, Result, doc_set::Doc};
 use serde::de::DeserializeOwned;
 use std::sync::{Arc, OnceLock};
 use tantivy::{
-    InvertedIndexReader, SegmentReader, index::SegmentId, postings::TermInfo,
-    schema::IndexRecordOption, store::StoreReader,
+    InvertedIndexReader, SegmentReader,
+    index::SegmentId,
+    postings::{BlockSegmentPostings, TermInfo},
+    schema::IndexRecordOption,
+    store::StoreReader,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,6 +31,8 @@ pub struct Row {
     pub modified: i64,
     /// The bytes in its text.
     pub length: u32,
+    /// Of its content, which is what its vectors are kept under.
+    pub digest: u64,
 }
 
 pub struct Segment {
@@ -57,7 +62,9 @@ impl Segment {
         let columns = reader.fast_fields();
         let (kinds, revisions) = (columns.u64("kind")?, columns.u64("revision")?);
         let (times, lengths) = (columns.i64("modified")?, columns.u64("length")?);
+        let digests = columns.u64("digest")?;
         let row = |doc| Row {
+            digest: digests.first(doc).unwrap_or(0),
             kind: [Empty, Problem, Unsearchable, Document, English]
                 [kinds.first(doc).unwrap_or(0) as usize],
             revision: revisions.first(doc).unwrap_or(0),
@@ -138,18 +145,36 @@ impl TextColumn {
     }
 }
 
-/// Calls `each` with every row that has a term, and the number of times.
-#[inline]
-pub fn each_doc(
-    field: &InvertedIndexReader,
-    term: &TermInfo,
-    mut each: impl FnMut(Doc, u32),
-) -> Result<()> {
-    let mut block = field.read_block_postings_from_terminfo(term, IndexRecordOption::WithFreqs)?;
-    while !block.docs().is_empty() {
-        let counts = block.freqs().iter().copied().chain(std::iter::repeat(1));
-        (block.docs().iter().zip(counts)).for_each(|(&doc, count)| each(doc, count));
-        block.advance();
+/// Reads the postings of one term after another, into the same buffers.
+pub struct DocReader<'a> {
+    field: &'a InvertedIndexReader,
+    block: Option<Box<BlockSegmentPostings>>,
+}
+
+impl<'a> DocReader<'a> {
+    pub fn new(field: &'a InvertedIndexReader) -> Self {
+        Self { field, block: None }
     }
-    Ok(())
+
+    /// Calls `each` with every row that has a term, and the number of times.
+    #[inline]
+    pub fn each(&mut self, term: &TermInfo, mut each: impl FnMut(Doc, u32)) -> Result<()> {
+        let block = match &mut self.block {
+            Some(block) => {
+                self.field.reset_block_postings_from_terminfo(term, block)?;
+                block
+            }
+            none => none.insert(
+                self.field
+                    .read_block_postings_from_terminfo(term, IndexRecordOption::WithFreqs)?
+                    .into(),
+            ),
+        };
+        while !block.docs().is_empty() {
+            let counts = block.freqs().iter().copied().chain(std::iter::repeat(1));
+            (block.docs().iter().zip(counts)).for_each(|(&doc, count)| each(doc, count));
+            block.advance();
+        }
+        Ok(())
+    }
 }

@@ -35,7 +35,15 @@ pub fn docs(corpus: &Corpus<'_>, filter: &Filter) -> Result<DocSet> {
                 tests.iter().any(|test| match test {
                     // If it was stopped, so is the scan.
                     ValueTest::Holds(pattern) => {
-                        pattern.matches(value, corpus.stop).unwrap_or(false)
+                        // A day is no whole word in `2030-01-05T10:00`.
+                        let day = value
+                            .split_at_checked(10)
+                            .filter(|(_, time)| time.starts_with('T'));
+                        let mut texts = [value].into_iter().chain(
+                            day.map(|(day, _)| day)
+                                .filter(|day| day.ends_with(char::is_numeric)),
+                        );
+                        texts.any(|text| pattern.matches(text, corpus.stop).unwrap_or(false))
                     }
                     ValueTest::Compare(all) => all.iter().all(|one| one.holds_for(value)),
                     ValueTest::Null => false,

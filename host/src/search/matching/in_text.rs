@@ -3,7 +3,7 @@
 use super::filter::file_name;
 use crate::search::{
     Body, Corpus, Result,
-    analysis::{Kind, terms},
+    analysis::terms,
     doc_set::{Doc, DocSet},
     query::{Pattern, Unit},
     rank::Spelling,
@@ -54,7 +54,7 @@ impl Vocabulary {
         let mut found = vec![None; self.terms];
         terms(text, |spelling, kind, at| {
             for &(term, may_bridge) in self.spellings.get(spelling).into_iter().flatten() {
-                if may_bridge || kind != Kind::Bridge {
+                if may_bridge || !kind.is_indirect() {
                     found[term].get_or_insert(text.floor_char_boundary(at));
                 }
             }

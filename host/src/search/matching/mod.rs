@@ -8,6 +8,8 @@ pub mod fallback;
 mod filter;
 mod in_text;
 mod phrase;
+mod related;
+pub mod typos;
 
 use super::{
     Body, Corpus, Result,
@@ -16,6 +18,7 @@ use super::{
     index::schema::Fact,
     query::{Extent, Node, Pattern, Unit, plan::Plan},
     rank::{Matches, Scorer, Use},
+    weights::LEAST_LIKENESS,
 };
 use in_text::{Reading, TextTest, Vocabulary};
 use std::rc::Rc;
@@ -68,12 +71,15 @@ enum Demand {
 pub struct Matcher<'a> {
     corpus: &'a Corpus<'a>,
     pub scorer: Scorer<'a>,
-    /// The words that no document has.
+    /// The keywords that no document has.
     pub missing: Vec<String>,
+    /// The same with those that read like prose.
+    unknown: Vec<String>,
     /// All the words that are looked for, as typed.
     pub words: Vec<String>,
     /// The documents that match in full.
     pub full: DocSet,
+
     vocabulary: Vocabulary,
     /// The tests whose match a hit points at.
     pointers: Vec<Rc<TextTest>>,
@@ -87,6 +93,8 @@ impl<'a> Matcher<'a> {
             corpus,
             scorer: Scorer::new(corpus),
             missing: vec![],
+            unknown: vec![],
+
             words: vec![],
             full: corpus.no_docs(),
             vocabulary: Vocabulary::default(),
@@ -99,7 +107,7 @@ impl<'a> Matcher<'a> {
     /// The documents of `among` that match, and whether none matches in full.
     pub fn run(&mut self, query: &Node, among: &DocSet) -> Result<(DocSet, bool)> {
         let mut test = self.prepare(query, Use::WANTED, false)?;
-        let is_question = self.is_prose || self.keywords > MOST_KEYWORDS;
+        let is_question = self.is_question();
         self.full = self.check(&mut test, among, Demand::EveryWord)?;
         if self.keywords == 0 || !(is_question || self.full.is_empty()) {
             return Ok((self.full.clone(), false));
@@ -110,6 +118,20 @@ impl<'a> Matcher<'a> {
         }
         let is_partial = self.full.is_empty() && !docs.is_empty();
         Ok((docs, is_partial))
+    }
+
+    pub fn is_question(&self) -> bool {
+        self.is_prose || self.keywords > MOST_KEYWORDS
+    }
+
+    /// The documents of `among` that share some of the telling words of `body`.
+    pub fn run_like(&mut self, body: &Body, among: &DocSet) -> Result<DocSet> {
+        let plan = related::telling_terms(self.corpus, body);
+        let mut docs = self.scorer.add(&plan, Use::WANTED)?.part;
+        docs.intersect(among);
+        let score = |doc: Doc| self.scorer.scores[doc as usize];
+        let least = LEAST_LIKENESS * docs.iter().map(score).fold(0.0, f32::max);
+        Ok(docs.filtered(|doc| score(doc) >= least))
     }
 
     /// Only the documents that match in full.
@@ -227,8 +249,11 @@ impl<'a> Matcher<'a> {
             return Ok(unwanted(word, matches));
         }
         self.keywords += 1;
-        if matches.whole.is_empty() && !plan.is_prose {
-            self.missing.push(word.to_owned());
+        if matches.whole.is_empty() {
+            self.missing
+                .extend((!plan.is_prose).then(|| word.to_owned()));
+            self.unknown
+                .extend((!usage.text_only).then(|| word.to_owned()));
         }
         Ok(Test::Word(matches))
     }

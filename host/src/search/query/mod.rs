@@ -95,6 +95,29 @@ pub enum ValueTest {
 }
 
 impl Node {
+    /// What it asks about, as a model should read it.
+    pub fn prose(&self) -> Vec<&str> {
+        match self {
+            Self::Word(text) | Self::Text(Pattern::Literal { typed: text, .. }) => vec![text],
+            Self::All(nodes) | Self::Any(nodes) => nodes.iter().flat_map(Self::prose).collect(),
+            _ => vec![],
+        }
+    }
+
+    /// What every hit must pass, be it found by words or by meaning.
+    pub fn operators(&self) -> Self {
+        match self {
+            Self::All(nodes) => Self::All(
+                nodes
+                    .iter()
+                    .filter(|node| !matches!(node, Self::Word(_)))
+                    .cloned()
+                    .collect(),
+            ),
+            other => other.clone(),
+        }
+    }
+
     fn is_empty(&self) -> bool {
         matches!(self, Self::All(nodes) if nodes.is_empty())
     }

@@ -2,9 +2,9 @@
 
 use crate::search::{
     analysis::{
-        Class, Kind, NUMBERED, Run,
+        Class, Kind, NUMBERED, Run, conjugation,
         inflection::{self, Forms},
-        is_kana, korean, run_terms, runs,
+        is_kana, korean, run_terms, runs, scripts,
     },
     weights::{share, weight},
 };
@@ -24,8 +24,8 @@ pub enum Role {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Lookup {
     Exact(String, f32),
-    /// Used only if the lookups before it found nothing.
-    Fallback(String, f32),
+    /// These are used only if the lookups before them found nothing.
+    Fallback(Vec<String>, f32),
     Prefix(String),
     Forms(Forms),
 }
@@ -87,6 +87,13 @@ impl Plan {
         plan
     }
 
+    /// Terms of which a document needs only one.
+    pub fn any_of(terms: impl Iterator<Item = (String, Kind)>) -> Self {
+        let mut plan = Self::default();
+        terms.for_each(|(text, kind)| _ = plan.push(&text, kind, Role::Part, 1.0));
+        plan
+    }
+
     /// Lets a query of nothing but little words, such as `AND` or `the who`, find them.
     pub fn insist(&mut self) {
         for term in self
@@ -120,7 +127,7 @@ impl Plan {
     }
 
     fn add(&mut self, text: &str, previous: &Run, run: &Run) {
-        let mut found = Vec::new();
+        let (first, mut found) = (self.terms.len(), Vec::new());
         run_terms(text, previous, run, &mut String::new(), |term, kind, at| {
             found.push((term.to_owned(), kind, at))
         });
@@ -129,6 +136,10 @@ impl Plan {
         for (term, kind, at) in found {
             match (kind, run.class) {
                 (Kind::Word, _) => self.add_word(&term, &text[run.end..]),
+                (Kind::Hump, _) => drop(self.push(&term, kind, Role::Part, weight::HUMP)),
+                (Kind::Compound, _) if !run.lead.is_empty() && term.starts_with(NUMBERED) => {
+                    self.add_grouped_number(&term)
+                }
                 // The dot in `Node.js` is already in the compound of the two words.
                 (Kind::Compound, _) if is_attached && term.starts_with('.') => {}
                 (Kind::Compound, Class::Letter) => {
@@ -164,8 +175,21 @@ impl Plan {
                 _ => {}
             }
         }
+        if run.class == Class::Hangul && korean::stem(&run.text) == run.text {
+            self.add_conjugations(first, &run.text);
+        }
         let longest_keyword = if run.class == Class::Unspaced { 14 } else { 8 };
         self.is_prose |= run.class != Class::Letter && run.text.chars().count() > longest_keyword;
+    }
+
+    /// `1,250,000` is one number, and the same as `1250000`.
+    fn add_grouped_number(&mut self, term: &str) {
+        let digits = &term[NUMBERED.len()..];
+        for group in self.terms.iter_mut().rev().take(digits.len().div_ceil(3)) {
+            (group.role, group.weight) = (Role::Hint, weight::DIGIT_GROUP);
+        }
+        self.push(term, Kind::Compound, Role::Core, weight::IDENTIFIER)
+            .push(Lookup::Exact(digits.into(), 1.0));
     }
 
     fn add_word(&mut self, word: &str, after: &str) {
@@ -187,12 +211,28 @@ impl Plan {
         } else {
             let lookups = self.push(word, Kind::Word, Role::Core, 1.0);
             if word.contains(char::is_numeric) {
-                lookups.push(Lookup::Exact(
-                    format!("{NUMBERED}{word}"),
-                    share::OTHER_JOINT,
-                ));
+                let share = if word.contains(char::is_alphabetic) {
+                    share::OTHER_JOINT
+                } else {
+                    1.0
+                };
+                lookups.push(Lookup::Exact(format!("{NUMBERED}{word}"), share));
             } else if word.chars().count() >= 3 {
                 *lookups = vec![Lookup::Forms(Forms::new(word))];
+            }
+            for prefix in scripts::prefixes(word)
+                .iter()
+                .filter(|_| word.chars().count() >= 2)
+            {
+                lookups.push(Lookup::Exact(
+                    format!("{prefix}{word}"),
+                    share::FOREIGN_FORM,
+                ));
+                let bare = word
+                    .strip_prefix(prefix)
+                    .filter(|bare| bare.chars().count() >= 3);
+                lookups
+                    .extend(bare.map(|bare| Lookup::Exact(bare.into(), share::WITHOUT_PARTICLE)));
             }
         }
     }
@@ -224,7 +264,7 @@ impl Plan {
                 lookups.push(if word == first {
                     Lookup::Exact(first.into(), share::FIRST_SYLLABLE)
                 } else {
-                    Lookup::Fallback(first.into(), share::FIRST_SYLLABLE)
+                    Lookup::Fallback(vec![first.into()], share::FIRST_SYLLABLE)
                 });
             }
             Kind::Gram if at + term.len() <= stem.len() => {
@@ -232,7 +272,7 @@ impl Plan {
                 if term == word && korean::short_word_mark(word).is_some() {
                     lookups.push(Lookup::Exact(marked(korean::SURE), share::WITHOUT_PARTICLE));
                     lookups.push(Lookup::Fallback(
-                        marked(korean::UNSURE),
+                        vec![marked(korean::UNSURE)],
                         share::FIRST_SYLLABLE,
                     ));
                 }
@@ -252,10 +292,39 @@ impl Plan {
         }
     }
 
+    /// Lets the other forms of a verb stand for `word`, whose terms start at `first`. `먹다` asks for
+    /// them all, and `먹었다` only where no document has that.
+    fn add_conjugations(&mut self, first: usize, word: &str) {
+        let stems = conjugation::stems(word);
+        let Some(stem) = stems.first() else { return };
+        let mut pairs = self.terms[first..]
+            .iter_mut()
+            .filter(|term| term.kind == Kind::Gram && term.role == Role::Core);
+        let Some(varying) = pairs.nth(stem.chars().count().saturating_sub(2)) else {
+            return;
+        };
+        let forms = stems.iter().flat_map(|stem| conjugation::terms(stem));
+        let forms = forms
+            .filter(|form| *form != varying.text)
+            .collect::<Vec<_>>();
+        if word.strip_suffix('다') == Some(stem) {
+            varying.lookups.extend(
+                forms
+                    .into_iter()
+                    .map(|form| Lookup::Exact(form, share::CONJUGATED)),
+            );
+        } else {
+            varying
+                .lookups
+                .push(Lookup::Fallback(forms, share::CONJUGATED));
+        }
+        pairs.for_each(|ending| {
+            (ending.role, ending.weight) = (Role::Hint, weight::KOREAN_STEM_END)
+        });
+    }
+
     fn add_cjk(&mut self, run: &str, term: &str, kind: Kind, at: usize) {
-        const QUESTIONS: [&str; 9] = [
-            "什么", "什麼", "多少", "如何", "怎么", "怎样", "为何", "哪", "谁",
-        ];
+        const QUESTIONS: [&str; 8] = ["什么", "多少", "如何", "怎么", "怎样", "为何", "哪", "谁"];
         let is_hiragana = |c: char| ('ぁ'..='ゟ').contains(&c);
         let overlaps = |word: &&str| {
             run.match_indices(*word)
@@ -287,7 +356,9 @@ impl Plan {
                 2 => (Role::Hint, weight::JAPANESE_ENDING),
                 _ => (Role::Hint, weight::JAPANESE_STEM_END),
             };
-            self.push(term, kind, role, weight);
+            let other = (role == Role::Core && !is_han(term)).then(|| scripts::other_kana(term));
+            self.push(term, kind, role, weight)
+                .extend(other.map(|other| Lookup::Exact(other, share::OTHER_KANA)));
         }
     }
 }

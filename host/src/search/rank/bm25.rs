@@ -2,12 +2,12 @@
 
 use crate::search::{
     Corpus, Result,
-    analysis::inflection::Relation,
+    analysis::{Kind, inflection::Relation},
     corpus::{Postings, TermRange},
     doc_set::{Doc, DocSet},
     index::{
         schema::Origin,
-        segment::{RowKind, each_doc},
+        segment::{DocReader, RowKind},
     },
     query::plan::{Lookup, Plan, Role, Term},
     select::keep_first,
@@ -119,8 +119,10 @@ pub struct Scorer<'a> {
     documents: f32,
     mean_length: f32,
     pub scores: Vec<f32>,
-    /// For each document, the weight of the terms that it has. Kept only for several sources.
+    /// For each document, the weight of the terms that it has.
     pub coverage: Vec<f32>,
+    /// The weight of the whole query, with the terms that no document has.
+    pub typed_weight: f32,
     pub terms: Vec<Scored>,
     occurrences: Vec<Occurrence>,
     /// For each document, its place in `occurrences`, if that place names it.
@@ -135,14 +137,15 @@ impl<'a> Scorer<'a> {
             documents: corpus.searchable.count() as f32,
             mean_length: corpus.mean_length(),
             scores: vec![0.0; size],
-            coverage: vec![0.0; if corpus.sources() > 1 { size } else { 0 }],
+            coverage: vec![0.0; size],
+            typed_weight: 0.0,
             terms: vec![],
             occurrences: vec![],
             places: vec![0; size],
         }
     }
 
-    /// The weight of the whole query.
+    /// The weight of the terms that some document has.
     pub fn weight(&self) -> f32 {
         self.terms.iter().map(|term| term.weight).sum()
     }
@@ -167,11 +170,16 @@ impl<'a> Scorer<'a> {
                 continue;
             }
             let variants = self.look_up(term, usage)?;
-            // Two syllables across a space are seldom the word: 교환 불가 is not about 환불.
-            let may_bridge = term.role != Role::Core
-                || usage.is_phrase
-                || plan.cores() > 1
-                || self.occurrences.iter().all(Occurrence::is_only_bridged);
+            let may_bridge = match term.kind {
+                Kind::Word => usage.is_wanted,
+                // Two syllables across a space are seldom the word: 교환 불가 is not about 환불.
+                _ => {
+                    term.role != Role::Core
+                        || usage.is_phrase
+                        || plan.cores() > 1
+                        || self.occurrences.iter().all(Occurrence::is_only_bridged)
+                }
+            };
             if !may_bridge {
                 self.occurrences.retain(|one| !one.is_only_bridged());
             }
@@ -202,8 +210,12 @@ impl<'a> Scorer<'a> {
                     }
                 }
             }
-            if usage.is_wanted && !is_repeated && !self.occurrences.is_empty() {
-                self.score(term, variants);
+            if usage.is_wanted && !is_repeated {
+                let weight = term.weight * self.idf();
+                self.typed_weight += weight;
+                if !self.occurrences.is_empty() {
+                    self.score(term, weight, variants);
+                }
             }
         }
         Ok(matches)
@@ -254,9 +266,11 @@ impl<'a> Scorer<'a> {
 
     fn variants(&self, lookup: &Lookup) -> Result<Vec<Variant>> {
         let (ranges, share) = match lookup {
-            Lookup::Exact(text, share) | Lookup::Fallback(text, share) => {
-                (vec![TermRange::word(text)], *share)
-            }
+            Lookup::Exact(text, share) => (vec![TermRange::word(text)], *share),
+            Lookup::Fallback(texts, share) => (
+                texts.iter().map(|text| TermRange::word(text)).collect(),
+                *share,
+            ),
             Lookup::Prefix(start) => (vec![TermRange::prefix(start)], 1.0),
             Lookup::Forms(forms) => (
                 forms
@@ -305,7 +319,7 @@ impl<'a> Scorer<'a> {
             self.corpus.stop.check()?;
             let placed = &self.corpus.segments[postings.segment];
             let is_longer = text.starts_with(term) && term.len() >= SHORTEST_PREFIX;
-            each_doc(&placed.segment.words, &postings.info, |row, count| {
+            DocReader::new(&placed.segment.words).each(&postings.info, |row, count| {
                 let (doc, row) = (placed.base + row, &placed.segment.rows[row as usize]);
                 let is_other_word = *is_foreign && row.kind == RowKind::English;
                 if !self.corpus.searchable.contains(doc) || is_other_word && !is_longer {
@@ -360,11 +374,11 @@ impl<'a> Scorer<'a> {
         } else {
             self.occurrences.len()
         } as f32;
-        (1.0 + (self.documents - with + 0.5) / (with + 0.5)).ln()
+        idf(self.documents, with)
     }
 
-    fn score(&mut self, term: &Term, mut variants: Vec<Variant>) {
-        let (weight, mut named) = (term.weight * self.idf(), vec![]);
+    fn score(&mut self, term: &Term, weight: f32, mut variants: Vec<Variant>) {
+        let mut named = vec![];
         for one in &self.occurrences {
             let (extra, bonus) = if one.has(Origin::Name) {
                 named.push((one.doc, one.share));
@@ -382,9 +396,7 @@ impl<'a> Scorer<'a> {
             let frequency = count / (1.0 - B + B * one.length as f32 / self.mean_length) + extra;
             self.scores[one.doc as usize] +=
                 weight * one.share * (frequency * (K1 + 1.0) / (frequency + K1) + bonus);
-            if let Some(coverage) = self.coverage.get_mut(one.doc as usize) {
-                *coverage += weight * one.share;
-            }
+            self.coverage[one.doc as usize] += weight * one.share;
         }
         named.sort_unstable_by_key(|(doc, _)| *doc);
         variants.retain(|variant| matches!(variant.postings.origin, Origin::Text | Origin::Bridge));
@@ -396,6 +408,10 @@ impl<'a> Scorer<'a> {
             named,
         });
     }
+}
+
+pub fn idf(documents: f32, with_term: f32) -> f32 {
+    (1.0 + (documents - with_term + 0.5) / (with_term + 0.5)).ln()
 }
 
 /// Prefers the larger shares, and then the spellings that more documents have.

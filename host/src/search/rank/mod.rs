@@ -1,15 +1,17 @@
 //! Orders the documents that match, in three passes that each look closer at fewer of them.
 //!
-//! `bm25` scores all of them. For the best, `proximity` adds how near each other the terms stand,
+//! `bm25` scores all of them, and `fusion` adds their meaning. For the best, `proximity` adds how near each other the terms stand,
 //! and for the very best, `passage` adds the best sentence of the stored text. The weights are all
 //! in `weights.rs`, and `NOTEDOCK_LOG=notedock::search=debug` logs each hit's three scores.
 
 mod bm25;
 mod diversity;
+mod fusion;
 pub(super) mod passage;
 mod proximity;
 
-pub use bm25::{Matches, Scorer, Spelling, Use};
+pub use bm25::{Matches, Scorer, Spelling, Use, idf};
+pub use fusion::Fusion;
 
 use super::{
     Corpus, Entry, Result,
@@ -19,7 +21,7 @@ use super::{
     matching::Matcher,
     select::keep_first,
     text::{line_at, shortened},
-    weights::{EXACT_FILE_NAME, EXACT_NAME, IN_SENTENCE, IN_ZONES},
+    weights::{EXACT_FILE_NAME, EXACT_NAME, IN_SENTENCE, IN_ZONES, fusion::EXACT},
 };
 use passage::{Passage, Wanted};
 use std::ops::Range;
@@ -38,12 +40,40 @@ pub struct Hit {
     pub line: usize,
     pub heading: Option<String>,
     pub place: Option<String>,
+    pub matched: Matched,
+}
+
+#[derive(Clone, Copy, PartialEq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Matched {
+    Words,
+    Meaning,
+    Both,
+}
+
+/// The hits of a search, before they are in order.
+pub struct Found<'a> {
+    pub matcher: Matcher<'a>,
+    pub by_words: DocSet,
+    pub fusion: Option<Fusion<'a>>,
+}
+
+impl Found<'_> {
+    pub fn all(&self) -> DocSet {
+        let mut docs = self.by_words.clone();
+        if let Some(fusion) = &self.fusion {
+            docs.union(&fusion.near);
+        }
+        docs
+    }
 }
 
 #[derive(Default)]
 struct Candidate {
     doc: Doc,
     score: f32,
+    /// The part of that which is by words.
+    words: f32,
     /// For each term, the weight that it has in the document's name.
     named: Vec<f32>,
     /// The first of the two zones that hold the most of the query, and the weight in them.
@@ -56,16 +86,40 @@ struct Candidate {
 struct Ranker<'a> {
     corpus: &'a Corpus<'a>,
     matcher: &'a Matcher<'a>,
+    by_words: &'a DocSet,
+    fusion: Option<&'a Fusion<'a>>,
+    /// With a `fusion`, those that come first whatever it says.
+    exact: DocSet,
     wanted: Wanted<'a>,
 }
 
-/// One page of `docs`, best first. With no words to rank by, newest first.
-pub fn hits(
-    corpus: &Corpus<'_>,
-    mut matcher: Matcher<'_>,
-    docs: &DocSet,
-    page: Range<usize>,
-) -> Result<Vec<Hit>> {
+/// The documents whose file name is the query, or that have all of a query with an identifier.
+pub fn exact(corpus: &Corpus<'_>, matcher: &Matcher<'_>) -> Result<DocSet> {
+    let mut docs = corpus.docs_with(Fact::FileName, &squeezed(&matcher.words.concat()))?;
+    if matcher.words.iter().any(|word| is_identifier(word)) {
+        docs.union(&matcher.full);
+    }
+    Ok(docs)
+}
+
+/// As in `OPS-42`, `max_size`, `getUser` or `C++`.
+fn is_identifier(word: &str) -> bool {
+    let has_hump = word
+        .as_bytes()
+        .windows(2)
+        .any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    let has_sign = word
+        .trim_start_matches('#')
+        .contains(|c: char| c.is_ascii_digit() || "_+#".contains(c));
+    has_hump
+        || has_sign
+            && (word.len() >= 6 && word.is_ascii()
+                || word.contains(|c: char| c.is_ascii_alphabetic()))
+}
+
+/// One page of the hits, best first. With nothing to rank by, newest first.
+pub fn hits(corpus: &Corpus<'_>, mut found: Found<'_>, page: Range<usize>) -> Result<Vec<Hit>> {
+    let (docs, matcher) = (&found.all(), &mut found.matcher);
     let (name, weight) = (squeezed(&matcher.words.concat()), matcher.scorer.weight());
     for (fact, bonus) in [
         (Fact::WholeName, EXACT_NAME),
@@ -75,8 +129,13 @@ pub fn hits(
             matcher.scorer.scores[doc as usize] += bonus * weight;
         }
     }
-    let ranker = Ranker::new(corpus, &matcher);
-    let candidates = match matcher.scorer.terms.is_empty() {
+    let exact = found
+        .fusion
+        .as_ref()
+        .map(|_| exact(corpus, matcher))
+        .transpose()?;
+    let ranker = Ranker::new(corpus, &found, exact.unwrap_or_default());
+    let candidates = match found.matcher.scorer.terms.is_empty() && found.fusion.is_none() {
         true => corpus
             .newest(docs, page.end)
             .into_iter()
@@ -100,7 +159,15 @@ pub fn hits(
 }
 
 impl<'a> Ranker<'a> {
-    fn new(corpus: &'a Corpus<'a>, matcher: &'a Matcher<'a>) -> Self {
+    fn new(
+        corpus: &'a Corpus<'a>,
+        Found {
+            matcher,
+            by_words,
+            fusion,
+        }: &'a Found<'a>,
+        exact: DocSet,
+    ) -> Self {
         let mut wanted = Wanted::default();
         for (index, term) in matcher.scorer.terms.iter().enumerate() {
             for variant in &term.variants {
@@ -113,6 +180,9 @@ impl<'a> Ranker<'a> {
         Self {
             corpus,
             matcher,
+            by_words,
+            fusion: fusion.as_ref(),
+            exact,
             wanted,
         }
     }
@@ -135,6 +205,7 @@ impl<'a> Ranker<'a> {
             Candidate {
                 doc,
                 score,
+                words: matcher.scorer.scores[doc as usize],
                 named: named.collect(),
                 ..Candidate::default()
             }
@@ -154,7 +225,7 @@ impl<'a> Ranker<'a> {
         let by_score = |a: &Candidate, b: &Candidate| b.score.total_cmp(&a.score);
         first
             .iter_mut()
-            .for_each(|one| one.score += IN_ZONES * one.nearness);
+            .for_each(|one| self.add(one, IN_ZONES * one.nearness));
         first.sort_by(by_score);
         if page.start < READ {
             let first = &mut first[..near.min(READ)];
@@ -166,7 +237,7 @@ impl<'a> Ranker<'a> {
                     matcher.scorer.scores[candidate.doc as usize],
                     candidate.nearness,
                 );
-                candidate.score += IN_SENTENCE * sentence;
+                self.add(candidate, IN_SENTENCE * sentence);
                 hit.score = candidate.score;
                 candidate.hit = Some(hit);
             }
@@ -181,15 +252,34 @@ impl<'a> Ranker<'a> {
         }))
     }
 
+    fn fused(&self, doc: Doc, words: f32, covered: f32) -> f32 {
+        self.fusion.map_or(words, |fusion| {
+            let bonus = if self.exact.contains(doc) { EXACT } else { 0.0 };
+            fusion.score(doc, words, covered, self.matcher.scorer.typed_weight) + bonus
+        })
+    }
+
+    /// A long document has many of a query's words by chance, so those that stand together count more.
+    fn add(&self, candidate: &mut Candidate, words: f32) {
+        let covered =
+            self.matcher.scorer.coverage[candidate.doc as usize].midpoint(candidate.nearness);
+        candidate.words += words;
+        candidate.score = self.fused(candidate.doc, candidate.words, covered);
+    }
+
     /// The `count` of `docs` that score highest, in order.
     fn best(&self, docs: &DocSet, count: usize) -> Vec<(f32, Doc)> {
         let order = |a: &(f32, Doc), b: &(f32, Doc)| {
             b.0.total_cmp(&a.0)
                 .then_with(|| self.corpus.by_id(a.1, b.1))
         };
-        let (mut kept, mut floor) = (vec![], f32::MIN);
+        let (scorer, mut kept, mut floor) = (&self.matcher.scorer, vec![], f32::MIN);
         for doc in docs.iter() {
-            let score = self.matcher.scorer.scores[doc as usize];
+            let score = self.fused(
+                doc,
+                scorer.scores[doc as usize],
+                scorer.coverage[doc as usize],
+            );
             kept.extend((score >= floor).then_some((score, doc)));
             if kept.len() > count.saturating_mul(4) {
                 keep_first(&mut kept, count, order);
@@ -215,7 +305,10 @@ impl<'a> Ranker<'a> {
     fn is_answer(&self, doc: Doc) -> bool {
         let scorer = &self.matcher.scorer;
         self.matcher.full.contains(doc)
-            || scorer.coverage[doc as usize] >= diversity::LEAST_COVERAGE * scorer.weight()
+            || scorer.coverage[doc as usize] > diversity::LEAST_COVERAGE * scorer.weight()
+            || self
+                .fusion
+                .is_some_and(|fusion| !fusion.is_weak && fusion.near.contains(doc))
     }
 
     /// The hit, and the weight in its best sentence.
@@ -236,9 +329,22 @@ impl<'a> Ranker<'a> {
             spot: passage::opening(&body),
             score: candidate.named.iter().sum(),
         });
-        let spot = body
-            .text
-            .floor_char_boundary(self.matcher.spot(candidate.doc, &body)?.unwrap_or(spot));
+        let doc = candidate.doc;
+        let near = self.fusion.filter(|fusion| fusion.near.contains(doc));
+        let matched = match (near, self.by_words.contains(doc)) {
+            (None, _) => Matched::Words,
+            (Some(_), true) => Matched::Both,
+            (Some(_), false) => Matched::Meaning,
+        };
+        let has_all = matched == Matched::Both && self.matcher.full.contains(doc);
+        let spot = match near
+            .filter(|_| !has_all)
+            .and_then(|fusion| fusion.passage(self.corpus, doc))
+        {
+            Some(range) => passage::within(&body, range, &self.wanted, &candidate.named),
+            None => self.matcher.spot(doc, &body)?.unwrap_or(spot),
+        };
+        let spot = body.text.floor_char_boundary(spot);
         let (section, _) = body.section_at(spot);
         let label = |text: &Option<String>| {
             text.as_deref()
@@ -252,6 +358,7 @@ impl<'a> Ranker<'a> {
             line: line_at(&body.text, spot),
             heading: section.and_then(|section| label(&section.heading)),
             place: section.and_then(|section| label(&section.place)),
+            matched,
         };
         Ok((hit, score))
     }

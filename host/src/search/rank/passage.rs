@@ -104,6 +104,17 @@ pub fn best(body: &Body, region: Range<usize>, wanted: &Wanted, named: &[f32]) -
     best.map(|(_, passage)| passage)
 }
 
+/// Where to show a passage from: its best sentence if the query has a word in it, or else its start.
+pub fn within(body: &Body, range: Range<usize>, wanted: &Wanted, named: &[f32]) -> usize {
+    let start = body.text.floor_char_boundary(range.start);
+    let found = (range.len() > SNIPPET_BYTES).then(|| best(body, start..range.end, wanted, named));
+    found
+        .flatten()
+        .map(|found| found.spot)
+        .filter(|spot| range.contains(spot))
+        .unwrap_or(start)
+}
+
 /// Whether a sentence ends just before `at`.
 fn is_boundary(text: &str, at: usize) -> bool {
     let (before, after) = text.split_at(at);

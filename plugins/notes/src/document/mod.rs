@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::civil::Date;
 use notedock_sdk::source::{Details, Document, Key, Section, Task, TitleKind};
-use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use crate::canvas::{self, Role};
@@ -17,7 +16,7 @@ use crate::ids::{self, Kind, display_name, key, path_key, straight_quotes};
 use crate::links::{Target, name_key};
 use crate::markdown::{self, Link, Structure, TitleSource};
 use crate::obsidian::{DailyNotes, Excluded};
-use crate::text::{Decoded, LineCounter, StandIns, composed, first_chars, line_at, one_line};
+use crate::text::{Decoded, LineCounter, StandIns, composed, first_chars, line_at};
 
 /// A link, tag, task or heading takes many times its text in memory. So a note's structure is read
 /// only up to this many brackets and `#`s, and the rest is searched as plain text.
@@ -59,16 +58,11 @@ pub fn parse(path: &str, uri: String, bytes: &[u8], options: &Options) -> Docume
     builder.finish()
 }
 
-/// The other names of the note at `path`. Logseq keeps the page `a/b` in the file `a___b` or `a%2Fb`.
+/// The other names of the note at `path`.
 pub fn aliases(path: &str, text: &str, note: &Structure) -> Vec<String> {
-    let name = display_name(path);
-    let page = percent_decode_str(name)
-        .decode_utf8_lossy()
-        .replace("___", "/");
-    let is_page = page.contains('/') && !page.split('/').any(str::is_empty);
     note.aliases(text)
         .into_iter()
-        .chain(is_page.then_some(page))
+        .chain(ids::page_name(path))
         .collect()
 }
 
@@ -170,7 +164,7 @@ impl Builder<'_> {
         let mut lines = LineCounter::new(text);
         let task = |task: &markdown::Task| Task {
             line: lines.line_at(task.text.start) as u32,
-            text: one_line(&text[task.text.clone()]),
+            text: task.words(text),
             done: task.done,
             due: task.due(text).map(|day| day.to_string()),
         };

@@ -36,6 +36,20 @@ pub fn data_blocks(note: &str, parsed: &Structure, within: &Range<usize>) -> Vec
         .collect()
 }
 
+/// Refuses a section that is itself a part of a drawing's data, but for the texts, which are there to be edited.
+pub fn check_outside_drawing(
+    note: &str,
+    parsed: &Structure,
+    body: &Range<usize>,
+) -> Result<(), String> {
+    let heading = parsed
+        .headings
+        .iter()
+        .rfind(|heading| heading.lines.start < body.start);
+    let is_texts = heading.is_some_and(|heading| heading.text == "Text Elements");
+    match drawing_start(note, parsed) { Some(start) if start < body.start && !is_texts => Err("that section holds the data of an Excalidraw drawing, which this would damage. Choose a section above it, or Text Elements".into()), _ => Ok(()) }
+}
+
 /// Excalidraw's data starts at a heading that need not be in the comment with the rest.
 fn drawing_start(note: &str, parsed: &Structure) -> Option<usize> {
     parsed

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::fixtures::{Citations, data_blocks, survivors};
+use super::fixtures::{Citations, check_outside_drawing, data_blocks, survivors};
 use super::spacing::{is_definition, is_row, whole_lines, written_part};
 use crate::markdown::{Block, BlockKind, Structure, sections};
 use crate::text::Splice;
@@ -17,6 +17,7 @@ pub fn append(note: &str, text: &str, section: Option<&str>) -> Result<Splice, S
         None => parsed.body..note.len(),
     };
     let written = written_part(note, body.clone()).end;
+
     let data = data_blocks(note, &parsed, &body);
     let mut citations = None;
     let mut end = written;
@@ -86,6 +87,7 @@ pub fn replace_section(note: &str, name: &str, text: &str) -> Result<Splice, Str
     let section = sections::find(note, &parsed.headings, name)?;
     let written = written_part(note, section.body.clone());
 
+    check_outside_drawing(note, &parsed, &section.body)?;
     let mut kept = survivors(note, &parsed, &section.body, text);
     // A rule that ends a section parts it from the next.
     let is_rule = |block: &&Block| block.kind == BlockKind::Rule;

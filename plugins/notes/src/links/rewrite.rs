@@ -2,7 +2,7 @@
 
 use super::{Files, Route, is_dotted, normalized};
 use crate::canvas::{self, Role};
-use crate::ids::{Kind, file_name, folder, id, key, kind, stem, under};
+use crate::ids::{Kind, file_name, folder, id, is_note, key, kind, page_name, stem, under};
 use crate::markdown::front_matter::{FrontMatter, parse};
 use crate::markdown::{Link, LinkKind, Structure};
 use crate::text::{Rewritten, Splice, View, composed, spliced};
@@ -118,6 +118,15 @@ impl<'a> Move<'a> {
     fn new_path(&self, source: &str, link: &Link) -> Option<String> {
         let (home, is_wiki) = (&self.moved(source), link.kind == LinkKind::Wiki);
         let Some((target, route)) = self.before.resolve(source, link) else {
+            if is_wiki
+                && is_note(self.from)
+                && page_name(self.from).is_some_and(|page| key(&page) == key(&link.path))
+            {
+                let name = file_name(id(self.to));
+                let is_unique = self.after.namesakes(self.to).len() == 1;
+                return page_name(self.to)
+                    .or_else(|| Some(if is_unique { name } else { id(self.to) }.to_owned()));
+            }
             // It may lead to a folder, out of the vault or out of sight, and should still do so.
             let is_relative = !is_wiki
                 && !link.may_be_prose

@@ -5,7 +5,7 @@ use std::ops::Range;
 use jiff::civil::Date;
 
 use crate::dates;
-use crate::text::line_end;
+use crate::text::{line_end, one_line};
 
 const OPEN_WORDS: [&str; 7] = [
     "TODO",
@@ -38,11 +38,11 @@ pub struct Task {
 impl Task {
     /// The task of a list item. Marks such as `/` and `>` are of tasks that are still open.
     pub(super) fn of_item(text: &str, item: Range<usize>) -> Option<Self> {
-        let end = line_end(text, item.start);
-        let (_, content) = text
-            .get(item.start..end)?
-            .trim_start()
-            .split_once([' ', '\t'])?;
+        // After a tab, the parser's item starts on the line before.
+        let start =
+            item.start + text[item.clone()].find(|c: char| !c.is_whitespace() && c != '>')?;
+        let end = line_end(text, start);
+        let (_, content) = text[start..end].split_once([' ', '\t'])?;
         let content = content.trim_start();
         let (done, rest) = if let Some(boxed) = content.strip_prefix('[') {
             let mut chars = boxed.chars();
@@ -62,6 +62,14 @@ impl Task {
                 done,
                 text: end - rest.len()..item.end.max(end),
             })
+    }
+
+    /// On one line, without the marks of a quote that it stands in.
+    pub fn words(&self, note: &str) -> String {
+        let mut lines = note[self.text.clone()].lines();
+        let first = lines.next().into_iter();
+        let lines = first.chain(lines.map(|line| line.trim_start_matches([' ', '\t', '>'])));
+        one_line(&lines.collect::<Vec<_>>().join(" "))
     }
 
     pub fn due(&self, note: &str) -> Option<Date> {

@@ -8,7 +8,7 @@ use super::bulk::{Progress, rewrite_file};
 use super::create::unlinkable;
 use super::{LIST_BYTES, fitting, with_change, with_notices};
 use crate::ids::{self, Kind, extension, file_name, key, under};
-use crate::links::{Files, Move, link_keys};
+use crate::links::{Files, Move, link_keys, name_key};
 use crate::vault::{NEED, Vault};
 
 /// Move or rename a note, an attachment or a folder, and fix the links in notes and canvases. Never overwrites.
@@ -120,6 +120,7 @@ fn sources(vault: &Vault, from: &str, moved: &[(&str, String)]) -> Result<Vec<St
         .flat_map(|(old, new)| [*old, new])
         .chain([from]);
     let mut names: Vec<String> = paths.flat_map(link_keys).collect();
+    names.extend(ids::page_name(from).map(|page| name_key(&page)));
     names.sort_unstable();
     names.dedup();
     let others = vault

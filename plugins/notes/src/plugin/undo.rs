@@ -107,6 +107,9 @@ fn described(change: &Change, file_bytes: usize) -> Value {
     if !change.undoes.is_empty() {
         entry["undoes"] = json!(change.undoes);
     }
+    if change.interrupted {
+        entry["interrupted"] = true.into();
+    }
     if change.undone {
         entry["undone"] = true.into();
     }

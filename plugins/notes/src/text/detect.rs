@@ -110,12 +110,13 @@ fn bare_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
         .then_some(if big > little { UTF_16BE } else { UTF_16LE })
 }
 
-/// Other encodings form few valid UTF-8 sequences by chance.
+/// Other encodings form few valid UTF-8 sequences by chance, but a Korean name can form two.
 fn is_damaged_utf8(bytes: &[u8]) -> bool {
     let (mut good, mut bad) = (0, 0);
     for chunk in bytes.utf8_chunks() {
         good += chunk.valid().chars().filter(|c| !c.is_ascii()).count();
         bad += usize::from(!chunk.invalid().is_empty());
     }
-    good >= 2 * bad
+    let is_only_cut = str::from_utf8(bytes).is_err_and(|error| error.error_len().is_none());
+    good >= 2 * bad && (good >= 4 || is_only_cut)
 }

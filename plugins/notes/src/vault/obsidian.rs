@@ -7,16 +7,16 @@ use serde_json::Value;
 use super::{Vault, clock};
 use crate::dates;
 use crate::ids::{self, display_name, path_key};
-use crate::obsidian::{APP, DAILY_NOTES, DailyNotes, FOLDER, TEMPLATES, TYPES, Templates};
+use crate::obsidian::{APP, DAILY_NOTES, DailyNotes, TEMPLATES, TYPES, Templates};
 use crate::template::Variables;
 use crate::text::{readable, shortened};
 
 impl Vault {
+    /// Obsidian writes `app.json` when it first opens a folder.
     pub fn is_obsidian(&self) -> bool {
         [APP, DAILY_NOTES, TEMPLATES, TYPES]
             .iter()
             .any(|path| self.folder.stat(path).is_ok())
-            || self.folder.walk_page(FOLDER, None).is_ok()
     }
 
     /// One of Obsidian's settings files. Null if it is missing, out of reach or broken.

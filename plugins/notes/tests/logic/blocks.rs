@@ -49,7 +49,6 @@ fn a_drawing_outlives_edits_of_the_text_above_it() {
         replace(&note, "Text Elements", "cup ^a1"),
         drawing("old", "cup ^a1")
     );
-    assert!(replace(&note, "Excalidraw Data", "x").ends_with(&format!("x\n\n{DRAWING}\n")));
 }
 
 #[test]

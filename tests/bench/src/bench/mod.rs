@@ -3,7 +3,9 @@
 mod backlog;
 mod calls;
 mod client;
+mod documents;
 mod jobs;
+mod meaning;
 mod search;
 mod servers;
 mod size;
@@ -30,9 +32,18 @@ pub struct Options {
     /// A folder with ten times as many notes, for `index`, `scale` and `edit`
     #[arg(long, value_name = "DIR")]
     large_vault: Option<PathBuf>,
+    /// A folder of PDFs, for `documents`
+    #[arg(long, value_name = "DIR")]
+    pdfs: Option<PathBuf>,
     /// Another build of notedock, for `write` to compare with
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+    /// A model's folder, for `embedding` and `meaning`
+    #[arg(long, value_name = "DIR")]
+    model: Option<PathBuf>,
+    /// A shell command that runs that model in onnxruntime, and prints `int8: N tokens a second`
+    #[arg(long, value_name = "COMMAND")]
+    embedding_peer: Option<String>,
     /// The measures to run [default: all]
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     only: Vec<Measure>,
@@ -47,6 +58,10 @@ enum Measure {
     Search,
     /// Phrases, regular expressions and other operators against ripgrep
     Operators,
+    /// The tokens that a model embeds in a second
+    Embedding,
+    /// Search time, memory and start with a model
+    Meaning,
     /// A start with warm caches
     Start,
     /// A start with nothing compiled and nothing indexed
@@ -67,6 +82,8 @@ enum Measure {
     Index,
     /// Search time and peak memory in the large vault against the small one
     Scale,
+    /// Reading PDFs against pdftotext
+    Documents,
     /// 50 plugins against 3
     Plugins,
     /// Memory under large answers, on stdio and over HTTP
@@ -78,8 +95,11 @@ enum Measure {
 struct Bench {
     binary: PathBuf,
     baseline: Option<PathBuf>,
+    model: Option<PathBuf>,
+    embedding_peer: Option<String>,
     vault: Vault,
     large: Option<Vault>,
+    pdfs: Option<PathBuf>,
     quick: bool,
 }
 
@@ -92,6 +112,14 @@ impl Bench {
         match (measure, &self.large) {
             (Measure::Search, _) => search::against_peers(self),
             (Measure::Operators, _) => search::operators(self),
+            (Measure::Embedding | Measure::Meaning, _) => match &self.model {
+                Some(model) if measure == Measure::Meaning => meaning::search(self, model),
+                Some(model) => meaning::embedding(self, model),
+                None => {
+                    eprintln!("{measure:?} is left out, as it needs --model");
+                    Ok(())
+                }
+            },
             (Measure::FirstIndex, _) => start::first_index(self),
             (Measure::Start, _) => start::warm(self),
             (Measure::FirstStart, _) => start::first(self),
@@ -105,6 +133,13 @@ impl Bench {
             (Measure::Write, _) => jobs::write(self),
             (Measure::Jobs, _) => jobs::ask(self),
             (Measure::Edit, _) => size::edit(self),
+            (Measure::Documents, _) => match &self.pdfs {
+                Some(folder) => documents::against_pdftotext(self, folder),
+                None => {
+                    eprintln!("{measure:?} is left out, as it needs --pdfs");
+                    Ok(())
+                }
+            },
             (Measure::Index, Some(large)) => size::index(self, large),
             (Measure::Scale, Some(large)) => size::search(self, large),
             (Measure::Index | Measure::Scale, None) => {
@@ -119,8 +154,11 @@ pub fn run(options: Options) -> Result<()> {
     let bench = Bench {
         binary: existing(&options.notedock)?,
         baseline: options.baseline.as_deref().map(existing).transpose()?,
+        model: options.model.as_deref().map(existing).transpose()?,
+        embedding_peer: options.embedding_peer,
         vault: Vault::open(&options.vault)?,
         large: (options.large_vault.as_deref().map(Vault::open)).transpose()?,
+        pdfs: options.pdfs.as_deref().map(existing).transpose()?,
         quick: options.quick,
     };
     let measures = match options.only.as_slice() {

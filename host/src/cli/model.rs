@@ -1,0 +1,106 @@
+//! `model add`, `model remove` and `model embed`: the model for search by meaning.
+
+use super::{Options, output};
+use crate::{
+    install::{
+        config_file,
+        model::{self, KNOWN},
+    },
+    meaning::Model,
+    text,
+};
+use anyhow::{Context, Result};
+use clap::Subcommand;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::json;
+use std::{fs, io::ErrorKind, process::ExitCode};
+
+const ADD: &str = "\
+It comes from HF_ENDPOINT, or else from Hugging Face, through the proxy in HTTPS_PROXY if there is one.
+Your notes never leave this computer. For any other model, download its folder and give --model DIR.";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Download a model, and turn it on in the config
+    #[command(after_help = ADD)]
+    Add {
+        #[arg(default_value = KNOWN[0].name, value_parser = KNOWN.map(|model| model.name))]
+        name: String,
+    },
+    /// Turn it off, and delete what `model add` downloaded and the vectors
+    Remove,
+    /// Print the vector of each line of standard input, as JSON
+    Embed,
+}
+
+impl Command {
+    pub fn run(self, options: Options) -> Result<ExitCode> {
+        match self {
+            Self::Add { name } => add(&options, &name)?,
+            Self::Remove => remove(&options)?,
+            Self::Embed => embed(&options)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn add(options: &Options, name: &str) -> Result<()> {
+    let known = KNOWN
+        .iter()
+        .find(|model| model.name == name)
+        .context("there is no such model")?;
+    let file = options.config_file()?;
+    // Before the download, which a config with a mistake would waste.
+    options.read_config()?;
+    let style = ProgressStyle::with_template("{bar:30} {bytes}/{total_bytes}, {eta} left")?;
+    let bar = ProgressBar::new(known.size())
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear);
+    let folder = model::install(known, &options.state_dir()?.join("models"), &bar)?;
+    drop(bar);
+    config_file::change(&file, |document| {
+        config_file::set(
+            document.as_table_mut(),
+            "model",
+            config_file::path_text(&folder)?,
+        );
+        Ok(())
+    })?;
+    output::say(&format!(
+        "Search by meaning is on, with {name}.\n\
+         A server embeds your notes in the background. `notedock index`, with the same flags, does it now."
+    ));
+    Ok(())
+}
+
+fn remove(options: &Options) -> Result<()> {
+    let (file, state_dir) = (options.config_file()?, options.state_dir()?);
+    let was_on = config_file::read(&file)?.contains_key("model");
+    if was_on {
+        config_file::change(&file, |document| Ok(document.remove("model")))?;
+    }
+    for folder in ["models", "cache/vectors"].map(|name| state_dir.join(name)) {
+        match fs::remove_dir_all(&folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            removed => removed.with_context(|| format!("cannot delete {}", text::path(&folder)))?,
+        }
+    }
+    output::say(if was_on {
+        "Search by meaning is off."
+    } else {
+        "The config names no model."
+    });
+    Ok(())
+}
+
+fn embed(options: &Options) -> Result<()> {
+    let folder = options.read_config()?.model;
+    let folder =
+        folder.context("there is no model. Run `notedock model add`, or give --model DIR")?;
+    let model = Model::load(&folder)?;
+    for line in std::io::stdin().lines() {
+        let (vector, tokens) = model.embed_passage(&line?)?;
+        output::say(&json!({"tokens": tokens, "vector": vector.to_floats()}).to_string());
+    }
+    Ok(())
+}

@@ -1,0 +1,221 @@
+//! Downloads a model whose files are known by their hashes.
+
+use crate::text;
+use anyhow::{Context, Result, ensure};
+use indicatif::ProgressBar;
+use sha2::{Digest, Sha256};
+use std::{
+    fs::{self, File},
+    io::{self, Read, Write},
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+use ureq::{
+    Agent,
+    tls::{Certificate, TlsConfig},
+};
+
+const HUB: &str = "https://huggingface.co";
+const TIME_TO_ANSWER: Duration = Duration::from_secs(60);
+/// A download may take a minute, and a second more for each of this many bytes.
+const SLOWEST_RATE: u64 = 30_000;
+
+pub struct Known {
+    pub name: &'static str,
+    commit: &'static str,
+    /// Each with its size and SHA-256.
+    files: [(&'static str, u64, &'static str); 6],
+}
+
+/// The default comes first.
+pub const KNOWN: [Known; 2] = [
+    Known {
+        name: "ibm-granite/granite-embedding-107m-multilingual",
+        commit: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
+        files: [
+            (
+                "config.json",
+                697,
+                "aa3b6a5d1d6efeacdb844fb8ba773556463af2195003ad5e70a6f014d11be9cf",
+            ),
+            (
+                "modules.json",
+                350,
+                "21ddb3037a55ebf4549eb5c1dc44c3f28f10b56ec7f1335c92fd90e5b30d88ac",
+            ),
+            (
+                "sentence_bert_config.json",
+                54,
+                "ed20daeb5b882c3e1f116ce7b3d53e6643d11063aa9baaa31f5ae91770cfad8f",
+            ),
+            (
+                "1_Pooling/config.json",
+                191,
+                "7fae3727656cff4a760964a58f1e4b31695c97c75d2e26346df32a87d494bbca",
+            ),
+            (
+                "tokenizer.json",
+                9_081_382,
+                "7fc9e475f2ac473f070052d92b0c46ec2b91d9cd672935feb6fd837a65d33f78",
+            ),
+            (
+                "model.safetensors",
+                214_000_232,
+                "ae6f20cc5dc433041118c900b652d87532e1335dade78c37765f0b94d1161283",
+            ),
+        ],
+    },
+    Known {
+        name: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        commit: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+        files: [
+            (
+                "config.json",
+                645,
+                "6300193cb75e01cf80c96decef7187dfb33094d97cc1490b7ead6ff134476e4e",
+            ),
+            (
+                "modules.json",
+                229,
+                "8f4b264b80206c830bebbdcae377e137925650a433b689343a63bdc9b3145460",
+            ),
+            (
+                "sentence_bert_config.json",
+                53,
+                "70f4448f31320443fe3557cacea5abf2dcc4915dda8c80646bec9f3bb0aa5a1f",
+            ),
+            (
+                "1_Pooling/config.json",
+                190,
+                "4be450dde3b0273bb9787637cfbd28fe04a7ba6ab9d36ac48e92b11e350ffc23",
+            ),
+            (
+                "tokenizer.json",
+                9_081_518,
+                "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
+            ),
+            (
+                "model.safetensors",
+                470_641_600,
+                "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+            ),
+        ],
+    },
+];
+
+impl Known {
+    pub fn size(&self) -> u64 {
+        self.files.iter().map(|(_, size, _)| size).sum()
+    }
+
+    fn is_in(&self, folder: &Path) -> bool {
+        self.files.iter().all(|(name, _, sha256)| {
+            let hashed = File::open(folder.join(name)).and_then(|file| copy(file, io::sink()));
+            hashed.is_ok_and(|(_, found)| found == *sha256)
+        })
+    }
+}
+
+/// Gives the model's folder inside `models`. It appears whole, or not at all.
+pub fn install(model: &Known, models: &Path, bar: &ProgressBar) -> Result<PathBuf> {
+    let cannot = || format!("cannot write to {}", text::path(models));
+    let lock = fs::create_dir_all(models)
+        .and_then(|()| File::open(models))
+        .with_context(cannot)?;
+    lock.lock().with_context(cannot)?;
+    let folder = models.join(model.name.rsplit('/').next().unwrap_or_default());
+    if model.is_in(&folder) {
+        return Ok(folder);
+    }
+    // The files have no names until they are all there, so even a kill leaves none behind.
+    let (agent, mut files) = (agent(), vec![]);
+    let hub = std::env::var("HF_ENDPOINT")
+        .ok()
+        .filter(|hub| !hub.is_empty());
+    let hub = hub.as_deref().unwrap_or(HUB).trim_end_matches('/');
+    for (name, size, sha256) in model.files {
+        let mut file = tempfile::tempfile_in(models).with_context(cannot)?;
+        let mut download = || {
+            let get = |revision| {
+                let request = agent.get(format!("{hub}/{}/resolve/{revision}/{name}", model.name));
+                let time = TIME_TO_ANSWER + Duration::from_secs(size / SLOWEST_RATE);
+                request
+                    .config()
+                    .timeout_recv_body(Some(time))
+                    .build()
+                    .call()
+            };
+            // A mirror may keep only the main branch.
+            let response = match get(model.commit) {
+                Err(ureq::Error::StatusCode(404)) => get("main"),
+                response => response,
+            };
+            let body = response?.into_body().into_reader().take(size + 1);
+            let (length, found) = copy(bar.wrap_read(body), &mut file)?;
+            ensure!(length >= size, "it ended after {length} of {size} bytes");
+            ensure!(
+                found == sha256,
+                "it is not the file that this notedock knows: its SHA-256 differs"
+            );
+            Ok(())
+        };
+        download().with_context(|| {
+            format!(
+                "nothing was installed, as {name} of {} could not be downloaded",
+                model.name
+            )
+        })?;
+        files.push((name, file));
+    }
+    let place = || {
+        let draft = tempfile::tempdir_in(models)?;
+        for (name, mut file) in files {
+            let path = draft.path().join(name);
+            fs::create_dir_all(path.parent().unwrap_or(models))?;
+            io::Seek::rewind(&mut file)?;
+            let mut named = File::create(path)?;
+            io::copy(&mut file, &mut named)?;
+            named.sync_all()?;
+        }
+        fs::remove_dir_all(&folder).ok();
+        fs::rename(draft.path(), &folder)
+    };
+    place().with_context(cannot)?;
+    Ok(folder)
+}
+
+/// It takes its proxy from the environment, and trusts the system's certificates.
+#[expect(deprecated, reason = "ring builds with a C compiler alone")]
+fn agent() -> Agent {
+    let roots = rustls_native_certs::load_native_certs().certs;
+    let tls = TlsConfig::builder()
+        .root_certs(
+            roots
+                .iter()
+                .map(|root| Certificate::from_der(root).to_owned())
+                .into(),
+        )
+        .unversioned_rustls_crypto_provider(Arc::new(
+            tokio_rustls::rustls::crypto::ring::default_provider(),
+        ));
+    let config = Agent::config_builder()
+        .tls_config(tls.build())
+        .user_agent(concat!("notedock/", env!("CARGO_PKG_VERSION")));
+    config
+        .timeout_connect(Some(TIME_TO_ANSWER))
+        .timeout_recv_response(Some(TIME_TO_ANSWER))
+        .build()
+        .into()
+}
+
+/// Gives the number of bytes, and their SHA-256.
+fn copy(mut from: impl Read, mut to: impl Write) -> io::Result<(u64, String)> {
+    let (mut hash, mut length, mut buffer) = (Sha256::new(), 0, vec![0; 64 << 10]);
+    while let count @ 1.. = from.read(&mut buffer)? {
+        to.write_all(&buffer[..count])?;
+        hash.update(&buffer[..count]);
+        length += count as u64;
+    }
+    Ok((length, hex::encode(hash.finalize())))
+}

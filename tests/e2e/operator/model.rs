@@ -1,0 +1,124 @@
+//! `model add`, `model remove` and `--model`. `.ci/meaning` downloads the real one.
+
+use crate::support::{World, assert_has, assert_lacks};
+use std::{
+    fs,
+    io::{BufRead, BufReader, Write},
+    net::TcpListener,
+};
+
+/// A hub on loopback that gives every request this answer.
+fn hub(answer: String) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            BufReader::new(&stream)
+                .lines()
+                .map_while(Result::ok)
+                .find(String::is_empty);
+            stream.write_all(answer.as_bytes()).ok();
+        }
+    });
+    address
+}
+
+#[test]
+fn a_broken_download_installs_nothing() {
+    let ok = |length: usize, sent: usize| {
+        format!(
+            "HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: {length}\r\n\r\n{}",
+            "x".repeat(sent)
+        )
+    };
+    for (answer, cause) in [
+        (ok(697, 697), "SHA-256"),
+        (ok(9000, 9000), "SHA-256"),
+        (ok(10, 10), "ended after 10 of 697"),
+        (ok(697, 10), "config.json"),
+        ("HTTP/1.1 403 No\r\ncontent-length: 0\r\n\r\n".into(), "403"),
+    ] {
+        let world = World::new();
+        let ran = world
+            .command(&["model", "add"])
+            .env("HF_ENDPOINT", hub(answer))
+            .output()
+            .unwrap();
+        assert!(!ran.status.success());
+        assert_has(&String::from_utf8_lossy(&ran.stderr), cause);
+        assert_eq!(fs::read_dir(world.path("state/models")).unwrap().count(), 0);
+        assert_eq!(world.read("config.toml"), "");
+    }
+}
+
+#[test]
+fn remove_deletes_the_download_and_never_a_folder_of_the_users() {
+    let world = World::new();
+    world
+        .model("own")
+        .model("state/models/one")
+        .config("# mine\nlang = 'ko'\nmodel = 'own'\n");
+    world.ok(&["index"]);
+    assert_has(&world.ok(&["doctor"]), "search by meaning is on");
+    assert_has(
+        &world.ok(&["connect", "cursor", "--model", "own"]),
+        "--model",
+    );
+    world.ok(&["model", "remove"]);
+    assert_eq!(world.read("config.toml"), "# mine\nlang = 'ko'\n");
+    let exists = ["own/config.json", "state/models", "state/cache/vectors"]
+        .map(|path| world.path(path).exists());
+    assert_eq!(exists, [true, false, false]);
+    assert_has(&world.ok(&["doctor"]), "notedock model add");
+}
+
+#[test]
+fn a_folder_that_cannot_run_is_refused_by_name() {
+    let spoil = |file: &str, contents: &dyn Fn(Vec<u8>) -> Vec<u8>| {
+        let (world, path) = (World::new(), format!("model/{file}"));
+        let before = fs::read(world.model("model").path(&path)).unwrap_or_default();
+        let said = world
+            .write(&path, contents(before))
+            .fails(&["index", "--model", "model"]);
+        assert_lacks(&said, "panicked");
+        said
+    };
+    let replace = |old: &'static str, new: &'static str| {
+        move |bytes: Vec<u8>| String::from_utf8(bytes).unwrap().replace(old, new).into()
+    };
+    assert_has(
+        &spoil("config.json", &replace("\"bert\"", "\"mpnet\"")),
+        "`mpnet`",
+    );
+    assert_has(
+        &spoil(
+            "config.json",
+            &replace("\"hidden_size\":32", "\"hidden_size\":64"),
+        ),
+        "does not have the size",
+    );
+    assert_has(
+        &spoil("config.json", &replace("heads\":2", "heads\":0")),
+        "do not fit",
+    );
+    assert_has(
+        &spoil("modules.json", &|_| {
+            br#"[{"path": "2", "type": "models.Dense"}]"#.into()
+        }),
+        "`Dense`",
+    );
+    assert_has(
+        &spoil("model.safetensors", &|bytes| {
+            bytes[..bytes.len() - 9].into()
+        }),
+        "cut short",
+    );
+    assert_has(
+        &spoil("model.safetensors", &|_| b"version https://git-lfs".into()),
+        "Git LFS",
+    );
+    assert_has(
+        &spoil("tokenizer.json", &|_| b"{}".into()),
+        "tokenizer.json",
+    );
+}
