@@ -80,15 +80,21 @@ impl<'b> Archive<'b> {
             .transpose()
     }
 
-    /// A new archive with each of these parts, unpacked and under the second name.
-    pub fn copy(&mut self, names: &[(String, String)]) -> Result<Vec<u8>> {
+    /// A new archive with each of these parts, unpacked and under the second name. `edit` is given
+    /// that name and the contents.
+    pub fn copy(
+        &mut self,
+        names: &[(String, String)],
+        edit: impl Fn(&str, Vec<u8>) -> Vec<u8>,
+    ) -> Result<Vec<u8>> {
         let (mut copy, mut room) = (ZipWriter::new(Cursor::new(Vec::new())), MAX_IN_MEMORY);
         let options = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Stored);
         for (name, new_name) in names {
             if let Some(bytes) = self.bytes(name, room)? {
                 room -= bytes.len() as u64;
                 copy.start_file(new_name, options).map_err(unreadable)?;
-                copy.write_all(&bytes).map_err(Unreadable::damaged)?;
+                copy.write_all(&edit(new_name, bytes))
+                    .map_err(Unreadable::damaged)?;
             }
         }
         Ok(copy.finish().map_err(unreadable)?.into_inner())

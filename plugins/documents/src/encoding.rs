@@ -9,17 +9,13 @@ use crate::unreadable::{Result, Unreadable};
 
 const SAMPLE: usize = 64 << 10;
 
-/// A byte order mark decides, then being UTF-8, then what the file declares, and then a guess.
+/// A byte order mark decides, then being UTF-8, then what the file declares, and then chardetng.
 pub fn decode<'b>(bytes: &'b [u8], declared: Option<&'static Encoding>) -> Result<Cow<'b, str>> {
-    let encoding = match str::from_utf8(bytes) {
-        // The second is UTF-8 that was cut inside its last character.
-        Ok(_) => UTF_8,
-        Err(error) if error.error_len().is_none() && !bytes[..error.valid_up_to()].is_ascii() => {
-            UTF_8
-        }
-        Err(_) => declared.unwrap_or_else(|| guess(bytes)),
-    };
-    let (text, ..) = encoding.decode(bytes);
+    let (mut text, _, is_malformed) = UTF_8.decode(bytes);
+    if is_malformed && is_largely_replaced(&text) {
+        let declared = declared.filter(|declared| *declared != UTF_8);
+        (text, ..) = declared.unwrap_or_else(|| guess(bytes)).decode(bytes);
+    }
     let sample = &text.as_bytes()[..text.len().min(SAMPLE)];
     let controls = sample.iter().filter(|byte| matches!(byte, 0..=6 | 14..=25));
     if controls.count() * 50 > sample.len() {
@@ -28,12 +24,17 @@ pub fn decode<'b>(bytes: &'b [u8], declared: Option<&'static Encoding>) -> Resul
     Ok(text)
 }
 
+/// chardetng rules UTF-8 out for one stray byte, which would garble all the rest of a file.
+fn is_largely_replaced(text: &str) -> bool {
+    let beyond_ascii = text.matches(|character: char| !character.is_ascii());
+    text.matches(char::REPLACEMENT_CHARACTER).count() * 4 >= beyond_ascii.count()
+}
+
 fn guess(bytes: &[u8]) -> &'static Encoding {
-    let start = Encoding::ascii_valid_up_to(bytes).saturating_sub(16);
-    let end = bytes.len().min(start + SAMPLE);
+    let end = bytes.len().min(Encoding::ascii_valid_up_to(bytes) + SAMPLE);
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&bytes[start..end], end == bytes.len());
-    detector.guess(None, Utf8Detection::Allow)
+    detector.feed(&bytes[..end], false);
+    detector.guess(None, Utf8Detection::Deny)
 }
 
 /// What a `charset=` or `encoding=` near the start of HTML or XML names.

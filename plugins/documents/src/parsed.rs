@@ -29,7 +29,8 @@ pub struct Parsed {
     /// A format without pages, slides or sheets is given its headings as places.
     has_own_places: bool,
     heading_counts: FxHashMap<String, usize>,
-    in_list: bool,
+    /// The depths of the last item of a list and of the items that it is under.
+    open_items: Vec<usize>,
     length: usize,
 }
 
@@ -98,8 +99,11 @@ impl Parsed {
     pub fn item(&mut self, depth: usize, marker: &str, text: &str) {
         let text = one_line(text);
         if !text.is_empty() {
-            self.append(&format!("{}{marker} {text}\n", "    ".repeat(depth.min(8))));
-            self.in_list = true;
+            // Not by its depth alone, as an indented line under no item is code in Markdown.
+            self.open_items.retain(|open| *open < depth);
+            let indent = "    ".repeat(self.open_items.len());
+            self.open_items.push(depth);
+            self.append(&format!("{indent}{marker} {text}\n"));
         }
     }
 
@@ -142,7 +146,7 @@ impl Parsed {
     }
 
     fn end_list(&mut self) {
-        if std::mem::take(&mut self.in_list)
+        if !std::mem::take(&mut self.open_items).is_empty()
             && let Some(last) = self.sections.last_mut()
         {
             last.text.push('\n');

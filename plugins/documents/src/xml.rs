@@ -58,6 +58,8 @@ impl<'x> Xml<'x> {
         let mut reader = Reader::from_str(text);
         let config = reader.config_mut();
         (config.expand_empty_elements, config.allow_dangling_amp) = (true, true);
+        // One mistyped end tag must not cost an export the notes after it.
+        config.check_end_names = false;
         let mut xml = Self { reader, depth: 0 };
         loop {
             if let Some(Node::Element(root)) = xml.advance()? {

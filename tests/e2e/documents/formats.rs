@@ -58,6 +58,22 @@ fn office_parts_are_found_by_their_relationships_and_not_their_names() {
 }
 
 #[test]
+fn word_neither_joins_words_nor_splits_them() {
+    let body = "<w:body><w:p><w:r><w:t>Port</w:t><w:ptab w:alignment='right'/><w:t>Starboard</w:t></w:r></w:p>\
+        <w:p><w:r><w:t>北の</w:t></w:r><w:moveFrom w:id='9'><w:r><w:t>古い</w:t></w:r></w:moveFrom>\
+        <w:r><w:ruby><w:rt><w:r><w:t>みなと</w:t></w:r></w:rt><w:rubyBase><w:r><w:t>港</w:t></w:r></w:rubyBase></w:ruby></w:r></w:p>";
+    assert_in_order(
+        &text_of("a.docx", renamed("report.docx", "<w:body>", body)),
+        &["Port\tStarboard", "北の港\n"],
+    );
+    let split = "supplied</w:t></w:r></w:p><w:p><w:r><w:t>";
+    assert_has(
+        &text_of("a.docx", renamed("report.docx", "supplied ", split)),
+        "supplied the prices",
+    );
+}
+
+#[test]
 fn excel_gives_a_table_for_each_sheet_with_dates_and_comments() {
     assert_in_order(
         &text_of("a.xlsx", file("budget.xlsx")),
@@ -116,6 +132,30 @@ fn the_encoding_of_plain_text_is_told_from_its_bytes() {
     ] {
         assert_eq!(text_of("a.txt", bytes).trim(), words);
     }
+}
+
+#[test]
+fn one_stray_byte_or_a_wrong_declaration_does_not_garble_a_text() {
+    let words = "오늘은 항구에서 배를 타고 섬으로 갔다. 바람이 많이 불었다.";
+    assert_has(
+        &text_of("a.txt", [b"\xff", words.as_bytes()].concat()),
+        words,
+    );
+    let html = format!("<meta charset=utf-8><p>{words}");
+    assert_has(
+        &text_of("a.html", encoding_rs::EUC_KR.encode(&html).0),
+        words,
+    );
+}
+
+#[test]
+fn a_mistyped_end_tag_does_not_cost_an_export_its_notes() {
+    let world = world_with(&[]);
+    world.write("docs/a.enex", built::ENEX.replace("</tag>", "</tga>"));
+    assert_eq!(
+        only_hit(&mut world.serve(&FLAGS), "bowline").0,
+        "doc://a.enex/2"
+    );
 }
 
 #[test]

@@ -48,6 +48,47 @@ fn columns_that_were_drawn_across_and_from_the_bottom_are_read_in_order() {
 }
 
 #[test]
+fn a_column_that_was_drawn_before_its_table_stays_in_its_rows() {
+    let cell = |row: usize, column: usize| {
+        line(
+            100 + 60 * column,
+            700 - 12 * row,
+            &format!("r{row}c{column}"),
+        )
+    };
+    let first = (0..10).map(|row| cell(row, 0));
+    let rest = (0..49).map(|index| cell(index / 5, 1 + index % 5));
+    let operators: String = first.chain(rest).collect();
+    assert_has(
+        &text_of("a.pdf", pdf(HELVETICA, &operators, 0)),
+        "| r3c0 | r3c1 | r3c2 |",
+    );
+}
+
+#[test]
+fn bitmap_fonts_are_read_only_if_their_codes_are_characters() {
+    let with_glyphs = |first: usize| {
+        let glyphs: String = (first..=122)
+            .map(|code| format!("/a{code} 6 0 R"))
+            .collect();
+        let font = format!(
+            "<</Type/Font/Subtype/Type3/FontMatrix[.001 0 0 .001 0 0]/FontBBox[0 0 500 700]\
+             /FirstChar {first}/LastChar 122/Widths[{}]/CharProcs<<{glyphs}>>/Encoding<</Differences[{first}{}]>>>>",
+            "500 ".repeat(123 - first),
+            glyphs.replace(" 6 0 R", ""),
+        );
+        pdf(&font, &line(100, 700, "anchor"), 0)
+    };
+    assert_has(&text_of("a.pdf", with_glyphs(97)), "anchor");
+    let world = world_with(&[]);
+    world.write("docs/a.pdf", with_glyphs(0));
+    assert_has(
+        &world.ok(&["index", "--documents", "docs"]),
+        "its fonts do not say",
+    );
+}
+
+#[test]
 fn broken_words_are_joined_and_overprinted_ones_read_once() {
     let operators = [
         line(100, 700, "The long voyage was unfor-"),

@@ -2,9 +2,10 @@
 //!
 //! undoc reads the bodies of documents and slides, which `body` converts, and calamine the cells of
 //! `sheets`. What they leave out lies in parts of its own, which `package` finds: comments, SmartArt,
-//! a slide's notes and a sheet's text boxes.
+//! a slide's notes and a sheet's text boxes. `markup` rewrites what undoc would misread.
 
 mod body;
+mod markup;
 mod package;
 mod sheets;
 

@@ -6,6 +6,7 @@ use cfb::CompoundFile;
 use rustc_hash::FxHashMap;
 use undoc::OoxmlContainer;
 
+use super::markup;
 use crate::archive::Archive;
 use crate::formats::COMPOUND_FILE;
 use crate::parsed::one_line;
@@ -106,7 +107,13 @@ impl<'b> Package<'b> {
         let (related, mut asides) = (self.relationships(part).unwrap_or_default(), Vec::new());
         for (kind, label) in kinds {
             for one in related.iter().filter(|one| one.kind == kind) {
-                let paragraphs = self.paragraphs(&one.part).unwrap_or_default();
+                let mut paragraphs = self.paragraphs(&one.part).unwrap_or_default();
+                // A sheet's SmartArt hangs from its drawing.
+                for inner in self.relationships(&one.part).unwrap_or_default() {
+                    if inner.kind == "diagramData" {
+                        paragraphs.extend(self.paragraphs(&inner.part).unwrap_or_default());
+                    }
+                }
                 asides.extend(paragraphs.iter().map(|text| format!("{label}{text}")));
             }
         }
@@ -148,6 +155,6 @@ impl<'b> Package<'b> {
             _ => (name.clone(), name.replace('\\', "/")),
         };
         let names: Vec<_> = names.into_iter().map(with_new_name).collect();
-        self.archive.copy(&names)
+        self.archive.copy(&names, markup::simplify)
     }
 }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use hayro_cmap::{BfString, CMap, CMapName, CidFamily, load_embedded};
 use hayro_font::{CMapResolverFn, FontCache, FontGlyph, FontQuery, FontResolverFn, StandardFont};
 use hayro_syntax::object::dict::keys::{
-    BASE_FONT, CIDSYSTEMINFO, DESCENDANT_FONTS, ENCODING, FONT_BBOX, FONT_MATRIX, ORDERING,
-    REGISTRY, SUBTYPE, TO_UNICODE, TYPE0, TYPE3, WIDTHS,
+    BASE_FONT, CHAR_PROCS, CIDSYSTEMINFO, DESCENDANT_FONTS, ENCODING, FONT_BBOX, FONT_MATRIX,
+    LAST_CHAR, ORDERING, REGISTRY, SUBTYPE, TO_UNICODE, TYPE0, TYPE3, WIDTHS,
 };
 use hayro_syntax::object::{self, Array, Dict, Name, Stream};
 use rustc_hash::FxHashMap;
@@ -142,9 +142,17 @@ impl<'a> Font<'a> {
                     .or_else(|| as_it_is().filter(|_| self.has_unicode_codes()))
             } else {
                 // A font that names no characters mostly keeps them where Latin-1 has them.
-                as_it_is()
+                as_it_is().filter(|_| !self.is_numbered_by_use())
             }
         })
+    }
+
+    /// Ghostscript up to version 7 numbers the bitmaps of all fonts `a0`, `a1` and so on as it meets
+    /// them. TeX has such names too, but by their characters, so there are gaps.
+    fn is_numbered_by_use(&self) -> bool {
+        let last = self.dict.get::<usize>(LAST_CHAR).unwrap_or(usize::MAX);
+        (self.dict.get::<Dict<'_>>(CHAR_PROCS))
+            .is_some_and(|glyphs| glyphs.len() >= last && glyphs.contains_key(&b"a1"[..]))
     }
 
     fn has_unicode_codes(&self) -> bool {

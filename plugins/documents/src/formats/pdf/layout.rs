@@ -249,11 +249,15 @@ fn column_gutter(spans: &[&Span], strips: Strips) -> Option<Range<f32>> {
     let lines = rows(spans).len();
     let is_prose = |index: usize| is_prose(&parts[index], &strips.0[index]);
     let is_grid = strips.len() > 2 && heights.iter().all(|height| *height == lines) && !is_prose(0);
+    // A spreadsheet may draw one column of a table before or after the others.
+    let has_rows = crossings.iter().any(|count| *count > lines);
+    let is_cells = |index: usize| heights[index] * 10 >= lines * 9 && !is_prose(index);
     let divides_columns = |&gutter: &usize| {
         let least = heights[gutter].min(heights[gutter + 1]);
         let is_drawn_apart = crossings[gutter] <= 1 + lines / 8;
         let is_drawn_across = crossings[gutter] > least;
-        is_drawn_apart && lines > 1 && !is_grid
+        let is_in_table = has_rows && strips.len() > 4 && is_cells(gutter) && is_cells(gutter + 1);
+        is_drawn_apart && lines > 1 && !is_grid && !is_in_table
             || (is_drawn_across || crossings[gutter] <= 4)
                 && is_prose(gutter)
                 && is_prose(gutter + 1)

@@ -42,12 +42,13 @@ struct Tally {
 }
 
 pub fn read(bytes: Vec<u8>) -> Result<Parsed> {
-    let has_end = bytes[bytes.len().saturating_sub(4096)..]
-        .windows(5)
-        .any(|word| word == b"%%EOF");
+    let tail = String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(4096)..]);
+    let (has_end, is_encrypted) = (tail.contains("%%EOF"), tail.contains("/Encrypt"));
     let pdf = Pdf::new(bytes).map_err(|error| match error {
         LoadPdfError::Decryption(DecryptionError::PasswordProtected) => Unreadable::Password,
         LoadPdfError::Decryption(_) => Unreadable::Protected,
+        // hayro does not pass on that it lacks the password if it had to repair the file first.
+        LoadPdfError::Invalid if has_end && is_encrypted => Unreadable::Password,
         LoadPdfError::Invalid => Unreadable::damaged("its pages cannot be found"),
     })?;
     let (mut fonts, mut streams, mut tally) = <(Fonts<'_>, Streams, Tally)>::default();

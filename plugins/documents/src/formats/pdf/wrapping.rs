@@ -66,7 +66,10 @@ impl Wrapping {
             {
                 text.truncate(stem.len());
             }
-        } else if !(text.is_empty() || self.is_inside_word(text, has_space, line)) {
+        } else if !(text.is_empty()
+            || !has_space && ends_in_joiner(text)
+            || self.is_inside_word(text, has_space, line))
+        {
             text.push(' ');
         }
         text.push_str(line);
@@ -83,6 +86,12 @@ impl Wrapping {
             Korean::AtSpaces => false,
         }
     }
+}
+
+/// A line may wrap inside `1990–95` or an address, where no space belongs.
+fn ends_in_joiner(text: &str) -> bool {
+    let stem = text.strip_suffix(['–', '—']);
+    stem.is_some_and(|stem| stem.ends_with(char::is_alphanumeric)) || text.ends_with("://")
 }
 
 fn starts_with_suffix(line: &str) -> bool {
