@@ -26,7 +26,7 @@ lint:
 conformance: build
     bash .ci/conformance {{ binary }}
 
-# Drive the binary with MCP Inspector, the PyPI client, and replicas behind nginx
+# Drive the binary with real clients, nginx, a registry and an OAuth server
 clients: build
     bash .ci/clients {{ binary }}
 

@@ -21,6 +21,8 @@ mod json;
 mod mcp;
 mod meaning;
 mod messages;
+mod net;
+mod oauth;
 mod registry;
 mod runtime;
 mod scope;

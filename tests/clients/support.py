@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import shutil
+import socket
 import subprocess
 import tempfile
 import time
@@ -40,6 +41,11 @@ def until(find: Callable[[], T | None], process: subprocess.Popen[bytes], log: P
     return found
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
 class Scratch(unittest.IsolatedAsyncioTestCase):
     """A test with its own copy of the sample vault."""
 
@@ -60,18 +66,27 @@ class Scratch(unittest.IsolatedAsyncioTestCase):
     def stdio(self) -> StdioServerParameters:
         return StdioServerParameters(command=NOTEDOCK, args=self.serve())
 
+    def make_certificate(self) -> None:
+        """Writes `cert.pem` for 127.0.0.1, which nobody has signed but itself, and `key.pem`."""
+        command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key.pem"
+        extensions = "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+        line = f"{command} -out cert.pem {extensions}"
+        subprocess.run(line.split(), cwd=self.folder, check=True, capture_output=True)
+
     def start(self, command: list[str], log: Path) -> subprocess.Popen[bytes]:
         """Starts a process that ends with the test."""
         with log.open("wb") as output:
-            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=output)
+            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         self.addCleanup(process.wait)
         self.addCleanup(process.terminate)
         return process
 
-    def http(self, config: str = "config.toml") -> tuple[subprocess.Popen[bytes], str]:
+    def http(
+        self, config: str = "config.toml", port: int = 0
+    ) -> tuple[subprocess.Popen[bytes], str]:
         """Starts a server, and gives it with its address."""
         log = self.folder / f"{config}.log"
-        server = self.start([NOTEDOCK, *self.serve(config), "--http", "127.0.0.1:0"], log)
+        server = self.start([NOTEDOCK, *self.serve(config), "--http", f"127.0.0.1:{port}"], log)
         found = until(lambda: re.search(r"http://(\S+)/mcp", log.read_text()), server, log)
         return server, found[1]
 

@@ -5,9 +5,7 @@ import hashlib
 import json
 import re
 import secrets
-import socket
 import ssl
-import subprocess
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -15,16 +13,11 @@ from pathlib import Path
 import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
-from support import ERAS, PATIENCE, PROJECT, Scratch, User, call, until
+from support import ERAS, PATIENCE, PROJECT, Scratch, User, call, free_port, until
 
 TOKEN = secrets.token_hex(16)
 HOST = "notes.example.com"
 CHOSEN = "note://mcp-overview"
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
 
 
 class Replicas(Scratch):
@@ -47,22 +40,7 @@ class Replicas(Scratch):
 
     def start_nginx(self) -> None:
         folder = self.folder
-        subprocess.run(
-            [
-                *("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"),
-                *(
-                    "-addext",
-                    "subjectAltName=IP:127.0.0.1",
-                    "-keyout",
-                    "key.pem",
-                    "-out",
-                    "cert.pem",
-                ),
-            ],
-            cwd=folder,
-            check=True,
-            capture_output=True,
-        )
+        self.make_certificate()
         (site,) = re.findall(r"```nginx\n(.*?)```", (PROJECT / "docs/http.md").read_text(), re.S)
         for documented, own in {
             "127.0.0.1:8787": self.addresses[0],

@@ -71,6 +71,8 @@ pub struct Imports {
     wasi: WasiCtx,
     http: http::Outbound,
     folders: files::Opened,
+    /// Each file or listing that is open through `wasi:filesystem` has a share of this.
+    open_files: Arc<()>,
     databases: usize,
     may_block: bool,
     has_settled: bool,
@@ -142,6 +144,7 @@ impl Imports {
             .allow_udp(false)
             .allow_ip_name_lookup(false)
             .max_random_size(1 << 20)
+            .envs(&Vec::from_iter(call.scope.effective().variables()))
             .build();
         let http = http::Outbound::new(call.clone());
         Self {
@@ -151,6 +154,7 @@ impl Imports {
             wasi,
             http,
             folders: Default::default(),
+            open_files: Arc::default(),
             databases: 0,
             may_block: false,
             has_settled: false,
@@ -200,6 +204,8 @@ pub async fn yield_once() {
 /// Offers every import. What each then allows is up to the call's scope.
 pub fn link(linker: &mut Linker<Imports>) -> wasmtime::Result<()> {
     wasmtime_wasi::p2::add_to_linker_async(linker)?;
+    files::link_wasi(linker)?;
+    settings::link_config(linker)?;
     wasmtime_wasi_http::p2::add_only_http_to_linker_async(linker)?;
     wit::Plugin::add_to_linker::<_, HasSelf<_>>(linker, |imports| imports)
 }

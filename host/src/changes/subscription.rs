@@ -2,11 +2,10 @@
 
 use super::{Changes, Event, watcher_task::WatcherTask};
 use crate::{
-    config::Token,
     invoke::Caller,
     messages::List,
     registry::{Announcement, Snapshot},
-    scope::Roots,
+    scope::{Bearer, Roots},
     text,
 };
 use std::sync::Arc;
@@ -39,7 +38,7 @@ impl Changes {
     /// Starts the watchers of the caller's plugins, for each value of `roots` in turn.
     pub fn subscribe(
         self: &Arc<Self>,
-        token: Option<Arc<Token>>,
+        token: Option<Arc<Bearer>>,
         roots: watch::Receiver<Roots>,
     ) -> Subscription {
         let (events, (checks, checked)) = (broadcast::Sender::new(64), mpsc::channel(8));
@@ -151,7 +150,7 @@ impl State {
 
     fn hears(&self, snapshot: &Snapshot, announcement: &Announcement) -> bool {
         let Caller { token, roots, .. } = &self.caller;
-        announcement.token.as_ref() == token.as_ref().map(|token| &token.sha256)
+        announcement.token.as_ref() == token.as_ref().map(|token| &token.key)
             && snapshot.view(token).plugins().any(|own| {
                 own.name() == announcement.plugin
                     && own.scope(roots, true).key() == announcement.scope

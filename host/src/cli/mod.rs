@@ -62,7 +62,7 @@ enum Command {
     History(history::Log),
     /// Take a change back, or all that a plugin did since a time
     Undo(history::TakeBack),
-    /// Make, inspect, test, add and remove plugins
+    /// Make, inspect, test, add, update, list and remove plugins
     #[command(subcommand)]
     Plugin(plugin::Command),
     /// Make and revoke bearer tokens for `serve --http`
@@ -125,7 +125,7 @@ fn run(Cli { command, options }: Cli) -> Result<ExitCode> {
             Command::Read(read) => read.run(options).await,
             Command::Prompt(prompt) => prompt.run(options).await,
             Command::Index(index) => index.run(options).await,
-            Command::Model(model) => model.run(options),
+            Command::Model(model) => model.run(options).await,
             Command::History(log) => log.run(&options),
             Command::Undo(undo) => undo.run(&options),
             Command::Plugin(plugin) => plugin.run(options).await,

@@ -11,7 +11,6 @@ use crate::{
 };
 use anyhow::{Context, Result};
 use clap::Subcommand;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 use std::{fs, io::ErrorKind, process::ExitCode};
 
@@ -34,9 +33,9 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, options: Options) -> Result<ExitCode> {
+    pub async fn run(self, options: Options) -> Result<ExitCode> {
         match self {
-            Self::Add { name } => add(&options, &name)?,
+            Self::Add { name } => add(&options, &name).await?,
             Self::Remove => remove(&options)?,
             Self::Embed => embed(&options)?,
         }
@@ -44,7 +43,7 @@ impl Command {
     }
 }
 
-fn add(options: &Options, name: &str) -> Result<()> {
+async fn add(options: &Options, name: &str) -> Result<()> {
     let known = KNOWN
         .iter()
         .find(|model| model.name == name)
@@ -52,11 +51,9 @@ fn add(options: &Options, name: &str) -> Result<()> {
     let file = options.config_file()?;
     // Before the download, which a config with a mistake would waste.
     options.read_config()?;
-    let style = ProgressStyle::with_template("{bar:30} {bytes}/{total_bytes}, {eta} left")?;
-    let bar = ProgressBar::new(known.size())
-        .with_style(style)
-        .with_finish(ProgressFinish::AndClear);
-    let folder = model::install(known, &options.state_dir()?.join("models"), &bar)?;
+    let bar = output::download_bar();
+    bar.set_length(known.size());
+    let folder = model::install(known, &options.state_dir()?.join("models"), &bar).await?;
     drop(bar);
     config_file::change(&file, |document| {
         config_file::set(

@@ -61,6 +61,14 @@ pub fn error(message: &str) {
     note(&format!("error: {message}"));
 }
 
+/// On standard error, if that is a terminal.
+pub fn download_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:30} {bytes}/{total_bytes}, {eta} left");
+    ProgressBar::no_length()
+        .with_style(style.expect("a valid template"))
+        .with_finish(ProgressFinish::AndClear)
+}
+
 /// Shows what takes long on standard error, if that is a terminal.
 pub struct Waiting(ProgressBar);
 

@@ -38,8 +38,10 @@ impl Serve {
         if let Some(address) = &self.http {
             let listener = mcp::http::bind(&dispatcher, address).await?;
             let address = listener.local_addr()?;
+            let config = dispatcher.registry.now().config.clone();
             if address.ip().is_unspecified()
-                && dispatcher.registry.now().config.http.hosts.is_empty()
+                && config.http.hosts.is_empty()
+                && config.oauth.is_none()
             {
                 tracing::warn!(
                     "requests for any host but localhost are refused. Name yours in the config's `http.hosts`."

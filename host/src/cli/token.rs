@@ -104,7 +104,7 @@ fn remove(options: &Options, name: &str) -> Result<()> {
             let hint = text::suggest(name, names.map(|(name, _)| name));
             bail!("{} has no token `{name}`.{hint}", text::path(&file));
         }
-        Ok(config_file::all(document, "tokens").is_empty())
+        Ok(config_file::all(document, "tokens").is_empty() && !document.contains_key("oauth"))
     })?;
     output::say(&format!("Revoked the token `{name}`."));
     if was_last {

@@ -25,6 +25,9 @@ pub fn read(
         "bundled",
         "file",
         "sha256",
+        "origin",
+        "digest",
+        "key",
         "enabled",
         "prefix",
         "scheme",
@@ -42,6 +45,9 @@ pub fn read(
     let stand_in = origin.clone().unwrap_or(Origin::Dropped(PathBuf::new()));
     let limits = Limits::of(&stand_in, limits, document_limits);
     let mut entry = Entry::new(node.key, stand_in, limits.with(fields.get("limits")));
+    // `digest` is a record for the operator. What is loaded is held to `sha256`.
+    [entry.address, entry.key, _] =
+        ["origin", "key", "digest"].map(|key| Some(fields.get(key)?.string()?.into()));
     entry.enabled = fields.flag("enabled").unwrap_or(true);
     entry.prefix = fields
         .get("prefix")

@@ -1,8 +1,8 @@
 //! The config file's top level.
 
 use super::{
-    Bundled, Config, Http, Limits, Token, entry,
-    reader::{Node, Reader},
+    Access, Bundled, Config, Http, Limits, Token, entry, oauth,
+    reader::{Fields, Node, Reader},
 };
 use crate::{disk, text};
 use anyhow::{Context, Result, anyhow, bail};
@@ -48,6 +48,7 @@ pub fn parse(text: &str, file: &Path, bundled: &'static [Bundled]) -> Result<Con
         "limits",
         "plugins",
         "tokens",
+        "oauth",
         "http",
     ]);
     let limits = Limits::default().with(top.get("limits"));
@@ -69,6 +70,7 @@ pub fn parse(text: &str, file: &Path, bundled: &'static [Bundled]) -> Result<Con
             .filter_map(|node| entry::read(node, (limits, document_limits), bundled))
             .collect(),
         tokens: top.named("tokens").iter().filter_map(token).collect(),
+        oauth: top.get("oauth").and_then(|node| oauth::read(&node)),
         http: top.get("http").map(|node| http(&node)).unwrap_or_default(),
         limits,
         document_limits,
@@ -111,23 +113,29 @@ pub fn expand_home(path: &Path) -> PathBuf {
     }
 }
 
-fn token(node: &Node<'_>) -> Option<Arc<Token>> {
-    let fields = node.fields(&["sha256", "plugins", "write"]);
+pub(super) fn access(node: &Node<'_>, fields: &Fields<'_>) -> Option<Arc<Access>> {
     let write = fields.flag("write").unwrap_or(false);
     let plugins = node.expect(
         fields.get("plugins"),
         "needs `plugins`: names, or [\"*\"] for all",
     );
+    Some(Arc::new(Access {
+        plugins: plugins?.strings(),
+        write,
+    }))
+}
+
+fn token(node: &Node<'_>) -> Option<Arc<Token>> {
+    let fields = node.fields(&["sha256", "plugins", "write"]);
+    let access = access(node, &fields);
     let hash = node.expect(
         fields.get("sha256"),
         "needs `sha256`. Make one with `notedock token add`",
     );
-    let (sha256, plugins) = (hash?.sha256()?, plugins?.strings());
     Some(Arc::new(Token {
         name: node.key.into(),
-        sha256,
-        plugins,
-        write,
+        sha256: hash?.sha256()?,
+        access: access?,
     }))
 }
 

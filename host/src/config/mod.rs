@@ -6,6 +6,7 @@ mod excludes;
 mod file;
 mod grants;
 mod limits;
+mod oauth;
 mod reader;
 
 pub use dropped::name_of;
@@ -13,6 +14,7 @@ pub use excludes::{Excludes, fold_path};
 pub use file::{expand_home, parse, read};
 pub use grants::{Ask, DatabaseGrant, FolderGrant, Grants, RootsMode, Secret, parse_origin};
 pub use limits::Limits;
+pub use oauth::{OAuth, Rule};
 
 use std::{
     path::{Path, PathBuf},
@@ -36,6 +38,7 @@ pub struct Config {
     /// The same for the bundled documents plugin, which has higher defaults.
     pub document_limits: Limits,
     pub tokens: Vec<Arc<Token>>,
+    pub oauth: Option<OAuth>,
     pub http: Http,
     pub audit_log: Option<PathBuf>,
     /// Files that settings and secrets were read from.
@@ -50,6 +53,10 @@ pub struct Config {
 pub struct Entry {
     pub name: String,
     pub origin: Origin,
+    /// Where `plugin update` gets the file from.
+    pub address: Option<String>,
+    /// The public key that must have signed a new version, in base64.
+    pub key: Option<String>,
     pub enabled: bool,
     pub prefix: String,
     pub scheme: Option<String>,
@@ -78,11 +85,17 @@ pub struct Bundled {
     pub wasm: &'static [u8],
 }
 
-/// A bearer token's rights.
+/// A bearer token that the operator made.
 #[derive(Debug, PartialEq)]
 pub struct Token {
     pub name: String,
     pub sha256: String,
+    pub access: Arc<Access>,
+}
+
+/// What a token, or a rule for OAuth, allows.
+#[derive(Debug, PartialEq)]
+pub struct Access {
     /// Names of entries, or `*` for all.
     pub plugins: Vec<String>,
     pub write: bool,
@@ -108,6 +121,12 @@ impl Default for Http {
     }
 }
 
+impl Config {
+    pub fn asks_for_tokens(&self) -> bool {
+        !self.tokens.is_empty() || self.oauth.is_some()
+    }
+}
+
 impl Entry {
     /// An entry with no grants, but that bundled plugins may ask the user and the model.
     pub fn new(name: &str, origin: Origin, limits: Limits) -> Self {
@@ -118,6 +137,8 @@ impl Entry {
         Self {
             name: name.into(),
             origin,
+            address: None,
+            key: None,
             enabled: true,
             prefix: String::new(),
             scheme: None,

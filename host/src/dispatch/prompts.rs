@@ -39,7 +39,7 @@ impl Dispatcher {
             .permitted(view, caller, snapshot.prompt_owner(name))
             .ok_or_else(unknown)?;
         let prompt = plugin
-            .listings_for(view.rights.read_only())
+            .listings_for(view.rights.read_only(plugin.name()))
             .prompt(name)
             .ok_or_else(unknown)?;
         let arguments =

@@ -63,10 +63,13 @@ impl Dispatcher {
         let plugin = self
             .permitted(view, caller, snapshot.tool_owner(name))
             .ok_or_else(unknown)?;
-        let Some(tool) = plugin.listings_for(view.rights.read_only()).tool(name) else {
+        let Some(tool) = plugin
+            .listings_for(view.rights.read_only(plugin.name()))
+            .tool(name)
+        else {
             let why = format!("`{name}` is not offered to a token that may only read");
             self.invoker.audit.denied(Some(caller), &why);
-            return Err(if view.rights.read_only() {
+            return Err(if view.rights.read_only(plugin.name()) {
                 Failure::Unknown(why)
             } else {
                 unknown()

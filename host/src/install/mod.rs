@@ -1,5 +1,11 @@
-//! Installing: the bundled plugins, the entries in the config file for the others, and a model.
+//! Installing: the bundled plugins, other plugins' files and their entries in the config, and a model.
+//!
+//! `download` gets a plugin from an [`download::Address`], by way of `registry` for an OCI one, and
+//! `cosign` checks who signed it. Nothing here runs while a server loads plugins.
 
 pub mod bundled;
 pub mod config_file;
+pub mod cosign;
+pub mod download;
 pub mod model;
+mod registry;

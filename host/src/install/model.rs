@@ -1,25 +1,17 @@
 //! Downloads a model whose files are known by their hashes.
 
-use crate::text;
+use crate::{net, text};
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
+use reqwest::StatusCode;
 use sha2::{Digest, Sha256};
 use std::{
     fs::{self, File},
-    io::{self, Read, Write},
+    io::{self, Read},
     path::{Path, PathBuf},
-    sync::Arc,
-    time::Duration,
-};
-use ureq::{
-    Agent,
-    tls::{Certificate, TlsConfig},
 };
 
 const HUB: &str = "https://huggingface.co";
-const TIME_TO_ANSWER: Duration = Duration::from_secs(60);
-/// A download may take a minute, and a second more for each of this many bytes.
-const SLOWEST_RATE: u64 = 30_000;
 
 pub struct Known {
     pub name: &'static str,
@@ -111,14 +103,13 @@ impl Known {
 
     fn is_in(&self, folder: &Path) -> bool {
         self.files.iter().all(|(name, _, sha256)| {
-            let hashed = File::open(folder.join(name)).and_then(|file| copy(file, io::sink()));
-            hashed.is_ok_and(|(_, found)| found == *sha256)
+            sha256_of(&folder.join(name)).is_ok_and(|found| found == *sha256)
         })
     }
 }
 
 /// Gives the model's folder inside `models`. It appears whole, or not at all.
-pub fn install(model: &Known, models: &Path, bar: &ProgressBar) -> Result<PathBuf> {
+pub async fn install(model: &Known, models: &Path, bar: &ProgressBar) -> Result<PathBuf> {
     let cannot = || format!("cannot write to {}", text::path(models));
     let lock = fs::create_dir_all(models)
         .and_then(|()| File::open(models))
@@ -129,38 +120,34 @@ pub fn install(model: &Known, models: &Path, bar: &ProgressBar) -> Result<PathBu
         return Ok(folder);
     }
     // The files have no names until they are all there, so even a kill leaves none behind.
-    let (agent, mut files) = (agent(), vec![]);
+    let (client, mut files) = (net::client()?, vec![]);
     let hub = std::env::var("HF_ENDPOINT")
         .ok()
         .filter(|hub| !hub.is_empty());
     let hub = hub.as_deref().unwrap_or(HUB).trim_end_matches('/');
     for (name, size, sha256) in model.files {
         let mut file = tempfile::tempfile_in(models).with_context(cannot)?;
-        let mut download = || {
+        let download = async {
             let get = |revision| {
-                let request = agent.get(format!("{hub}/{}/resolve/{revision}/{name}", model.name));
-                let time = TIME_TO_ANSWER + Duration::from_secs(size / SLOWEST_RATE);
-                request
-                    .config()
-                    .timeout_recv_body(Some(time))
-                    .build()
-                    .call()
+                client
+                    .get(format!("{hub}/{}/resolve/{revision}/{name}", model.name))
+                    .send()
             };
             // A mirror may keep only the main branch.
-            let response = match get(model.commit) {
-                Err(ureq::Error::StatusCode(404)) => get("main"),
+            let response = match get(model.commit).await? {
+                response if response.status() == StatusCode::NOT_FOUND => get("main").await?,
                 response => response,
             };
-            let body = response?.into_body().into_reader().take(size + 1);
-            let (length, found) = copy(bar.wrap_read(body), &mut file)?;
-            ensure!(length >= size, "it ended after {length} of {size} bytes");
+            let body = response.error_for_status()?.bytes_stream();
+            let (length, found) = net::save(body, size, &mut file, bar).await?;
+            ensure!(length == size, "it ended after {length} of {size} bytes");
             ensure!(
                 found == sha256,
                 "it is not the file that this notedock knows: its SHA-256 differs"
             );
             Ok(())
         };
-        download().with_context(|| {
+        download.await.with_context(|| {
             format!(
                 "nothing was installed, as {name} of {} could not be downloaded",
                 model.name
@@ -185,37 +172,10 @@ pub fn install(model: &Known, models: &Path, bar: &ProgressBar) -> Result<PathBu
     Ok(folder)
 }
 
-/// It takes its proxy from the environment, and trusts the system's certificates.
-#[expect(deprecated, reason = "ring builds with a C compiler alone")]
-fn agent() -> Agent {
-    let roots = rustls_native_certs::load_native_certs().certs;
-    let tls = TlsConfig::builder()
-        .root_certs(
-            roots
-                .iter()
-                .map(|root| Certificate::from_der(root).to_owned())
-                .into(),
-        )
-        .unversioned_rustls_crypto_provider(Arc::new(
-            tokio_rustls::rustls::crypto::ring::default_provider(),
-        ));
-    let config = Agent::config_builder()
-        .tls_config(tls.build())
-        .user_agent(concat!("notedock/", env!("CARGO_PKG_VERSION")));
-    config
-        .timeout_connect(Some(TIME_TO_ANSWER))
-        .timeout_recv_response(Some(TIME_TO_ANSWER))
-        .build()
-        .into()
-}
-
-/// Gives the number of bytes, and their SHA-256.
-fn copy(mut from: impl Read, mut to: impl Write) -> io::Result<(u64, String)> {
-    let (mut hash, mut length, mut buffer) = (Sha256::new(), 0, vec![0; 64 << 10]);
-    while let count @ 1.. = from.read(&mut buffer)? {
-        to.write_all(&buffer[..count])?;
+fn sha256_of(file: &Path) -> io::Result<String> {
+    let (mut file, mut hash, mut buffer) = (File::open(file)?, Sha256::new(), vec![0; 64 << 10]);
+    while let count @ 1.. = file.read(&mut buffer)? {
         hash.update(&buffer[..count]);
-        length += count as u64;
     }
-    Ok((length, hex::encode(hash.finalize())))
+    Ok(hex::encode(hash.finalize()))
 }

@@ -3,8 +3,8 @@
 use super::Caller;
 use crate::{
     capability::Run,
-    config::Token,
     registry::{Registry, Snapshot},
+    scope::Bearer,
     text,
 };
 use anyhow::{Context, Result};
@@ -89,7 +89,7 @@ impl Audit {
     }
 
     /// The same, for an admitted client.
-    pub fn denied_to(&self, token: Option<&Arc<Token>>, why: &str) {
+    pub fn denied_to(&self, token: Option<&Arc<Bearer>>, why: &str) {
         self.refusal(Some(who(token)), why);
     }
 
@@ -119,7 +119,7 @@ impl Audit {
     }
 }
 
-pub(super) fn who(token: Option<&Arc<Token>>) -> &str {
+pub(super) fn who(token: Option<&Arc<Bearer>>) -> &str {
     token.map_or(LOCAL, |token| &token.name)
 }
 

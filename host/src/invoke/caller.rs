@@ -1,9 +1,9 @@
 //! Who is asking, and the ways in which a request can end.
 
 use crate::{
-    config::{Ask, Token},
+    config::Ask,
     messages::{Answers, Notice, Question},
-    scope::Roots,
+    scope::{Bearer, Roots},
     wit::Error,
 };
 use serde_json::Value;
@@ -13,7 +13,7 @@ use tokio::sync::mpsc;
 #[derive(Clone)]
 pub struct Caller {
     /// None for the local user, who may use every plugin.
-    pub token: Option<Arc<Token>>,
+    pub token: Option<Arc<Bearer>>,
     pub roots: Roots,
     /// The kinds of question that can be answered.
     pub declared: Vec<Ask>,

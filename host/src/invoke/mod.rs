@@ -80,7 +80,7 @@ impl Invocation<'_> {
         if plugin.awaits_roots(&caller.roots) {
             return Err(Failure::NeedsRoots);
         }
-        let scope = plugin.scope(&caller.roots, self.view.rights.read_only());
+        let scope = plugin.scope(&caller.roots, self.view.rights.read_only(plugin.name()));
         let mut again = true;
         loop {
             let run = Arc::<Run>::default();
@@ -159,7 +159,7 @@ impl Invocation<'_> {
         for &list in lists {
             let announcement = Announcement {
                 list,
-                token: self.caller.token.as_ref().map(|token| token.sha256.clone()),
+                token: self.caller.token.as_ref().map(|token| token.key.clone()),
                 plugin: self.plugin.name().into(),
                 scope: scope.key(),
             };

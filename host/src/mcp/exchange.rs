@@ -61,8 +61,12 @@ impl<'a> Exchange<'a> {
             (Some(_), seen) => seen,
         };
         let (sender, notices) = mpsc::channel(256);
+        let over_http = context.extensions.get::<http::request::Parts>();
         let caller = Caller {
-            token: session.token.clone(),
+            token: over_http
+                .and_then(|head| head.extensions.get())
+                .or(session.token.as_ref())
+                .cloned(),
             roots,
             declared: declared
                 .into_iter()

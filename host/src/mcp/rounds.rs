@@ -38,7 +38,7 @@ impl Round<'_> {
             (self.request.0, self.request.1, self.request.2.clone());
         arguments.sort_all_objects();
         text::key((
-            session.token.as_ref().map(|token| &token.sha256),
+            session.token.as_ref().map(|token| &token.key),
             method,
             name,
             arguments.to_string(),

@@ -3,10 +3,10 @@
 use super::notifier::Notifier;
 use crate::{
     changes::Subscription,
-    config::{Secret, Token},
+    config::Secret,
     dispatch::Dispatcher,
     messages::Question,
-    scope::Roots,
+    scope::{Bearer, Roots},
     text,
 };
 use rmcp::{
@@ -30,7 +30,7 @@ const INFO: usize = 1;
 
 pub struct Session {
     pub dispatcher: Arc<Dispatcher>,
-    pub token: Option<Arc<Token>>,
+    pub token: Option<Arc<Bearer>>,
     /// The roots last seen.
     pub roots: watch::Sender<Roots>,
     /// Counts the client's `roots/list_changed`.
@@ -49,7 +49,7 @@ pub struct Session {
 impl Session {
     pub fn new(
         dispatcher: Arc<Dispatcher>,
-        token: Option<Arc<Token>>,
+        token: Option<Arc<Bearer>>,
         closing: CancellationToken,
     ) -> Arc<Self> {
         Arc::new(Self {
@@ -87,6 +87,14 @@ impl Session {
         if capabilities.is_object() && declared != seen {
             self.roots
                 .send_replace(if declared { Roots::Unknown } else { Roots::Any });
+        }
+    }
+
+    /// Has the session's notifications follow the rights of its caller's latest token.
+    pub fn refresh_token(&self, latest: &Bearer) {
+        if self.token.as_ref().is_some_and(|own| own.refresh(latest)) {
+            // The subscription looks at its rights again whenever the roots may have changed.
+            self.roots.send_modify(|_| {});
         }
     }
 

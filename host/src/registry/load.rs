@@ -23,7 +23,7 @@ impl Plugin {
         plugin.check_required()?;
         plugin.listings = plugin.list(runtime, false).await?;
         let grants = &plugin.effective.grants;
-        let differs = !config.tokens.is_empty()
+        let differs = config.asks_for_tokens()
             && (grants.folders.values().any(|grant| grant.write) || !grants.origins.is_empty());
         plugin.read_only_listings = if differs {
             plugin.list(runtime, true).await?
@@ -72,7 +72,13 @@ impl Plugin {
     ) -> Result<Self> {
         ensure!(entry.faults.is_empty(), "{}", entry.faults.join("; "));
         let needs = &code.manifest.needs;
-        let effective = Arc::new(EffectiveGrants::new(config, entry, needs, &code.sha256));
+        let effective = Arc::new(EffectiveGrants::new(
+            config,
+            entry,
+            needs,
+            code.manifest.through_wasi,
+            &code.sha256,
+        ));
         // Calls under way keep counting against the limits across a reload.
         let running = running.filter(|running| running.entry.limits == entry.limits);
         let mut plugin = Self {
@@ -115,9 +121,21 @@ impl Plugin {
         let scope = Scope::for_listing(self.effective.clone(), read_only);
         let call = Call::unprompted(scope, &self.entry.limits, &runtime.services);
         let run = call.run.clone();
-        let offered = runtime
-            .run(&self.code, &ConcurrencyLimit::new(1), call, Guest::offered)
-            .await;
+        let offered = match &self.code.manifest.plain {
+            Some(plain) => {
+                let folder = self
+                    .effective
+                    .preopens()
+                    .map(|(_, path)| path)
+                    .find(|path| !path.is_empty());
+                Ok(plain.offered(folder.as_deref(), !self.effective.grants.origins.is_empty()))
+            }
+            None => {
+                runtime
+                    .run(&self.code, &ConcurrencyLimit::new(1), call, Guest::offered)
+                    .await
+            }
+        };
         let listings = (offered
             .map_err(|error| anyhow!("listing its tools failed: {}", error.into_text())))
         .and_then(|offered| {

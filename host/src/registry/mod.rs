@@ -43,7 +43,7 @@ pub type ConfigSource = Box<dyn Fn() -> Result<Config> + Send + Sync>;
 #[derive(Clone)]
 pub struct Announcement {
     pub list: List,
-    /// The token's hash.
+    /// The bearer's key.
     pub token: Option<String>,
     pub plugin: String,
     /// The scope's key.

@@ -3,7 +3,7 @@
 use super::{Listings, convert::Converter};
 use crate::{
     capability::client::Budgets,
-    config::Entry,
+    config::{Ask, Entry},
     json,
     runtime::{Code, ConcurrencyLimit},
     scope::{EffectiveGrants, Roots, Scope},
@@ -36,7 +36,9 @@ impl Plugin {
         let needs = &self.code.manifest.needs;
         let unused = (self.entry.grants.names())
             .filter(|(kind, name)| {
-                kind != name
+                let is_variable = self.effective.variables().any(|(own, _)| own == name);
+                Ask::named(kind).is_none()
+                    && !is_variable
                     && !needs
                         .iter()
                         .any(|need| need.kind == *kind && need.name == *name)

@@ -2,8 +2,8 @@
 
 use super::{Plugin, Snapshot, host_tools, listings::Tool};
 use crate::{
-    config::{Origin, Token},
-    scope::Rights,
+    config::Origin,
+    scope::{Bearer, Rights},
     wit::settings::Source,
 };
 use serde_json::Value;
@@ -17,7 +17,7 @@ pub struct View<'a> {
 
 impl Snapshot {
     /// With no token, the caller is the local user.
-    pub fn view(&self, token: &Option<Arc<Token>>) -> View<'_> {
+    pub fn view(&self, token: &Option<Arc<Bearer>>) -> View<'_> {
         View {
             snapshot: self,
             rights: Rights::of(token.as_ref(), &self.config),
@@ -101,9 +101,11 @@ impl<'a> View<'a> {
 
     pub fn tools(&self) -> Vec<&'a Value> {
         let host = self.host_tools();
-        let own = self
-            .plugins()
-            .flat_map(|plugin| &plugin.listings_for(self.rights.read_only()).tools);
+        let own = self.plugins().flat_map(|plugin| {
+            &plugin
+                .listings_for(self.rights.read_only(plugin.name()))
+                .tools
+        });
         let own = own.filter(|tool| host.iter().all(|taken| taken.name() != tool.name()));
         host.iter()
             .copied()
@@ -114,13 +116,21 @@ impl<'a> View<'a> {
 
     pub fn prompts(&self) -> Vec<&'a Value> {
         self.plugins()
-            .flat_map(|plugin| &plugin.listings_for(self.rights.read_only()).prompts)
+            .flat_map(|plugin| {
+                &plugin
+                    .listings_for(self.rights.read_only(plugin.name()))
+                    .prompts
+            })
             .collect()
     }
 
     pub fn templates(&self) -> Vec<&'a Value> {
         self.plugins()
-            .flat_map(|plugin| &plugin.listings_for(self.rights.read_only()).templates)
+            .flat_map(|plugin| {
+                &plugin
+                    .listings_for(self.rights.read_only(plugin.name()))
+                    .templates
+            })
             .collect()
     }
 }

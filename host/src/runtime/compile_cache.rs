@@ -14,7 +14,7 @@ use wasmtime::{Engine, component::Component};
 const DAY: Duration = Duration::from_secs(24 * 3600);
 const KEPT_FOR: Duration = Duration::from_secs(30 * DAY.as_secs());
 /// Raise this when a change to the host would describe or list a plugin differently.
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 
 #[derive(Clone)]
 pub struct CompileCache {

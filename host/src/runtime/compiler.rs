@@ -1,6 +1,6 @@
 //! Compiles in a child process: a small module can take minutes, and a thread cannot be stopped.
 
-use super::engine;
+use super::{engine, screen};
 use crate::{config::Limits, text};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rustix::process::{Resource, Rlimit, setrlimit};
@@ -83,13 +83,16 @@ pub fn compile_child(memory: u64, cramped: bool) -> Result<()> {
     let mut wasm = vec![];
     std::io::stdin().read_to_end(&mut wasm)?;
     if wasm.starts_with(MODULE_HEADER) {
+        screen::check_module(&wasm)?;
         // Rust's wasm32-unknown-unknown target gives a module that only describes its component.
         wasm = (wit_component::ComponentEncoder::default().module(&wasm))
             .and_then(|mut encoder| encoder.encode())
             .context("it is a WebAssembly module, not a component, and cannot be made into one")?;
     }
+    screen::check_component(&wasm)?;
     let engine = wasmtime::Engine::new(&engine::config(cramped))?;
-    let compiled = (engine.precompile_component(&wasm))
-        .map_err(|error| anyhow!("it is not a whole, valid WebAssembly component: {error:#}"))?;
+    let compiled = engine
+        .precompile_component(&wasm)
+        .map_err(screen::invalid)?;
     Ok(std::io::stdout().write_all(&compiled)?)
 }

@@ -21,7 +21,7 @@ use std::{
 };
 use tokio::{sync::OnceCell, task::spawn_blocking};
 
-const MAX_FILE: u64 = 256 << 20;
+pub const MAX_FILE: u64 = 256 << 20;
 /// A load that fails after this long is not tried again for a day, so it delays one start only.
 const SLOW: Duration = Duration::from_secs(2);
 const DAY: Duration = Duration::from_secs(24 * 3600);
@@ -128,7 +128,22 @@ impl Runtime {
     }
 
     async fn describe(&self, code: &Code, limits: &Limits) -> Result<Described> {
-        let exports = self.linked(code, limits).await?.exports();
+        let linked = self.linked(code, limits).await?.clone();
+        let exports = linked.exports();
+        let (origin, sha256) = (code.origin.clone(), code.sha256.clone());
+        let of_plain = move || {
+            let functions = linked.functions.as_ref()?;
+            Some(contents(&origin, &sha256).map(|wasm| functions.manifest(&wasm)))
+        };
+        if let Some(manifest) = spawn_blocking(of_plain).await? {
+            return Ok(Described(
+                manifest?,
+                Exports {
+                    tools: true,
+                    ..exports
+                },
+            ));
+        }
         let call = Call::unprompted(
             Scope::for_listing(Arc::default(), true),
             limits,

@@ -2,25 +2,25 @@
 
 use super::{
     engine,
+    functions::{self, Functions},
+    screen::{NO_EXPORTS, ours},
     store_guard::{Permits, StoreGuard},
     yield_hook::YieldHook,
 };
 use crate::{
     capability::{Call, Imports, Run},
     wit::{
-        self, Error, completions, document_source, documents::Document, files, manifest,
-        note_source, prompts, resources, tools, types, watcher,
+        Error, completions, document_source, documents::Document, files, manifest, note_source,
+        prompts, resources, tools, types, watcher,
     },
 };
-use anyhow::{anyhow, bail, ensure};
+use anyhow::{anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use wasmtime::{
     Result, Store,
     component::{Component, Instance, InstancePre, Linker},
 };
-
-const PACKAGE: &str = "notedock:plugin/";
 
 /// Declares the optional exports, each by its module and its name in the WIT.
 macro_rules! optional_exports {
@@ -34,16 +34,19 @@ macro_rules! optional_exports {
             pre: InstancePre<Imports>,
             /// How many of the engine's slots an instance takes.
             pub weight: u32,
-            manifest: manifest::GuestIndices,
+            manifest: Option<manifest::GuestIndices>,
+            /// For a component with no manifest.
+            pub functions: Option<Functions>,
             $($module: Option<$module::GuestIndices>,)*
         }
 
         impl Linked {
             fn probe(pre: InstancePre<Imports>, weight: u32, exported: &[String]) -> anyhow::Result<Self> {
                 let has = |name: &str| exported.iter().any(|export| export == name);
-                ensure!(has("manifest"), "it is not a notedock plugin: it does not export {PACKAGE}manifest");
+                let is_plain = !has("manifest");
                 Ok(Self {
-                    manifest: manifest::GuestIndices::new(&pre).map_err(mismatch)?,
+                    manifest: (!is_plain).then(|| manifest::GuestIndices::new(&pre)).transpose().map_err(mismatch)?,
+                    functions: is_plain.then(|| Functions::of(pre.component())).transpose()?,
                     $($module: has($name).then(|| $module::GuestIndices::new(&pre)).transpose().map_err(mismatch)?,)*
                     pre,
                     weight,
@@ -87,28 +90,6 @@ fn mismatch(error: wasmtime::Error) -> anyhow::Error {
     anyhow!("its exports do not match the WIT: {error:#}")
 }
 
-/// The interface's name, if it is one of ours and of a version that this host implements.
-fn ours(name: &str) -> anyhow::Result<Option<String>> {
-    let Some(rest) = name.strip_prefix(PACKAGE) else {
-        return Ok(None);
-    };
-    let (interface, version) = rest.split_once('@').unwrap_or((rest, "no version"));
-    let numbers: Option<Vec<u64>> = version
-        .split('.')
-        .map(|number| number.parse().ok())
-        .collect();
-    let [major, minor, patch] = wit::VERSION;
-    match numbers.as_deref() {
-        Some(&[its_major, its_minor, _]) if its_major == major && its_minor <= minor => {
-            Ok(Some(interface.into()))
-        }
-        _ => bail!(
-            "it was built for notedock:plugin {version}, and this notedock has {major}.{minor}.{patch}. \
-             Upgrade notedock, or build the plugin against its WIT"
-        ),
-    }
-}
-
 impl Linked {
     pub fn new(linker: &Linker<Imports>, component: &Component) -> anyhow::Result<Self> {
         let (kind, engine) = (component.component_type(), component.engine());
@@ -116,8 +97,7 @@ impl Linked {
         for (name, _) in kind.exports(engine) {
             exported.extend(ours(name)?);
         }
-        kind.imports(engine)
-            .try_for_each(|(name, _)| ours(name).map(drop))?;
+
         let pre = (linker.instantiate_pre(component)).map_err(|error| {
             anyhow!("it imports something that notedock does not offer: {error:#}")
         })?;
@@ -182,7 +162,12 @@ impl Guest {
     }
 
     pub(super) async fn describe(mut self) -> Answer<manifest::Info> {
-        let manifest = self.linked.manifest.load(self.store.get(), &self.instance);
+        let manifest = self
+            .linked
+            .manifest
+            .as_ref()
+            .ok_or_else(|| wasmtime::format_err!(NO_EXPORTS))?;
+        let manifest = manifest.load(self.store.get(), &self.instance);
         let manifest =
             manifest.map_err(|error| error.context("its export `manifest` does not match the WIT"));
         match self.check_types().and(manifest) {
@@ -209,9 +194,25 @@ impl Guest {
     }
 
     pub async fn call_tool(mut self, name: String, arguments: String) -> Answer<tools::Output> {
-        self.tools()?
-            .call_call_tool(self.store.get(), &name, &arguments)
-            .await
+        let (linked, call) = (self.linked.clone(), self.store.get().data().call.clone());
+        let mut answer = match &linked.functions {
+            Some(all) => {
+                functions::call(all, &self.instance, self.store.get(), &name, &arguments).await?
+            }
+            None => {
+                self.tools()?
+                    .call_call_tool(self.store.get(), &name, &arguments)
+                    .await?
+            }
+        };
+        // WASI told it only a code, so its error cannot say which root or grant is missing.
+        if let Err(error) = &mut answer
+            && (linked.functions.is_some() || call.scope.effective().through_wasi.folders)
+            && let Some(why) = call.run.facts().denials.last()
+        {
+            error.parts().1.extend(["\nnotedock refused: ", why]);
+        }
+        Ok(answer)
     }
 
     pub async fn list_resources(mut self, cursor: Option<String>) -> Answer<resources::Page> {

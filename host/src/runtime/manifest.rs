@@ -1,6 +1,11 @@
 //! What a plugin says of itself.
 
-use crate::{config::Ask, scope::Need, text, wit};
+use super::functions::Plain;
+use crate::{
+    config::Ask,
+    scope::{Need, ThroughWasi},
+    text, wit,
+};
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +19,9 @@ pub struct Manifest {
     pub description: String,
     pub uri_prefixes: Vec<String>,
     pub needs: Vec<Need>,
+    pub through_wasi: ThroughWasi,
+    /// For a component that says nothing of itself, and whose functions are its tools.
+    pub plain: Option<Plain>,
 }
 
 impl Manifest {
@@ -78,7 +86,16 @@ impl Manifest {
             }
         }
         let (version, description) = (short(&info.version), short(&info.description));
+        let extra = info
+            .extra
+            .and_then(|extra| crate::json::parse(&extra, 64).ok());
+        let folders = extra.is_some_and(|extra| extra["preopens"] == true);
         Ok(Self {
+            through_wasi: ThroughWasi {
+                folders,
+                variables: false,
+            },
+            plain: None,
             name: info.name,
             version,
             description,

@@ -51,6 +51,15 @@ impl Need {
     }
 }
 
+/// The grants that a plugin takes through WASI's own interfaces.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ThroughWasi {
+    /// Its folders are preopened.
+    pub folders: bool,
+    /// It cannot declare settings and secrets, so all that the operator names are its variables.
+    pub variables: bool,
+}
+
 /// What one plugin holds, whoever calls it.
 #[derive(Debug, Default, PartialEq)]
 pub struct EffectiveGrants {
@@ -60,17 +69,25 @@ pub struct EffectiveGrants {
     /// Only those that the plugin declared a need for.
     pub grants: Grants,
     pub ambient: Vec<&'static str>,
+    pub through_wasi: ThroughWasi,
     pub roots: RootsMode,
     pub protected: Vec<PathBuf>,
 }
 
 impl EffectiveGrants {
-    pub fn new(config: &Config, entry: &Entry, needs: &[Need], sha256: &str) -> Self {
+    pub fn new(
+        config: &Config,
+        entry: &Entry,
+        needs: &[Need],
+        through_wasi: ThroughWasi,
+        sha256: &str,
+    ) -> Self {
         let mut grants = entry.grants.clone();
         grants.retain(|kind, name| {
-            needs
-                .iter()
-                .any(|need| need.kind == kind && need.name == name)
+            through_wasi.variables && matches!(kind, "setting" | "secret")
+                || needs
+                    .iter()
+                    .any(|need| need.kind == kind && need.name == name)
         });
         for (name, grant) in &mut grants.folders {
             if grant.write && !needs.iter().any(|need| need.name == *name && need.writes) {
@@ -83,7 +100,11 @@ impl EffectiveGrants {
             prefix,
             entry.scheme.clone(),
         ];
-        for (name, value) in BUILT_IN.into_iter().zip(values) {
+        for (name, value) in BUILT_IN
+            .into_iter()
+            .zip(values)
+            .filter(|_| !through_wasi.variables)
+        {
             grants.settings.remove(name);
             grants
                 .settings
@@ -97,6 +118,7 @@ impl EffectiveGrants {
                 .into_iter()
                 .filter(|name| needs.iter().all(|need| need.name != *name))
                 .collect(),
+            through_wasi,
             roots: config.roots.unwrap_or_default(),
             protected: config.protected.clone(),
         }
@@ -154,6 +176,30 @@ impl EffectiveGrants {
         folders
             .chain(databases)
             .any(|(own, sample)| self.roots_mode(own, sample) != RootsMode::Ignore)
+    }
+
+    /// For `wasi:cli/environment` and `wasi:config`.
+    pub fn variables(&self) -> impl Iterator<Item = (&String, &String)> {
+        let secrets = self
+            .grants
+            .secrets
+            .iter()
+            .map(|(name, secret)| (name, &secret.0));
+        self.grants
+            .settings
+            .iter()
+            .chain(secrets)
+            .filter(|_| self.through_wasi.variables)
+    }
+
+    /// For `wasi:filesystem`: each need with the folder's path.
+    pub fn preopens(&self) -> impl Iterator<Item = (&String, String)> {
+        let folders = self
+            .grants
+            .folders
+            .iter()
+            .filter(|_| self.through_wasi.folders);
+        folders.map(|(need, grant)| (need, grant.path.to_string_lossy().into()))
     }
 
     /// The text with each of the plugin's secrets blanked out.

@@ -12,9 +12,9 @@ mod roots;
 mod secrets;
 
 pub use folder::{FolderScope, Inside};
-pub use grants::{EffectiveGrants, Need, Ungranted};
+pub use grants::{EffectiveGrants, Need, ThroughWasi, Ungranted};
 pub use protected::protected_paths;
-pub use rights::{Rights, find_token};
+pub use rights::{Bearer, Claims, Rights};
 pub use roots::Roots;
 
 use crate::{

@@ -1,15 +1,110 @@
-//! Which plugins a caller may use, and whether it may write.
+//! Which plugins a caller may use, and in which it may write.
 
-use crate::config::{Config, Token};
+use crate::{
+    config::{Access, Config, Rule},
+    text,
+};
+use parking_lot::Mutex;
 use std::sync::Arc;
 
-/// Hashes are compared, so the time that takes tells nothing of a token.
-pub fn find_token(config: &Config, sha256: &str) -> Option<Arc<Token>> {
-    config
-        .tokens
-        .iter()
-        .find(|token| token.sha256 == sha256)
-        .cloned()
+/// Who presented a valid token. It does not hold the token.
+#[derive(Debug)]
+pub struct Bearer {
+    /// For the audit log and the history.
+    pub name: String,
+    /// Equal for two requests only if they are the same caller's.
+    pub key: String,
+    /// None for a token that the operator made.
+    claims: Option<Mutex<Claims>>,
+}
+
+/// What a verified OAuth access token says.
+#[derive(Clone, Debug)]
+pub struct Claims {
+    pub issuer: String,
+    pub subject: String,
+    pub groups: Vec<String>,
+    pub scopes: Vec<String>,
+    /// In Unix seconds.
+    pub expires: u64,
+}
+
+impl Claims {
+    fn are_named_by(&self, rule: &Rule) -> bool {
+        has_one(std::slice::from_ref(&self.subject), &rule.subjects)
+            && has_one(&self.groups, &rule.groups)
+    }
+}
+
+fn has_one(held: &[String], wanted: &[String]) -> bool {
+    wanted.is_empty() || wanted.iter().any(|one| held.contains(one))
+}
+
+impl Clone for Bearer {
+    fn clone(&self) -> Self {
+        Self {
+            name: self.name.clone(),
+            key: self.key.clone(),
+            claims: self.claims().map(Mutex::new),
+        }
+    }
+}
+
+impl Bearer {
+    /// Hashes are compared, so the time that takes tells nothing of a token.
+    pub fn of_token(config: &Config, token: &str) -> Option<Self> {
+        let key = text::sha256(token);
+        let name = config
+            .tokens
+            .iter()
+            .find(|token| token.sha256 == key)?
+            .name
+            .clone();
+        Some(Self {
+            name,
+            key,
+            claims: None,
+        })
+    }
+
+    pub fn of_claims(claims: Claims) -> Self {
+        Self {
+            // No token's name has a colon.
+            name: format!("oauth:{}", claims.subject),
+            key: text::key((&claims.issuer, &claims.subject)),
+            claims: Some(claims.into()),
+        }
+    }
+
+    pub fn claims(&self) -> Option<Claims> {
+        Some(self.claims.as_ref()?.lock().clone())
+    }
+
+    /// Takes on the claims of the same caller's later token. True if its rights may have changed.
+    pub fn refresh(&self, later: &Self) -> bool {
+        let Some((own, new)) = self.claims.as_ref().zip(later.claims()) else {
+            return false;
+        };
+        let old = std::mem::replace(&mut *own.lock(), new.clone());
+        (old.groups, old.scopes) != (new.groups, new.scopes)
+    }
+
+    /// For each rule that it lacks only a scope for: that scope, and the rights that it gives.
+    pub fn further_scopes<'a>(&self, config: &'a Config) -> Vec<(&'a str, Rights)> {
+        let Some((oauth, claims)) = config.oauth.as_ref().zip(self.claims()) else {
+            return vec![];
+        };
+        let mut rules: Vec<_> = oauth
+            .rules
+            .iter()
+            .filter(|rule| claims.are_named_by(rule) && !has_one(&claims.scopes, &rule.scopes))
+            .collect();
+        rules.sort_by_key(|rule| rule.access.write);
+        rules
+            .into_iter()
+            .map(|rule| (&*rule.scopes[0], Rights::Limited(vec![rule.access.clone()])))
+            .collect()
+    }
 }
 
 /// A caller's rights under the current config, which may be newer than the request.
@@ -17,34 +112,59 @@ pub enum Rights {
     All,
     /// The host's own background runs, which only read.
     Background,
-    Token(Arc<Token>),
-    Revoked,
+    /// What any of these allows.
+    Limited(Vec<Arc<Access>>),
 }
 
 impl Rights {
     /// With no token, the caller is the local user.
-    pub fn of(token: Option<&Arc<Token>>, config: &Config) -> Self {
-        token.map_or(Self::All, |token| {
-            find_token(config, &token.sha256).map_or(Self::Revoked, Self::Token)
-        })
+    pub fn of(bearer: Option<&Arc<Bearer>>, config: &Config) -> Self {
+        let Some(bearer) = bearer else {
+            return Self::All;
+        };
+        let Some(claims) = bearer.claims() else {
+            let token = config
+                .tokens
+                .iter()
+                .find(|token| token.sha256 == bearer.key);
+            return Self::Limited(Vec::from_iter(token.map(|token| token.access.clone())));
+        };
+        let oauth = config
+            .oauth
+            .iter()
+            .filter(|oauth| oauth.issuer == claims.issuer);
+        let rules = oauth
+            .flat_map(|oauth| &oauth.rules)
+            .filter(|rule| claims.are_named_by(rule) && has_one(&claims.scopes, &rule.scopes));
+        Self::Limited(rules.map(|rule| rule.access.clone()).collect())
+    }
+
+    /// The token was revoked, or no rule is for it.
+    pub fn are_none(&self) -> bool {
+        matches!(self, Self::Limited(all) if all.is_empty())
     }
 
     pub fn may_use(&self, plugin: &str) -> bool {
         match self {
             Self::All | Self::Background => true,
-            Self::Token(token) => token
-                .plugins
-                .iter()
-                .any(|name| name == plugin || name == "*"),
-            Self::Revoked => false,
+            Self::Limited(all) => all.iter().any(|access| covers(access, plugin)),
         }
     }
 
-    pub fn read_only(&self) -> bool {
+    pub fn read_only(&self, plugin: &str) -> bool {
         match self {
             Self::All => false,
-            Self::Token(token) => !token.write,
-            Self::Background | Self::Revoked => true,
+            Self::Background => true,
+            Self::Limited(all) => !all
+                .iter()
+                .any(|access| access.write && covers(access, plugin)),
         }
     }
+}
+
+fn covers(access: &Access, plugin: &str) -> bool {
+    access
+        .plugins
+        .iter()
+        .any(|name| name == plugin || name == "*")
 }

@@ -296,7 +296,8 @@ fn a_damaged_index_is_reported_and_rebuilt() {
             fs::write(file, bytes).unwrap();
         }
         assert_has(&world.ok(&["doctor"]), "is damaged");
-        assert_has(&world.ok(&["index"]), "1 document; 1 parsed now");
+        assert_lacks(&world.ok(&["doctor"]), "is damaged");
+        assert_has(&world.ok(&["call", "search", "query=otter"]), "a.txt");
     }
 }
 

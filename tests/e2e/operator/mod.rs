@@ -4,6 +4,7 @@ mod add;
 mod config_edits;
 mod connect;
 mod doctor;
+mod downloads;
 mod inspect;
 mod model;
 mod new;

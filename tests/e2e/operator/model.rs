@@ -33,7 +33,7 @@ fn a_broken_download_installs_nothing() {
     };
     for (answer, cause) in [
         (ok(697, 697), "SHA-256"),
-        (ok(9000, 9000), "SHA-256"),
+        (ok(9000, 9000), "larger than 697"),
         (ok(10, 10), "ended after 10 of 697"),
         (ok(697, 10), "config.json"),
         ("HTTP/1.1 403 No\r\ncontent-length: 0\r\n\r\n".into(), "403"),

@@ -5,6 +5,7 @@ mod changes;
 mod content;
 mod http;
 mod notices;
+mod oauth;
 mod questions;
 mod state;
 mod stdio;

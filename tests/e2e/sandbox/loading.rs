@@ -65,6 +65,41 @@ fn a_truncated_or_foreign_file_is_refused() {
 }
 
 #[test]
+fn what_cannot_be_a_plugin_is_refused_before_it_is_compiled() {
+    // The compiler would refuse this function, in other words.
+    let module = "(func (export \"f\")) (func i32.add)";
+    let exporting = |imports: &str, name: &str| {
+        format!(
+            r#"(component {imports} (core module $code {module}) (core instance $main (instantiate $code))
+            (func $f (canon lift (core func $main "f"))) (instance $all (export "run" (func $f)))
+            (export "{name}" (instance $all)))"#
+        )
+    };
+    for (text, why) in [
+        (
+            format!(r#"(module (import "extism:host/env" "alloc" (func)) {module})"#),
+            "an Extism plugin",
+        ),
+        (
+            format!(r#"(module (import "wasi_snapshot_preview1" "fd_write" (func)) {module})"#),
+            "for WASI 0.1",
+        ),
+        (exporting("", "wasi:cli/run@0.2.0"), "a program or a server"),
+        (
+            exporting("", "notedock:plugin/tools@1.0.0"),
+            "does not export notedock:plugin/manifest",
+        ),
+        (
+            exporting(r#"(import "shell" (func))"#, "acme:any/tools"),
+            "does not offer: `shell`",
+        ),
+        (exporting("", "acme:any/tools"), "not a whole, valid"),
+    ] {
+        assert_refused(&wat::parse_str(text).unwrap(), "", why);
+    }
+}
+
+#[test]
 fn an_unknown_import_is_named() {
     let imports = r#"(import "acme:shell/run" (instance (export "run" (func))))"#;
     assert_refused(

@@ -1,10 +1,12 @@
 //! What the tests share: a scratch world, and an MCP client for both eras.
 
 mod client;
+mod files_site;
 mod model;
 mod world;
 
 pub use client::{Client, Profile, Wire};
+pub use files_site::FilesSite;
 pub use world::{Server, World, fixture};
 
 use std::time::{Duration, Instant};

@@ -1,15 +1,17 @@
-//! The `files` import: thin glue over a [`ScopedDir`].
+//! The `files` import and `wasi:filesystem`: thin glue over a [`ScopedDir`].
 
 mod journal;
 mod scoped_dir;
 mod snapshot;
 mod snapshot_cache;
 mod walk;
+mod wasi;
 mod watch;
 mod write;
 
 pub use snapshot::FolderSnapshot;
 pub use snapshot_cache::SnapshotCache;
+pub(super) use wasi::link as link_wasi;
 
 use super::Imports;
 use crate::wit::{
@@ -30,6 +32,16 @@ pub struct Folder(Arc<(ScopedDir, OnceLock<Arc<FolderSnapshot>>)>);
 pub(super) type Opened = HashMap<String, Folder>;
 
 impl Imports {
+    async fn open_folder(&mut self, need: &str) -> Result<Folder, Error> {
+        self.reach_files().await;
+        if !self.folders.contains_key(need) {
+            let scoped = ScopedDir::new(self.call.scope.folder(need)?)?;
+            self.folders
+                .insert(need.into(), Folder(Arc::new((scoped, OnceLock::new()))));
+        }
+        Ok(self.folders[need].clone())
+    }
+
     fn scoped(&self, folder: &Resource<Folder>) -> Result<&ScopedDir> {
         Ok(&self.table.get(folder)?.0.0)
     }
@@ -53,16 +65,10 @@ impl Host for Imports {}
 
 impl HostFolder for Imports {
     async fn open(&mut self, need: String) -> Result<Result<Resource<Folder>, Error>> {
-        self.reach_files().await;
-        if !self.folders.contains_key(&need) {
-            match self.call.scope.folder(&need).and_then(ScopedDir::new) {
-                Ok(scoped) => self
-                    .folders
-                    .insert(need.clone(), Folder(Arc::new((scoped, OnceLock::new())))),
-                Err(error) => return self.answer(Err(error)),
-            };
+        match self.open_folder(&need).await {
+            Ok(folder) => Ok(Ok(self.table.push(folder)?)),
+            Err(error) => self.answer(Err(error)),
         }
-        Ok(Ok(self.table.push(self.folders[&need].clone())?))
     }
 
     async fn narrowed(&mut self, folder: Resource<Folder>) -> Result<bool> {

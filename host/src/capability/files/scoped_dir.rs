@@ -10,7 +10,7 @@ use crate::{
     scope::{FolderScope, Inside},
     wit::{Error, files::Entry},
 };
-use cap_std::fs::{File, Metadata, MetadataExt};
+use cap_std::fs::{DirEntry, File, Metadata, MetadataExt};
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
     io::{ErrorKind, Read},
@@ -29,13 +29,21 @@ impl ScopedDir {
 
     /// Where a file's path really leads, if both are in reach. The file need not exist.
     pub fn resolve(&self, path: &str) -> Result<Inside, Error> {
+        self.follow_links(path, FolderScope::file)
+    }
+
+    fn follow_links(
+        &self,
+        path: &str,
+        allow: fn(&FolderScope, &str) -> Result<Inside, Error>,
+    ) -> Result<Inside, Error> {
         let stray = || {
             Error::Denied(format!(
                 "`{path}` goes through a link that is broken, or leads out of reach."
             ))
         };
         let (mut real, mut linked) = (std::path::PathBuf::new(), false);
-        for name in self.scope.file(path)?.as_str().split('/') {
+        for name in allow(&self.scope, path)?.as_str().split('/') {
             real.push(name);
             if self
                 .top
@@ -65,11 +73,53 @@ impl ScopedDir {
                 linked = true;
             }
         }
-        let inside = self.scope.file(real.to_str().ok_or_else(stray)?);
+        let inside = allow(&self.scope, real.to_str().ok_or_else(stray)?);
         inside.map_err(|error| if linked { stray() } else { error })
     }
 
-    fn open(&self, path: &str) -> Result<(File, Metadata), Error> {
+    /// The folder or regular file that a path leads to.
+    pub fn find(&self, path: &str) -> Result<(Inside, Metadata), Error> {
+        let real = self.follow_links(path, FolderScope::folder)?;
+        let (folder, name) = real.split();
+        let metadata = self.top.enter(folder).and_then(|dir| match name {
+            "" => dir.dir_metadata(),
+            name => dir.symlink_metadata(name),
+        });
+        let metadata = match metadata.map_err(|error| failure(path, &error))? {
+            metadata if metadata.is_dir() => metadata,
+            metadata => {
+                self.scope.file(real.as_str())?;
+                regular(metadata).map_err(|error| failure(path, &error))?
+            }
+        };
+        Ok((real, metadata))
+    }
+
+    /// The folders and regular files in reach in a folder: their names, and whether each is a folder.
+    /// What a link in reach leads to is listed under its own name.
+    pub fn list(&self, path: &str) -> Result<Vec<(String, bool)>, Error> {
+        let folder = self.scope.folder(path)?;
+        let entries = self
+            .top
+            .enter(folder.as_str())
+            .and_then(|dir| dir.entries()?.collect());
+        let entries: Vec<DirEntry> = entries.map_err(|error| failure(path, &error))?;
+        let in_reach = |entry: &DirEntry| {
+            let (name, metadata) = (
+                entry.file_name().into_string().ok()?,
+                entry.metadata().ok()?,
+            );
+            let path = format!("./{}/{name}", folder.as_str());
+            let is_shown = metadata.is_dir() && self.scope.folder(&path).is_ok()
+                || metadata.is_file() && self.scope.file(&path).is_ok();
+            is_shown.then_some((name, metadata.is_dir()))
+        };
+        let mut names: Vec<_> = entries.iter().filter_map(in_reach).collect();
+        names.sort();
+        Ok(names)
+    }
+
+    pub fn open(&self, path: &str) -> Result<(File, Metadata), Error> {
         let open = |inside: Inside| {
             let (folder, name) = inside.split();
             open_file(&self.top.enter(folder)?, name)

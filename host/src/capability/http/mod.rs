@@ -94,15 +94,7 @@ impl WasiHttpHooks for Hooks {
         Box::new(async move {
             let url = url.map_err(|_| HttpError::HttpRequestDenied)?;
             let permit = permit.map_err(|_| HttpError::ConnectionLimitReached)?;
-            let wanted = options
-                .and_then(|options| Some(options.connect_timeout? + options.first_byte_timeout?));
-            let time = wanted.map_or(call.limits.http_time, |wanted| {
-                wanted.min(call.limits.http_time)
-            });
-            let deadline = tokio::time::Instant::now() + call.limits.http_time;
-            let sent =
-                tokio::time::timeout(time, send::send(&call, &url, request, deadline, permit));
-            sent.await.map_err(|_| HttpError::HttpResponseTimeout)?
+            send::send(&call, &url, request, options.unwrap_or_default(), permit).await
         })
     }
 }

@@ -1,13 +1,17 @@
 //! Sends one request to an origin that was allowed, within the limits on size and time.
 
 use super::{Driver, Sent, address};
-use crate::{capability::Call, wit::Error};
+use crate::{capability::Call, net, wit::Error};
 use bytes::Bytes;
 use futures::StreamExt;
 use http_body_util::{BodyExt, BodyStream, StreamBody};
 use hyper::body::Body;
 use hyper_util::rt::TokioIo;
-use std::sync::{Arc, LazyLock};
+use std::{
+    io,
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::TcpStream,
@@ -17,34 +21,26 @@ use tokio::{
 use tokio_rustls::{TlsConnector, rustls};
 use tokio_util::task::AbortOnDropHandle;
 use url::{Host, Url};
-use wasmtime_wasi_http::{Error as HttpError, WasiBody};
+use wasmtime_wasi_http::{Error as HttpError, RequestOptions, WasiBody};
 
-static TLS: LazyLock<TlsConnector> = LazyLock::new(|| {
-    let roots = rustls::RootCertStore {
-        roots: webpki_roots::TLS_SERVER_ROOTS.into(),
-    };
-    #[expect(
-        deprecated,
-        reason = "ring has no post-quantum key exchange, but builds with a C compiler alone"
-    )]
-    let config = rustls::ClientConfig::builder_with_provider(
-        rustls::crypto::ring::default_provider().into(),
-    );
-    let config = config
-        .with_safe_default_protocol_versions()
-        .expect("ring supports them");
-    Arc::new(config.with_root_certificates(roots).with_no_client_auth()).into()
-});
+static TLS: LazyLock<TlsConnector> = LazyLock::new(|| Arc::new(net::TLS.clone()).into());
 
 pub async fn send(
     call: &Call,
     url: &Url,
     request: http::Request<WasiBody>,
-    deadline: Instant,
+    options: RequestOptions,
     permit: OwnedSemaphorePermit,
 ) -> Sent {
+    let deadline = Instant::now() + call.limits.http_time;
     let name = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    let stream = connect(call, url, name).await?;
+    let connecting = within(
+        options.connect_timeout,
+        deadline,
+        HttpError::ConnectionTimeout,
+        connect(call, url, name),
+    );
+    let stream = connecting.await??;
     let limit = call.limits.http_size;
     let (mut head, body) = request.into_parts();
     head.uri = head
@@ -55,33 +51,74 @@ pub async fn send(
         .unwrap_or_default();
     let body = match body.is_end_stream() {
         true => body,
-        false => bounded(body, limit, deadline, HttpError::HttpRequestBodySize),
+        false => bounded(
+            body,
+            limit,
+            (None, deadline),
+            HttpError::HttpRequestBodySize,
+        ),
     };
     let request = http::Request::from_parts(head, body);
-    let (response, connection) = if url.scheme() == "https" {
-        let name = rustls::pki_types::ServerName::try_from(name.to_string());
-        let name = name.map_err(|_| HttpError::HttpRequestUriInvalid)?;
-        let stream = TLS
-            .connect(name, stream)
-            .await
-            .map_err(|_| HttpError::TlsProtocolError)?;
-        exchange(stream, request, permit).await?
-    } else {
-        exchange(stream, request, permit).await?
-    };
+    let answering = exchange(stream, request, permit);
+    let (response, connection) = within(
+        options.first_byte_timeout,
+        deadline,
+        HttpError::ConnectionReadTimeout,
+        answering,
+    )
+    .await??;
     let body = |body: hyper::body::Incoming| {
         bounded(
             body.map_err(HttpError::from),
             limit,
-            deadline,
+            (options.between_bytes_timeout, deadline),
             HttpError::HttpResponseBodySize,
         )
     };
     Ok((response.map(body), connection))
 }
 
+/// Waits for as long as the plugin `wanted`, which ends in `late`, but never past the host's deadline.
+async fn within<T>(
+    wanted: Option<Duration>,
+    deadline: Instant,
+    late: HttpError,
+    work: impl Future<Output = T>,
+) -> Result<T, HttpError> {
+    let (end, late) = match wanted.and_then(|wanted| Instant::now().checked_add(wanted)) {
+        Some(end) if end < deadline => (end, late),
+        _ => (deadline, HttpError::HttpResponseTimeout),
+    };
+    timeout_at(end, work).await.map_err(|_| late)
+}
+
+trait Connection: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Connection for T {}
+
+async fn connect(call: &Call, url: &Url, name: &str) -> Result<Box<dyn Connection>, HttpError> {
+    let stream = open_socket(call, url, name).await?;
+    if url.scheme() != "https" {
+        return Ok(Box::new(stream));
+    }
+    let server = rustls::pki_types::ServerName::try_from(name.to_string());
+    let server = server.map_err(|_| HttpError::HttpRequestUriInvalid)?;
+    let refused = |error: io::Error| match error.get_ref().and_then(|cause| cause.downcast_ref()) {
+        Some(rustls::Error::InvalidCertificate(why)) => {
+            call.note_error(&Error::Denied(format!(
+                "the certificate of {name} is not accepted: {why}. notedock trusts the system's certificates, or those in SSL_CERT_FILE"
+            )));
+            HttpError::TlsCertificateError
+        }
+        _ => HttpError::TlsProtocolError,
+    };
+    Ok(Box::new(
+        TLS.connect(server, stream).await.map_err(refused)?,
+    ))
+}
+
 /// Connects to an address that was checked. Resolving the name again could give another.
-async fn connect(call: &Call, url: &Url, name: &str) -> Result<TcpStream, HttpError> {
+async fn open_socket(call: &Call, url: &Url, name: &str) -> Result<TcpStream, HttpError> {
     let port = url
         .port_or_known_default()
         .ok_or(HttpError::HttpRequestUriInvalid)?;
@@ -112,7 +149,7 @@ async fn connect(call: &Call, url: &Url, name: &str) -> Result<TcpStream, HttpEr
 }
 
 async fn exchange(
-    stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    stream: Box<dyn Connection>,
     request: http::Request<WasiBody>,
     permit: OwnedSemaphorePermit,
 ) -> Result<(http::Response<hyper::body::Incoming>, Driver), HttpError> {
@@ -145,15 +182,19 @@ fn own_error(error: hyper::Error) -> HttpError {
 fn bounded(
     body: impl Body<Data = Bytes, Error = HttpError> + Send + Unpin + 'static,
     limit: u64,
-    deadline: Instant,
+    (pause, deadline): (Option<Duration>, Instant),
     too_large: fn(Option<u64>) -> HttpError,
 ) -> WasiBody {
     let frames = futures::stream::try_unfold(
         (BodyStream::new(body), 0),
         move |(mut frames, seen)| async move {
-            let next = timeout_at(deadline, frames.next())
-                .await
-                .map_err(|_| HttpError::HttpResponseTimeout)?;
+            let next = within(
+                pause,
+                deadline,
+                HttpError::ConnectionReadTimeout,
+                frames.next(),
+            )
+            .await?;
             let Some(frame) = next.transpose()? else {
                 return Ok(None);
             };

@@ -13,6 +13,7 @@ use super::{
 use crate::{
     config::Config,
     meaning::Model,
+    oauth,
     runtime::Purpose,
     text::{self, one_line},
 };
@@ -75,6 +76,7 @@ async fn examine(options: Options, findings: &mut Findings) -> anyhow::Result<()
         .on(Some(&dispatcher), None, dispatcher.registry.settled())
         .await;
     config(&snapshot.config, findings);
+    issuer(&snapshot.config, findings).await;
     plugins::check(&snapshot, findings);
     skipped::check(&dispatcher, &snapshot, findings).await;
     watches::check(&snapshot, findings);
@@ -131,19 +133,40 @@ fn config(config: &Config, findings: &mut Findings) {
         );
     }
     let known = token::plugin_names(config);
-    for token in &config.tokens {
+    let tokens = config
+        .tokens
+        .iter()
+        .map(|token| ("token", "tokens", &token.name, &token.access));
+    let rules = config.oauth.iter().flat_map(|oauth| &oauth.rules);
+    for (kind, table, own, access) in
+        tokens.chain(rules.map(|rule| ("rule", "oauth.rules", &rule.name, &rule.access)))
+    {
         let is_unknown = |name: &&String| *name != "*" && !known.contains(name);
-        for name in token.plugins.iter().filter(is_unknown) {
+        for name in access.plugins.iter().filter(is_unknown) {
             findings.warning(
-                &format!(
-                    "the token `{}` names `{name}`, which is no plugin",
-                    token.name
-                ),
-                &format!(
-                    "Correct `plugins` under [tokens.{}] in the config.",
-                    token.name
-                ),
+                &format!("the {kind} `{own}` names `{name}`, which is no plugin"),
+                &format!("Correct `plugins` under [{table}.{own}] in the config."),
             );
         }
+    }
+}
+
+async fn issuer(config: &Config, findings: &mut Findings) {
+    let Some(oauth) = &config.oauth else { return };
+    match oauth::published_keys(&oauth.issuer).await {
+        Ok(_) => findings.ok(&format!("the issuer {} gives its keys", oauth.issuer)),
+        Err(error) => findings.fault(
+            &format!(
+                "the keys of the issuer {} cannot be had: {error:#}",
+                oauth.issuer
+            ),
+            "Correct `oauth.issuer` in the config, or start that server.",
+        ),
+    }
+    if oauth.rules.is_empty() {
+        findings.warning(
+            "no rule gives OAuth users any right",
+            "Add [oauth.rules.NAME] to the config.",
+        );
     }
 }

@@ -3,7 +3,9 @@
 use super::{
     ask,
     choose::{self, GrantFlags},
-    inspect, record,
+    inspect,
+    obtain::{self, Location, Obtained},
+    record,
 };
 use crate::{
     cli::{
@@ -11,11 +13,10 @@ use crate::{
         output::{self, Waiting},
         samples,
     },
-    config::Config,
+    config::{Config, Origin},
     disk,
-    install::bundled,
-    install::config_file,
-    runtime::Purpose,
+    install::{bundled, config_file, cosign::Key},
+    runtime::{MAX_FILE, Purpose},
     text::{self, one_line},
 };
 use anyhow::{Context, Result, bail, ensure};
@@ -24,23 +25,25 @@ use std::{
     path::{Path, PathBuf},
     process::ExitCode,
 };
-use toml_edit::{DocumentMut, Item};
+use toml_edit::Item;
 
 const MORE: &str = "\
-On a terminal it asks about each need that has no grant yet. The file stays where it is.
-If the file changes, it is not loaded until you add it again, which shows what differs.
+On a terminal it asks about each need that has no grant yet. A file stays where it is. If the file changes, it is not loaded until you add it again, which shows what differs.
 
 Examples:
   notedock plugin add todo.wasm --grant lists=~/todo --grant-write lists
+  notedock plugin add oci://registry.example.com/ana/todo:1 --key ana.pub --grant lists=~/todo
   notedock plugin add feed.wasm --grant api=https://example.com --grant key=env:FEED_KEY
   notedock plugin add todo.wasm --name home --prefix home_ --scheme home --grant lists=~/home";
 
 #[derive(Args)]
 #[command(after_help = MORE)]
 pub struct Add {
-    /// The plugin's .wasm file
-    #[arg(value_parser = options::path)]
-    file: PathBuf,
+    /// A .wasm file, oci://HOST/NAME:TAG, oci://HOST/NAME@sha256:…, https://…, or an entry's name to grant more
+    plugin: String,
+    /// Require a cosign signature by this public key, now and for each update. Keyless ones are not supported
+    #[arg(long, value_name = "FILE", value_parser = options::path)]
+    key: Option<PathBuf>,
     #[command(flatten)]
     grants: GrantFlags,
     /// The entry's name in the config [default: the file's name]
@@ -57,30 +60,139 @@ pub struct Add {
     yes: bool,
 }
 
+/// One entry's installation.
+pub struct Install {
+    pub location: Location,
+    pub name: String,
+    /// In place of the one that the entry has.
+    pub key: Option<Key>,
+    pub grants: GrantFlags,
+    /// `prefix` and `scheme`.
+    pub keys: Vec<(&'static str, String)>,
+    pub yes: bool,
+    /// Shows only what differs, and does nothing if nothing does.
+    pub is_update: bool,
+}
+
 impl Add {
     pub async fn run(self, options: Options) -> Result<ExitCode> {
         ensure!(
             !options.write,
             "--write is for the bundled notes. Use --grant-write NEED"
         );
-        let (config_file, state_dir) = (options.config_file()?, options.state_dir()?);
-        // The file's own name stays, as it may be a link that is pointed at each new version.
-        let file = match (self.file.parent(), self.file.file_name()) {
-            (Some(folder), Some(name)) => disk::resolve(folder).join(name),
-            _ => self.file.clone(),
+        let entry = obtain::entry_named(&self.plugin, &options.read_config()?);
+        let (location, name) = match entry
+            .as_ref()
+            .and_then(|entry| Some((entry.origin.file()?, &entry.name)))
+        {
+            Some((file, name)) => (
+                Location::File(file.into()),
+                Some(self.name.unwrap_or(name.clone())),
+            ),
+            None => (Location::parse(&self.plugin)?, self.name),
         };
-        let before = options.read_config()?;
-        let document = config_file::read(&config_file)?;
-        let name = self.entry_name(&document, &config_file)?;
-        let old = config_file::get(&document, "plugins", &name);
+        let keys = [("prefix", self.prefix), ("scheme", self.scheme)].into_iter();
+        let install = Install {
+            name: entry_name(&location, name, &options.config_file()?)?,
+            location,
+            key: self.key.as_deref().map(Key::read).transpose()?,
+            grants: self.grants,
+            keys: keys
+                .filter_map(|(key, value)| Some((key, value?)))
+                .collect(),
+            yes: self.yes,
+            is_update: false,
+        };
+        install.run(options).await?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
 
-        let plugin = super::preview(&options, &file, false).await?;
-        let (needs, sha256) = (&plugin.code.manifest.needs, &plugin.code.sha256);
-        inspect::show(&plugin);
-        let mut grants = self.grants.parse(needs, &before.protected)?;
-        let is_same_file = old.is_some_and(|old| super::is_for(old, &config_file, &file));
-        let pin = old.and_then(|old| old.get("sha256")?.as_str());
+/// Only the same file or address, or the operator's own word, leads to an entry that already holds grants.
+fn entry_name(location: &Location, given: Option<String>, config_file: &Path) -> Result<String> {
+    let document = &config_file::read(config_file)?;
+    let same = match location {
+        Location::File(file) => super::entries_for(document, config_file, file),
+        Location::Remote(address) => {
+            let entries = config_file::all(document, "plugins").into_iter();
+            let same = entries
+                .filter(|(_, entry)| text_in(Some(entry), "origin") == Some(&address.to_string()));
+            same.map(|(name, _)| name.into()).collect()
+        }
+    };
+    let name = match (&given, &same[..]) {
+        (Some(name), _) => name.clone(),
+        (None, [name]) => return Ok(name.clone()),
+        (None, []) => location.name(),
+        (None, all) => bail!(
+            "this file is loaded as {}. Add it once for each, with --name",
+            all.join(" and ")
+        ),
+    };
+    ensure!(text::is_name(&name), "--name must be {}", text::NAME_RULE);
+    match config_file::get(document, "plugins", &name).map(|entry| entry.get("file")) {
+        Some(Some(_)) => ensure!(
+            given.is_some(),
+            "`{name}` is another file's name in the config. Give --name with a new name, or \
+             --name {name} to replace that file"
+        ),
+        other => ensure!(
+            other.is_none() && !bundled::is_on_by_default(&name),
+            "`{name}` is a bundled plugin's name. Give another with --name"
+        ),
+    }
+    Ok(name)
+}
+
+fn text_in<'a>(entry: Option<&'a Item>, key: &str) -> Option<&'a str> {
+    entry?.get(key)?.as_str()
+}
+
+fn has_sha256(file: &Path, sha256: Option<&str>) -> bool {
+    sha256.is_some_and(|sha256| {
+        disk::read(file, MAX_FILE).is_ok_and(|wasm| text::sha256(wasm).eq_ignore_ascii_case(sha256))
+    })
+}
+
+impl Install {
+    pub async fn run(mut self, options: Options) -> Result<()> {
+        let (config_file, state_dir, before) = (
+            options.config_file()?,
+            options.state_dir()?,
+            options.read_config()?,
+        );
+        let document = config_file::read(&config_file)?;
+        let old = config_file::get(&document, "plugins", &self.name);
+        let (pin, old_file) = (
+            text_in(old, "sha256"),
+            old.and_then(|old| super::file_of(old, &config_file)),
+        );
+
+        let (obtained, key) = self.obtain(&options, old).await?;
+        let (name, shown) = (&self.name, self.location.to_string());
+        let origin = Origin::Configured {
+            file: obtained.file.clone(),
+            sha256: obtained.sha256.clone(),
+        };
+        let plugin = super::preview(&options, origin, &shown, false).await?;
+        let sha256 = &plugin.code.sha256;
+        let is_same_file = old.is_some_and(|old| super::is_for(old, &config_file, &obtained.file));
         let is_same_code = pin.map_or(is_same_file, |pin| pin.eq_ignore_ascii_case(sha256));
+        if self.is_update
+            && is_same_code
+            && !self.grants.are_given()
+            && old_file.is_some_and(|file| has_sha256(&file, Some(sha256)))
+        {
+            output::say(&format!("`{name}` is up to date."));
+            return Ok(());
+        }
+        match self.is_update && pin.is_some_and(|pin| record::exists(&state_dir, pin)) {
+            true => output::say(&format!("{shown}, {}", obtain::signer(key.as_ref()))),
+            false => inspect::show(&plugin, &shown, key.as_ref()),
+        }
+
+        let needs = self.grants.needs(&plugin.code.manifest);
+        let mut grants = self.grants.parse(&needs, &before.protected)?;
         if let Some(old) = old.filter(|_| !is_same_code) {
             output::say(&format!(
                 "\nThis is not the file that `{name}` was added with."
@@ -90,7 +202,7 @@ impl Add {
         }
         choose::complete(
             &mut grants,
-            needs,
+            &needs,
             old,
             &before.protected,
             !self.yes && ask::is_possible(),
@@ -99,55 +211,76 @@ impl Add {
         record::keep(&state_dir, &plugin).context("cannot write to the state folder")?;
         config_file::change(&config_file, |document| {
             ensure!(
-                config_file::get(document, "plugins", &name).map(settings) == old.map(settings),
+                config_file::get(document, "plugins", name).map(settings) == old.map(settings),
                 "[plugins.{name}] was changed meanwhile. Run this again"
             );
-            let entry = config_file::table(document, "plugins", &name)?;
+            let entry = config_file::table(document, "plugins", name)?;
             if !is_same_file {
-                config_file::set(entry, "file", config_file::path_text(&file)?);
+                config_file::set(entry, "file", config_file::path_text(&obtained.file)?);
+                let download = obtained.download.as_ref();
+                for (key, value) in [
+                    ("origin", download.map(|_| &shown)),
+                    ("digest", download.and_then(|one| one.digest.as_ref())),
+                ] {
+                    match value {
+                        Some(value) => config_file::set(entry, key, value),
+                        None => drop(entry.remove(key)),
+                    }
+                }
             }
             config_file::set(entry, "sha256", sha256);
-            for (key, value) in [("prefix", &self.prefix), ("scheme", &self.scheme)] {
-                if let Some(value) = value {
-                    config_file::set(entry, key, value);
-                }
+            for (key, value) in self
+                .keys
+                .iter()
+                .chain(&key.as_ref().map(|key| ("key", key.to_base64())))
+            {
+                config_file::set(entry, key, value);
             }
             (grants.values()).try_for_each(|(need, grant)| grant.write(need, entry))
         })?;
+        if let Some(download) = obtained.download {
+            download.keep()?;
+            if key.is_none() {
+                output::note(
+                    "warning: it is unsigned, so nothing shows who made it. --key FILE requires a signature.",
+                );
+            }
+        }
+        old.map(|old| super::delete_download(&options, old))
+            .transpose()?;
         let verb = if old.is_some() { "Updated" } else { "Added" };
         output::say(&format!(
             "\n{verb} `{name}` in {}.",
             text::path(&config_file)
         ));
-        report(options, &name, &before).await?;
-        Ok(ExitCode::SUCCESS)
+        report(options, name, &before).await
     }
 
-    /// Only the same file, or the operator's own word, leads to an entry that already holds grants.
-    fn entry_name(&self, document: &DocumentMut, config_file: &Path) -> Result<String> {
-        let same = super::entries_for(document, config_file, &self.file);
-        let name = match (&self.name, &same[..]) {
-            (Some(name), _) => name.clone(),
-            (None, [name]) => return Ok(name.clone()),
-            (None, []) => crate::config::name_of(&self.file),
-            (None, all) => bail!(
-                "this file is loaded as {}. Add it once for each, with --name",
-                all.join(" and ")
-            ),
+    /// Also gives the key that signed it. An entry's key holds for all its later files.
+    async fn obtain(
+        &mut self,
+        options: &Options,
+        old: Option<&Item>,
+    ) -> Result<(Obtained, Option<Key>)> {
+        let (given, pin) = (self.key.take(), text_in(old, "sha256"));
+        // The pinned file was checked when it was added, and its signature need not be at hand.
+        let pinned = match &self.location {
+            Location::File(file) if given.is_none() && has_sha256(file, pin) => Some(file.clone()),
+            _ => None,
         };
-        ensure!(text::is_name(&name), "--name must be {}", text::NAME_RULE);
-        match config_file::get(document, "plugins", &name).map(|entry| entry.get("file")) {
-            Some(Some(_)) => ensure!(
-                self.name.is_some(),
-                "`{name}` is another file's name in the config. Give --name with a new name, or \
-                 --name {name} to replace that file"
-            ),
-            other => ensure!(
-                other.is_none() && !bundled::is_on_by_default(&name),
-                "`{name}` is a bundled plugin's name. Give another with --name"
-            ),
-        }
-        Ok(name)
+        let key = given
+            .map(Ok)
+            .or(text_in(old, "key").map(Key::parse))
+            .transpose()?;
+        let obtained = match pinned {
+            Some(file) => Obtained {
+                file,
+                sha256: pin.map(str::to_lowercase),
+                download: None,
+            },
+            None => self.location.obtain(options, key.as_ref()).await?,
+        };
+        Ok((obtained, key))
     }
 
     fn confirm_handover(&self, old: &Item) -> Result<()> {
@@ -160,7 +293,8 @@ impl Add {
         }
         ensure!(
             ask::is_possible(),
-            "nothing was changed. If you trust the new file, add it with --yes"
+            "nothing was changed. If you trust the new file, {} it with --yes",
+            if self.is_update { "update" } else { "add" }
         );
         ensure!(ask::confirm("Trust the new file?")?, "nothing was changed");
         Ok(())

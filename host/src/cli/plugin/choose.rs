@@ -4,13 +4,13 @@ use super::{
     ask,
     grant::{self, Grant},
 };
-use crate::{scope::Need, text};
+use crate::{cli::output, runtime::Manifest, scope::Need, text};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use std::{collections::BTreeMap, path::PathBuf};
 use toml_edit::Item;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct GrantFlags {
     /// Grant a need: a folder (read-only), a database file, an origin, a setting's text, or a secret
     /// as env:VARIABLE or file:PATH. elicitation, sampling and roots take no value
@@ -25,6 +25,36 @@ pub struct GrantFlags {
 type Grants<'a> = BTreeMap<&'a str, (&'a Need, Grant)>;
 
 impl GrantFlags {
+    pub fn are_given(&self) -> bool {
+        !(self.grant.is_empty() && self.grant_write.is_empty())
+    }
+
+    /// The plugin's needs, and one for each other name that is granted, if it takes variables.
+    pub fn needs(&self, manifest: &Manifest) -> Vec<Need> {
+        let mut needs = manifest.needs.clone();
+        for (name, value) in self.grant.iter().filter_map(|flag| flag.split_once('=')) {
+            if manifest.through_wasi.variables
+                && text::is_name(name)
+                && needs.iter().all(|need| need.name != name)
+            {
+                let is_secret = value.starts_with("env:") || value.starts_with("file:");
+                let kind = if is_secret { "secret" } else { "setting" };
+                output::say(&format!(
+                    "`{name}` is given as a variable, and kept as a {kind}."
+                ));
+                needs.push(Need {
+                    kind: kind.into(),
+                    name: name.into(),
+                    reason: String::new(),
+                    required: false,
+                    writes: false,
+                    suggestion: None,
+                });
+            }
+        }
+        needs
+    }
+
     pub fn parse<'a>(&self, needs: &'a [Need], protected: &[PathBuf]) -> Result<Grants<'a>> {
         let mut grants = Grants::new();
         let flags = (self.grant.iter().map(|flag| (flag, false)))

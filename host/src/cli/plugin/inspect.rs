@@ -1,25 +1,30 @@
 //! `plugin inspect`: what a plugin offers and needs.
 
+use super::obtain::{self, Location, Obtained};
 use crate::{
     cli::{
         Options,
         list::{self, row},
         options, output,
     },
+    config::Origin,
+    install::cosign::Key,
     registry::Plugin,
     scope::Need,
     text::one_line,
 };
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::{Value, json};
 use std::{path::PathBuf, process::ExitCode};
 
 #[derive(Args)]
 pub struct Inspect {
-    /// The plugin's .wasm file
-    #[arg(value_parser = options::path)]
-    file: PathBuf,
+    /// A .wasm file, oci://HOST/NAME:TAG, https://…, or the name of a plugin that is added
+    plugin: String,
+    /// Require a cosign signature by this public key
+    #[arg(long, value_name = "FILE", value_parser = options::path)]
+    key: Option<PathBuf>,
     /// Print it as JSON, with whole schemas
     #[arg(long)]
     json: bool,
@@ -27,14 +32,59 @@ pub struct Inspect {
 
 impl Inspect {
     pub async fn run(self, options: &Options) -> Result<ExitCode> {
-        let plugin = super::preview(options, &self.file, false).await?;
+        let mut key = self.key.as_deref().map(Key::read).transpose()?;
+        // A file can be looked at whatever is wrong with the config.
+        let entry = options
+            .read_config()
+            .ok()
+            .and_then(|config| obtain::entry_named(&self.plugin, &config));
+        let (shown, plugin) = match entry {
+            Some(entry) => {
+                ensure!(
+                    key.is_none(),
+                    "--key checks a file or an address. `notedock plugin update {}` checks an entry",
+                    entry.name
+                );
+                key = entry.key.as_deref().map(Key::parse).transpose()?;
+                let shown = entry.address.unwrap_or_else(|| entry.origin.to_string());
+                (
+                    shown,
+                    super::preview(options, entry.origin, &entry.name, false).await?,
+                )
+            }
+            None => {
+                let location = Location::parse(&self.plugin)?;
+                let Obtained {
+                    file,
+                    sha256,
+                    download: _kept_meanwhile,
+                } = location.obtain(options, key.as_ref()).await?;
+                let shown = location.to_string();
+                let plugin =
+                    super::preview(options, Origin::Configured { file, sha256 }, &shown, false)
+                        .await?;
+                (shown, plugin)
+            }
+        };
         if self.json {
-            output::json(&as_json(&plugin));
+            let mut all = as_json(&plugin);
+            (all["origin"], all["signer"]) =
+                (shown.into(), key.map(|key| key.fingerprint()).into());
+            output::json(&all);
         } else {
-            show(&plugin);
+            show(&plugin, &shown, key.as_ref());
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn left_out(plugin: &Plugin) -> impl Iterator<Item = &(String, String)> {
+    plugin
+        .code
+        .manifest
+        .plain
+        .iter()
+        .flat_map(|plain| &plain.left_out)
 }
 
 fn as_json(plugin: &Plugin) -> Value {
@@ -47,19 +97,24 @@ fn as_json(plugin: &Plugin) -> Value {
         "prompts": offer.prompts,
         "resourceTemplates": offer.templates,
         "uriPrefixes": manifest.uri_prefixes,
+        "leftOut": left_out(plugin).map(|(name, why)| json!({"function": name, "reason": why})).collect::<Value>(),
+        "takesVariables": manifest.through_wasi.variables,
         "noteSource": plugin.is_source(),
         "warnings": Vec::from_iter(warning(&manifest.needs)),
     })
 }
 
-pub fn show(plugin: &Plugin) {
+pub fn show(plugin: &Plugin, origin: &str, key: Option<&Key>) {
     let manifest = &plugin.code.manifest;
     output::say(&one_line(&format!(
         "{} {}: {}",
         manifest.name, manifest.version, manifest.description
     )));
-    row("file", &plugin.entry.origin.to_string(), "");
+    row("file", origin, "");
     row("sha256", &plugin.code.sha256, "");
+    if plugin.entry.origin.file().is_some() {
+        row("signature", &obtain::signer(key), "");
+    }
 
     output::say("\nIt offers:");
     list::show_listings(&plugin.listings, true);
@@ -70,12 +125,20 @@ pub fn show(plugin: &Plugin) {
         row("notes", "to the search across all note sources", "");
     }
 
+    for (name, why) in left_out(plugin) {
+        row("left out", name, why);
+    }
     output::say(match manifest.needs.is_empty() {
         true => "\nIt needs nothing, and so can reach no file, database or network.",
         false => "\nIt needs:",
     });
     for need in &manifest.needs {
         output::say(&format!("  {}", in_words(need)));
+    }
+    if manifest.through_wasi.variables {
+        output::say(
+            "  It reads variables, and has only those that you give: --grant NAME=TEXT, or for a secret, --grant NAME=env:VARIABLE.",
+        );
     }
     if let Some(warning) = warning(&manifest.needs) {
         output::say(&format!("\nWarning: {warning}"));

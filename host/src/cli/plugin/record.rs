@@ -28,6 +28,7 @@ fn lines(plugin: &Plugin) -> Vec<String> {
     ];
     lines.extend((manifest.needs.iter()).map(|need| format!("need {}", in_words(need))));
     lines.extend((manifest.uri_prefixes.iter()).map(|prefix| format!("resources {prefix}")));
+    lines.extend(manifest.through_wasi.variables.then(|| "variables".into()));
     lines.extend(plugin.is_source().then(|| "note source".into()));
     let items = (offer.tools.iter().map(|tool| ("tool", &tool.shape)))
         .chain(offer.prompts.iter().map(|prompt| ("prompt", prompt)))
@@ -66,6 +67,10 @@ pub fn keep(state_dir: &Path, plugin: &Plugin) -> Result<()> {
     disk::private_folder(&state_dir.join("added"))?;
     let place = place(state_dir, &plugin.code.sha256);
     Ok(disk::replace(&place, lines(plugin).join("\n").as_bytes())?)
+}
+
+pub fn exists(state_dir: &Path, pin: &str) -> bool {
+    place(state_dir, pin).exists()
 }
 
 /// Shows how the plugin differs from the one with the hash `pin`.

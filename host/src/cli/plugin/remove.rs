@@ -40,6 +40,7 @@ impl Remove {
         })?;
         let dropped = dropped(options);
         for (entry, name) in removed {
+            super::delete_download(options, &entry)?;
             output::say(&format!(
                 "Removed `{name}` and its grants from {}.",
                 text::path(&config_file)

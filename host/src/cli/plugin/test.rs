@@ -2,7 +2,9 @@
 
 use crate::{
     cli::{Options, options, output},
+    config::Origin,
     contract::{self, Cases, Harness, Report},
+    text,
 };
 use anyhow::Result;
 use clap::Args;
@@ -41,7 +43,11 @@ impl Test {
     pub async fn run(self, options: Options) -> Result<ExitCode> {
         let cases = self.cases.as_deref().map(Cases::read).transpose()?;
         let cases = cases.unwrap_or_default();
-        let preview = super::preview(&options, &self.file, true).await?;
+        let origin = Origin::Configured {
+            file: self.file.clone(),
+            sha256: None,
+        };
+        let preview = super::preview(&options, origin, &text::path(&self.file), true).await?;
         let harness = Harness::new(options.state_dir()?, options.lang, preview, &cases)?;
         let mut report = Report::new(output::say);
         contract::run(&harness, &cases, &mut report).await?;

@@ -1,22 +1,12 @@
-//! Who may reach `/mcp`: the host that a request names, the page it comes from, and its token.
+//! Where a request may come from: the host that it names, and the page that sent it.
 
 use super::{Server, refusal::Refusal};
-use crate::{
-    config::{Config, Token},
-    scope::find_token,
-    text,
-};
+use crate::{config::Config, text};
 use http::{HeaderMap, HeaderValue, StatusCode, header, uri::Authority};
-use std::{
-    net::SocketAddr,
-    sync::{Arc, atomic::Ordering},
-    time::Duration,
-};
+use std::net::SocketAddr;
 use url::Url;
 
 const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
-/// How often an open stream checks that its token is still in the config.
-const RECHECK: Duration = Duration::from_secs(1);
 
 /// A listed host with no port stands for every port.
 fn is_known_host(host: &str, address: SocketAddr, listed: &[String]) -> bool {
@@ -78,100 +68,22 @@ impl Server {
             Err(Refusal::new(StatusCode::FORBIDDEN, &why))
         };
         let host = values(header::HOST).collect::<Vec<_>>().join(", ");
-        if !is_known_host(&host, self.address, &config.http.hosts) {
+        let resource = config
+            .oauth
+            .as_ref()
+            .and_then(|oauth| oauth.resource.host_str());
+        let listed: Vec<_> = config
+            .http
+            .hosts
+            .iter()
+            .cloned()
+            .chain(resource.map(String::from))
+            .collect();
+        if !is_known_host(&host, self.address, &listed) {
             return refuse("host", &host);
         }
         values(header::ORIGIN)
             .find(|origin| !is_known_origin(origin, self.address, &config.http.origins))
             .map_or(Ok(()), |origin| refuse("origin", &origin))
-    }
-
-    fn needs_token(&self, config: &Config) -> bool {
-        let has_tokens = !config.tokens.is_empty();
-        self.needs_token.fetch_or(has_tokens, Ordering::Relaxed) || has_tokens
-    }
-
-    pub(super) fn authenticate(
-        &self,
-        config: &Config,
-        headers: &HeaderMap,
-    ) -> Result<Option<Arc<Token>>, Refusal> {
-        if !self.needs_token(config) {
-            return Ok(None);
-        }
-        let given = headers
-            .get(header::AUTHORIZATION)
-            .and_then(|value| value.to_str().ok()?.split_once(' '));
-
-        let hash = given
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .map(|(_, token)| text::sha256(token.trim()));
-        let token = hash.as_ref().and_then(|hash| find_token(config, hash));
-        token.map(Some).ok_or_else(|| {
-            let why = match hash {
-                Some(_) => "the bearer token is not known. Ask the operator for a new one.",
-                None => "a token is needed. Send it as `Authorization: Bearer TOKEN`.",
-            };
-            self.dispatcher.invoker.audit.denied(None, why);
-            Refusal::new(StatusCode::UNAUTHORIZED, why)
-        })
-    }
-
-    /// Ends once a request with this token, or with none, would be refused.
-    pub(super) async fn revoked(self: Arc<Self>, token: Option<Arc<Token>>) {
-        let admits = |config: &Config| match &token {
-            Some(own) => find_token(config, &own.sha256).is_some(),
-            None => !self.needs_token(config),
-        };
-        loop {
-            tokio::time::sleep(RECHECK).await;
-            if !admits(&self.dispatcher.registry.now().config) {
-                return;
-            }
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const ADDRESS: SocketAddr =
-        SocketAddr::new(std::net::IpAddr::V4(std::net::Ipv4Addr::LOCALHOST), 8787);
-
-    #[test]
-    fn a_host_matches_whole_and_by_port_if_one_is_listed() {
-        let listed = ["notes.example".into(), "other.example:8443".into()];
-        let known = |host| is_known_host(host, ADDRESS, &listed);
-        for host in ["[::1]:1", "NOTES.example:9", "other.example:8443"] {
-            assert!(known(host), "{host}");
-        }
-        for host in [
-            "",
-            "other.example",
-            "localhost.evil.example",
-            "evil.example@localhost",
-            "localhost, evil.example",
-        ] {
-            assert!(!known(host), "{host}");
-        }
-    }
-
-    #[test]
-    fn an_origin_matches_by_scheme_host_and_port() {
-        let listed = ["https://app.example".into()];
-        let known = |origin| is_known_origin(origin, ADDRESS, &listed);
-        for origin in ["http://localhost:8787", "https://app.example:443"] {
-            assert!(known(origin), "{origin}");
-        }
-        for origin in [
-            "null",
-            "file://",
-            "http://localhost:3000",
-            "http://app.example",
-            "https://app.example:8443",
-        ] {
-            assert!(!known(origin), "{origin}");
-        }
     }
 }

@@ -2,8 +2,9 @@
 
 use super::{LogStream, Server, access, refusal::Refusal};
 use crate::{
-    config::{Config, Token},
+    config::Config,
     mcp::{handler::Handler, session::Session, wire},
+    scope::Bearer,
 };
 use axum::{
     body::Body,
@@ -45,11 +46,14 @@ async fn admit(
     request: Request,
 ) -> Result<Response, Refusal> {
     let (head, body) = request.into_parts();
-    let token = server.authenticate(config, &head.headers)?;
+    let token = server.authenticate(config, &head.headers).await?;
     let message = match head.method {
         Method::POST => read(body, config).await?,
         _ => Value::Null,
     };
+    server
+        .authorize(token.as_ref(), &message)
+        .map_err(|refusal| refusal.of(&message))?;
     let is_request = is_request(&message);
     let under_way = (is_request && !listens(&message)).then(|| server.requests.token());
     let unavailable = |why| Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why).of(&message));
@@ -65,7 +69,10 @@ async fn admit(
     let streams = streams(&response);
     Ok(response.map(|body| {
         let body = match streams {
-            true => Body::from_stream(body.into_data_stream().take_until(server.revoked(token))),
+            true => Body::from_stream(
+                body.into_data_stream()
+                    .take_until(server.revoked(token, under_way.is_some())),
+            ),
             false => body,
         };
         // The request is under way until its body has been sent, and dropped.
@@ -90,7 +97,7 @@ fn listens(message: &Value) -> bool {
 async fn dispatch(
     server: &Server,
     config: &Config,
-    token: Option<Arc<Token>>,
+    token: Option<Arc<Bearer>>,
     mut head: Parts,
     message: &Value,
 ) -> Result<Response, Refusal> {
@@ -107,8 +114,17 @@ async fn dispatch(
             let why = "there is no such session. Initialize again.";
             Refusal::new(StatusCode::NOT_FOUND, why)
         })?,
-        None => Session::new(server.dispatcher.clone(), token, server.closing.clone()),
+        None => Session::new(
+            server.dispatcher.clone(),
+            token.as_deref().cloned().map(Arc::new),
+            server.closing.clone(),
+        ),
     };
+    // A request has the rights of its own token, which may be newer or narrower than the session's.
+    if let Some(token) = token {
+        session.refresh_token(&token);
+        head.extensions.insert(token);
+    }
     let lasts = id.is_none() && (listens(message) || message["method"] == "initialize");
     let limit = config.http.max_sessions;
     let full = || {
@@ -173,12 +189,12 @@ async fn read(body: Body, config: &Config) -> Result<Value, Refusal> {
         )
     })?;
     let bytes = bytes.map_err(|_| {
-        Refusal(
+        Refusal::with(
             StatusCode::PAYLOAD_TOO_LARGE,
             wire::too_large(b"", b"", limits),
         )
     })?;
     wire::parse(&bytes, limits)
         .and_then(|message| wire::typed(&message).map(|_| message))
-        .map_err(|error| Refusal(StatusCode::BAD_REQUEST, error))
+        .map_err(|error| Refusal::with(StatusCode::BAD_REQUEST, error))
 }

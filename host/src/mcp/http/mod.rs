@@ -1,6 +1,7 @@
 //! Streamable HTTP: the listener, its health endpoint, and draining.
 
 mod access;
+mod authorization;
 mod endpoint;
 mod log_stream;
 mod refusal;
@@ -8,7 +9,7 @@ mod sessions;
 
 pub(super) use log_stream::LogStream;
 
-use crate::dispatch::Dispatcher;
+use crate::{dispatch::Dispatcher, oauth::Verifier};
 use anyhow::{Context, Result, ensure};
 use axum::{Router, extract::State, routing};
 use http::StatusCode;
@@ -39,6 +40,7 @@ struct Server {
     address: SocketAddr,
     /// Once set it stays set, so that removing the last token locks everyone out and lets nobody in.
     needs_token: AtomicBool,
+    verifier: Verifier,
     sessions: sessions::Sessions,
     /// Requests whose answers are not yet sent. Closed when draining.
     requests: TaskTracker,
@@ -53,7 +55,7 @@ pub async fn bind(dispatcher: &Arc<Dispatcher>, address: &str) -> Result<TcpList
         .with_context(|| format!("--http {address} is not HOST:PORT, such as 127.0.0.1:8787"))?
         .collect();
     ensure!(
-        !dispatcher.registry.now().config.tokens.is_empty()
+        dispatcher.registry.now().config.asks_for_tokens()
             || resolved.iter().all(|address| address.ip().is_loopback()),
         "{address} is not a loopback address, and the config has no token, so anyone could use the plugins. \
          Make one with `notedock token add NAME`, or listen on 127.0.0.1."
@@ -76,18 +78,22 @@ pub async fn serve(
     let address = listener.local_addr()?;
     let server = Arc::new(Server {
         needs_token: (!address.ip().is_loopback()
-            || !dispatcher.registry.now().config.tokens.is_empty())
+            || dispatcher.registry.now().config.asks_for_tokens())
         .into(),
         dispatcher,
         address,
+        verifier: Verifier::new(),
         sessions: sessions::Sessions::default(),
         requests: TaskTracker::new(),
         closing: CancellationToken::new(),
         stopped: CancellationToken::new(),
     });
+    let metadata = routing::get(authorization::metadata).options(authorization::metadata);
     let routes = Router::new()
         .route("/mcp", routing::any(endpoint::handle))
         .route("/health", routing::get(health))
+        .route(authorization::METADATA, metadata.clone())
+        .route(&format!("{}/{{*path}}", authorization::METADATA), metadata)
         .fallback((StatusCode::NOT_FOUND, "MCP is served at /mcp\n"));
     let serving = tokio::spawn(accept(
         listener,

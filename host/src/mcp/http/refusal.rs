@@ -5,17 +5,37 @@ use axum::response::{IntoResponse, Response};
 use http::{HeaderValue, StatusCode, header};
 use serde_json::Value;
 
-/// A status, and a JSON-RPC error for the body.
-pub struct Refusal(pub StatusCode, pub Value);
+pub struct Refusal {
+    status: StatusCode,
+    /// A JSON-RPC error.
+    body: Box<Value>,
+    /// For `WWW-Authenticate`.
+    challenge: Option<String>,
+}
 
 impl Refusal {
     pub fn new(status: StatusCode, why: &str) -> Self {
-        Self(status, wire::error(Value::Null, wire::INVALID_REQUEST, why))
+        Self::with(status, wire::error(Value::Null, wire::INVALID_REQUEST, why))
+    }
+
+    pub fn with(status: StatusCode, error: Value) -> Self {
+        Self {
+            status,
+            body: error.into(),
+            challenge: None,
+        }
+    }
+
+    pub fn challenging(self, challenge: String) -> Self {
+        Self {
+            challenge: Some(challenge),
+            ..self
+        }
     }
 
     /// Clients drop an error that has no id, and go on waiting.
     pub fn of(mut self, message: &Value) -> Self {
-        self.1["id"] = wire::request_id(message);
+        self.body["id"] = wire::request_id(message);
         self
     }
 }
@@ -23,13 +43,13 @@ impl Refusal {
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let kind = [(header::CONTENT_TYPE, "application/json")];
-        let mut response = (self.0, kind, self.1.to_string()).into_response();
-        if self.0 == StatusCode::UNAUTHORIZED {
-            let scheme = HeaderValue::from_static("Bearer");
-            response
-                .headers_mut()
-                .insert(header::WWW_AUTHENTICATE, scheme);
-        }
+        let mut response = (self.status, kind, self.body.to_string()).into_response();
+        let challenge = self
+            .challenge
+            .and_then(|text| HeaderValue::try_from(text).ok());
+        response
+            .headers_mut()
+            .extend(challenge.map(|value| (header::WWW_AUTHENTICATE, value)));
         response
     }
 }

@@ -1,6 +1,6 @@
 //! The sessions and subscription streams that are open, each with the token that owns it.
 
-use crate::{config::Token, mcp::session::Session, text};
+use crate::{mcp::session::Session, scope::Bearer, text};
 use parking_lot::Mutex;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use std::{
@@ -31,13 +31,13 @@ impl Default for Sessions {
     }
 }
 
-fn owned_by(session: &Session, token: Option<&Arc<Token>>) -> bool {
-    session.token.as_ref().map(|own| &own.sha256) == token.map(|token| &token.sha256)
+fn owned_by(session: &Session, token: Option<&Arc<Bearer>>) -> bool {
+    session.token.as_ref().map(|own| &own.key) == token.map(|token| &token.key)
 }
 
 impl Sessions {
     /// Another token's session is as absent as one that never was.
-    pub fn find(&self, id: &str, token: Option<&Arc<Token>>) -> Option<Arc<Session>> {
+    pub fn find(&self, id: &str, token: Option<&Arc<Bearer>>) -> Option<Arc<Session>> {
         let session = self.open.lock().get(id)?.upgrade()?;
         if !owned_by(&session, token) {
             let audit = &session.dispatcher.invoker.audit;

@@ -1,0 +1,121 @@
+//! The `[oauth]` table: whose access tokens count, and what they allow.
+
+use super::{
+    Access,
+    file::access,
+    reader::{Fields, Node},
+};
+use crate::net;
+use std::sync::Arc;
+use url::Url;
+
+#[derive(Clone, Debug)]
+pub struct OAuth {
+    /// As tokens have it, to the letter.
+    pub issuer: String,
+    /// The URL that clients are given.
+    pub resource: Url,
+    /// What a token's `aud` must have.
+    pub audience: String,
+    pub groups_claim: String,
+    /// Those that clients are told to ask for.
+    pub scopes: Vec<String>,
+    pub rules: Vec<Rule>,
+}
+
+/// It is for a token that has one item of each list that is not empty.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub name: String,
+    pub subjects: Vec<String>,
+    pub groups: Vec<String>,
+    pub scopes: Vec<String>,
+    pub access: Arc<Access>,
+}
+
+pub fn read(node: &Node<'_>) -> Option<OAuth> {
+    let fields = node.fields(&[
+        "issuer",
+        "resource",
+        "audience",
+        "groups_claim",
+        "scopes",
+        "rules",
+    ]);
+    let rules: Vec<_> = fields.named("rules").iter().filter_map(rule).collect();
+    let text = |key| Some(fields.get(key)?.string()?.to_string());
+    let [issuer, resource] = ["issuer", "resource"]
+        .map(|key| url(&node.expect(fields.get(key), &format!("needs `{key}`"))?));
+    let mut asked = scopes(&fields);
+    if fields.get("scopes").is_none() {
+        asked = rules.iter().flat_map(|rule| rule.scopes.clone()).collect();
+        asked.sort();
+        asked.dedup();
+    }
+    let (audience, groups_claim) = (text("audience"), text("groups_claim"));
+    let ((issuer, _), (as_written, resource)) = (issuer?, resource?);
+    Some(OAuth {
+        issuer,
+        resource,
+        audience: audience.unwrap_or(as_written),
+        groups_claim: groups_claim.unwrap_or("groups".into()),
+        scopes: asked,
+        rules,
+    })
+}
+
+fn url(node: &Node<'_>) -> Option<(String, Url)> {
+    let text = node.string()?;
+    let is_plain = |url: &Url| net::is_secure(url) && url.query().or(url.fragment()).is_none();
+    let url = Url::parse(text).ok().filter(is_plain);
+    Some((
+        text.into(),
+        node.expect(
+            url,
+            "must be an https:// URL with no query. Plain HTTP is only for loopback",
+        )?,
+    ))
+}
+
+/// They are put into a header, between quotes.
+fn scopes(fields: &Fields<'_>) -> Vec<String> {
+    let scopes = fields.list("scopes");
+    let is_scope = |scope: &String| {
+        !scope.is_empty()
+            && scope
+                .bytes()
+                .all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))
+    };
+    if let Some(node) = fields
+        .get("scopes")
+        .filter(|_| !scopes.iter().all(is_scope))
+    {
+        node.report("must be a list of scopes, each with no space, quote or backslash");
+    }
+    scopes
+}
+
+fn rule(node: &Node<'_>) -> Option<Rule> {
+    let fields = node.fields(&["subjects", "groups", "scopes", "plugins", "write"]);
+    let (subjects, groups, scopes) = (
+        fields.list("subjects"),
+        fields.list("groups"),
+        scopes(&fields),
+    );
+    let lists = [
+        ("subjects", &subjects),
+        ("groups", &groups),
+        ("scopes", &scopes),
+    ];
+    let given = || lists.iter().filter(|(key, _)| fields.get(key).is_some());
+    node.expect(given().next(), "needs `subjects`, `groups` or `scopes`");
+    // Taking out a list's last name leaves a rule for nobody.
+    let access = access(node, &fields).filter(|_| given().all(|(_, list)| !list.is_empty()))?;
+    Some(Rule {
+        name: node.key.into(),
+        subjects,
+        groups,
+        scopes,
+        access,
+    })
+}

@@ -1,0 +1,193 @@
+//! The issuer's public keys: discovered, cached, and fetched again when they may have changed.
+
+use super::Rejection;
+use crate::{net, text};
+use anyhow::{Context, Result, anyhow, ensure};
+use jsonwebtoken::{DecodingKey, Header, jwk::Jwk};
+use serde_json::Value;
+use std::time::Duration;
+use tokio::time::{Instant, sleep_until, timeout};
+use url::Url;
+
+/// A key that the issuer has withdrawn is taken for this long at most, while the issuer answers.
+const LIFETIME: Duration = Duration::from_secs(5 * 60);
+/// While it does not answer, its last keys serve for this long.
+const GRACE: Duration = Duration::from_secs(24 * 3600);
+const RETRY: Duration = Duration::from_secs(30);
+/// Anyone can send a token with an unknown key, so fetches are at least this far apart.
+const PAUSE: Duration = Duration::from_secs(1);
+const FETCH_TIME: Duration = Duration::from_secs(5);
+
+pub struct Key {
+    id: Option<String>,
+    /// The one algorithm that it is for, if the issuer says.
+    algorithm: Option<Value>,
+    key: DecodingKey,
+}
+
+#[derive(Default)]
+pub struct KeyCache {
+    known: parking_lot::Mutex<Option<Known>>,
+    fetching: tokio::sync::Mutex<()>,
+}
+
+struct Known {
+    issuer: String,
+    keys: Vec<Key>,
+    fetched: Instant,
+    /// When the last attempt began and ended.
+    attempt: (Instant, Instant),
+    has_failed: bool,
+}
+
+impl Known {
+    fn matching(&self, header: &Header) -> Vec<DecodingKey> {
+        let algorithm = serde_json::json!(header.alg);
+        let fits = |key: &&Key| {
+            (header.kid.is_none() || key.id == header.kid)
+                && key.key.family() == header.alg.family()
+                && key.algorithm.as_ref().is_none_or(|own| *own == algorithm)
+                && self.fetched.elapsed() < GRACE
+        };
+        self.keys
+            .iter()
+            .filter(fits)
+            .map(|key| key.key.clone())
+            .collect()
+    }
+}
+
+impl KeyCache {
+    fn ask<T>(&self, issuer: &str, question: impl FnOnce(&Known) -> T) -> Option<T> {
+        self.known
+            .lock()
+            .as_ref()
+            .filter(|known| known.issuer == issuer)
+            .map(question)
+    }
+
+    /// The keys that may have signed a token with this header.
+    pub async fn keys_for(
+        &self,
+        issuer: &str,
+        header: &Header,
+    ) -> Result<Vec<DecodingKey>, Rejection> {
+        let cached = self.ask(issuer, |known| {
+            let is_current =
+                known.attempt.1.elapsed() < if known.has_failed { RETRY } else { LIFETIME };
+            Some(known.matching(header)).filter(|keys| is_current && !keys.is_empty())
+        });
+        if let Some(keys) = cached.flatten() {
+            return Ok(keys);
+        }
+        self.fetch(issuer).await;
+        let found = self.ask(issuer, |known| {
+            Some(known.matching(header)).filter(|keys| !keys.is_empty() || !known.has_failed)
+        });
+        found.flatten().ok_or(Rejection::IssuerDown)
+    }
+
+    /// Requests that wait meanwhile share one fetch.
+    async fn fetch(&self, issuer: &str) {
+        let arrived = Instant::now();
+        let _turn = self.fetching.lock().await;
+        if let Some((began, ended)) = self.ask(issuer, |known| known.attempt) {
+            if began >= arrived {
+                return;
+            }
+            sleep_until(ended + PAUSE).await;
+        }
+        let began = Instant::now();
+        let fetched = published_keys(issuer).await;
+        let (attempt, mut known) = ((began, Instant::now()), self.known.lock());
+        let earlier = known.take().filter(|known| known.issuer == issuer);
+        let new = |keys| Known {
+            issuer: issuer.into(),
+            keys,
+            fetched: began,
+            attempt,
+            has_failed: false,
+        };
+        *known = Some(match fetched {
+            Ok(keys) => new(keys),
+            Err(error) => {
+                if !earlier.as_ref().is_some_and(|earlier| earlier.has_failed) {
+                    tracing::warn!(
+                        "the keys of the issuer {issuer} cannot be had: {}",
+                        text::one_line(&format!("{error:#}"))
+                    );
+                }
+                Known {
+                    attempt,
+                    has_failed: true,
+                    ..earlier.unwrap_or_else(|| new(vec![]))
+                }
+            }
+        });
+    }
+}
+
+pub async fn published_keys(issuer: &str) -> Result<Vec<Key>> {
+    let work = async {
+        let client = net::client()?;
+        let get = async |url: Url| {
+            anyhow::Ok(serde_json::from_slice::<Value>(
+                &net::small_body(client.get(url).send().await?).await?,
+            )?)
+        };
+        let mut metadata = Err(anyhow!("it has no metadata"));
+        for url in metadata_urls(&Url::parse(issuer)?) {
+            metadata = get(url).await;
+            if metadata
+                .as_ref()
+                .is_ok_and(|found| found["issuer"] == issuer)
+            {
+                break;
+            }
+        }
+        let metadata = metadata?;
+        ensure!(
+            metadata["issuer"] == issuer,
+            "it calls itself {}",
+            text::clip(&metadata["issuer"].to_string(), 200)
+        );
+        let url = metadata["jwks_uri"]
+            .as_str()
+            .and_then(|url| Url::parse(url).ok())
+            .filter(net::is_secure);
+        let set = get(url.context("its metadata has no https:// `jwks_uri`")?).await?;
+        let keys = set["keys"]
+            .as_array()
+            .context("its `jwks_uri` gives no keys")?;
+        Ok(keys.iter().filter_map(signing_key).collect())
+    };
+    timeout(FETCH_TIME, work)
+        .await
+        .map_err(|_| anyhow!("it did not answer within {FETCH_TIME:?}"))?
+}
+
+/// RFC 8414's place, and OpenID Connect's two.
+fn metadata_urls(issuer: &Url) -> [Url; 3] {
+    let path = issuer.path().trim_end_matches('/');
+    [
+        format!("/.well-known/oauth-authorization-server{path}"),
+        format!("/.well-known/openid-configuration{path}"),
+        format!("{path}/.well-known/openid-configuration"),
+    ]
+    .map(|path| {
+        let mut url = issuer.clone();
+        url.set_path(&path);
+        url
+    })
+}
+
+/// None for a key of another kind or use, which must not spoil the set.
+fn signing_key(jwk: &Value) -> Option<Key> {
+    let key = DecodingKey::from_jwk(&serde_json::from_value::<Jwk>(jwk.clone()).ok()?).ok()?;
+    let is_for_signing = jwk.get("use").is_none_or(|purpose| purpose == "sig");
+    is_for_signing.then(|| Key {
+        id: jwk["kid"].as_str().map(String::from),
+        algorithm: jwk.get("alg").cloned(),
+        key,
+    })
+}

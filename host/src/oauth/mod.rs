@@ -1,0 +1,109 @@
+//! Checks OAuth access tokens, as a resource server does.
+//!
+//! The [`Verifier`] turns a JWT into the [`Claims`] that `scope` decides by. `keys` finds and keeps
+//! the issuer's keys, and `signatures` does the arithmetic. No error or log line quotes a token.
+
+mod keys;
+mod signatures;
+
+pub use keys::published_keys;
+
+use crate::{config::OAuth, scope::Claims};
+use jsonwebtoken::{AlgorithmFamily, Validation, errors::ErrorKind};
+use serde_json::Value;
+
+/// How many seconds the issuer's clock may differ by.
+pub const LEEWAY: u64 = 5;
+const LONGEST_SUBJECT: usize = 255;
+
+pub struct Verifier(keys::KeyCache);
+
+pub enum Rejection {
+    /// Completes "the access token ...".
+    Invalid(&'static str),
+    /// It may be valid, but the keys to tell cannot be had.
+    IssuerDown,
+}
+
+impl Verifier {
+    pub fn new() -> Self {
+        signatures::PROVIDER.install_default().ok();
+        Self(keys::KeyCache::default())
+    }
+
+    pub async fn verify(&self, oauth: &OAuth, token: &str) -> Result<Claims, Rejection> {
+        let header = jsonwebtoken::decode_header(token)
+            .ok()
+            .filter(|header| header.alg.family() != AlgorithmFamily::Hmac);
+        let header = header.ok_or(Rejection::Invalid(
+            "is not a JWT that is signed with a public key's algorithm",
+        ))?;
+        let mut validation = Validation::new(header.alg);
+        validation.set_issuer(&[&oauth.issuer]);
+        validation.set_audience(&[&oauth.audience]);
+        validation.set_required_spec_claims(&["iss", "aud", "exp", "sub"]);
+        (validation.validate_nbf, validation.leeway) = (true, LEEWAY);
+
+        let mut rejection = Rejection::Invalid("is not signed by a key of the issuer's");
+        for key in self.0.keys_for(&oauth.issuer, &header).await? {
+            let why = match jsonwebtoken::decode::<Value>(token, &key, &validation)
+                .map_err(|error| error.into_kind())
+            {
+                Ok(verified) => return claims(oauth, &verified.claims),
+                Err(ErrorKind::ExpiredSignature) => "has expired",
+                Err(ErrorKind::ImmatureSignature) => "is not valid yet",
+                Err(ErrorKind::InvalidAudience) => "is for another audience",
+                Err(ErrorKind::InvalidIssuer) => "is from another issuer",
+                Err(ErrorKind::MissingRequiredClaim(_) | ErrorKind::InvalidClaimFormat(_)) => {
+                    "lacks a valid iss, aud, exp or sub"
+                }
+                Err(_) => continue,
+            };
+            rejection = Rejection::Invalid(why);
+        }
+        Err(rejection)
+    }
+}
+
+fn claims(oauth: &OAuth, all: &Value) -> Result<Claims, Rejection> {
+    if all.get("cnf").is_some() {
+        return Err(Rejection::Invalid(
+            "is bound to a key, and only bearer tokens are taken",
+        ));
+    }
+    let subject = all["sub"]
+        .as_str()
+        .filter(|subject| (1..=LONGEST_SUBJECT).contains(&subject.len()));
+    let texts = |claim: &Value| -> Vec<String> {
+        let items = claim
+            .as_array()
+            .map_or(std::slice::from_ref(claim), Vec::as_slice);
+        items
+            .iter()
+            .filter_map(Value::as_str)
+            .map(String::from)
+            .collect()
+    };
+    // Such as Keycloak's `realm_access.roles`.
+    let nested = || {
+        oauth
+            .groups_claim
+            .split('.')
+            .fold(all, |within, name| &within[name])
+    };
+    // Entra and Okta call them `scp`.
+    let scopes = texts(all.get("scope").unwrap_or(&all["scp"]));
+    Ok(Claims {
+        issuer: oauth.issuer.clone(),
+        subject: subject
+            .ok_or(Rejection::Invalid("has no usable subject"))?
+            .into(),
+        groups: texts(all.get(&oauth.groups_claim).unwrap_or_else(nested)),
+        scopes: scopes
+            .iter()
+            .flat_map(|some| some.split_whitespace())
+            .map(String::from)
+            .collect(),
+        expires: all["exp"].as_f64().unwrap_or_default() as u64,
+    })
+}

@@ -1,0 +1,18 @@
+// An OAuth server for test_oauth.py: oidc-provider, with its own login pages, which take any name.
+
+const { Provider } = require("oidc-provider");
+
+const port = Number(process.argv[2]);
+const provider = new Provider(`http://127.0.0.1:${port}`, {
+  scopes: ["openid", "offline_access", "notes:read", "notes:write"],
+  extraTokenClaims: (_, token) => ({ groups: token.accountId === "ana" ? ["editors"] : [] }),
+  features: {
+    registration: { enabled: true },
+    resourceIndicators: {
+      enabled: true,
+      useGrantedResource: () => true,
+      getResourceServerInfo: () => ({ scope: "notes:read notes:write", accessTokenFormat: "jwt" }),
+    },
+  },
+});
+provider.listen(port, "127.0.0.1", () => console.log("listening"));

@@ -1,0 +1,70 @@
+//! A web server on loopback that gives what a test has put at each path.
+
+use parking_lot::Mutex;
+use std::{
+    collections::HashMap,
+    io::{BufRead, BufReader, Write},
+    net::TcpListener,
+    sync::Arc,
+};
+
+pub struct FilesSite {
+    /// `127.0.0.1:PORT`.
+    pub address: String,
+    /// Whole answers, by path.
+    answers: Arc<Mutex<HashMap<String, Vec<u8>>>>,
+    requests: Arc<Mutex<Vec<String>>>,
+}
+
+fn answer(head: &str, body: &[u8]) -> Vec<u8> {
+    let head = format!(
+        "HTTP/1.1 {head}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n",
+        body.len()
+    );
+    [head.as_bytes(), body].concat()
+}
+
+impl FilesSite {
+    pub fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let site = Self {
+            address: listener.local_addr().unwrap().to_string(),
+            answers: Arc::default(),
+            requests: Arc::default(),
+        };
+        let (answers, requests) = (site.answers.clone(), site.requests.clone());
+        std::thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+                let head: String = lines.take_while(|line| !line.is_empty()).collect();
+                let path = head.split([' ', '?']).nth(1).unwrap_or_default();
+                requests.lock().push(path.into());
+                let found = answers.lock().get(path).cloned();
+                stream
+                    .write_all(&found.unwrap_or(answer("404 Not Found", b"")))
+                    .ok();
+            }
+        });
+        site
+    }
+
+    pub fn url(&self, path: &str) -> String {
+        format!("http://{}{path}", self.address)
+    }
+
+    pub fn put(&self, path: &str, body: impl AsRef<[u8]>) {
+        self.put_raw(path, answer("200 OK", body.as_ref()));
+    }
+
+    pub fn put_raw(&self, path: &str, answer: impl Into<Vec<u8>>) {
+        self.answers.lock().insert(path.into(), answer.into());
+    }
+
+    pub fn clear(&self) {
+        self.answers.lock().clear();
+    }
+
+    pub fn requests(&self) -> Vec<String> {
+        self.requests.lock().clone()
+    }
+}
