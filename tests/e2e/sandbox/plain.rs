@@ -183,12 +183,12 @@ fn each_of_the_three_http_timeouts_holds_alone() {
         (
             format!("http://{address}/stalls"),
             [0, 0, 50],
-            "plain: in the body: Some(ErrorCode::ConnectionReadTimeout)",
+            "plain: in the body: connection read timeout",
         ),
     ] {
-        assert_eq!(
-            client.fails("get", json!({"url": url, "times": times})),
-            code
+        assert_has(
+            &client.fails("get", json!({"url": url, "times": times})),
+            code,
         );
     }
     let ungranted = json!({"url": format!("http://{address}/"), "times": [0, 0, 0]});

@@ -120,9 +120,9 @@ impl Directory for CacheDirectory {
         fs::read(self.path(name)).map_err(|error| read_error(name, error))
     }
 
-    /// Only the holder of the index's lock writes, so one name serves every draft.
+    /// Only the holder of the index's lock writes, but a merge and a commit each write a file at once.
     fn atomic_write(&self, name: &Path, bytes: &[u8]) -> io::Result<()> {
-        let draft = self.path("draft".as_ref());
+        let draft = self.path(&name.with_extension("draft"));
         fs::write(&draft, bytes)?;
         fs::rename(draft, self.path(name))
     }
