@@ -20,7 +20,7 @@ use clap::Args;
 use std::{process::ExitCode, sync::Arc};
 use tokio::time::timeout;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Index {
     /// Try the skipped files again, though they have not changed
     #[arg(long)]

@@ -27,7 +27,7 @@ const EXAMPLES: &str = "\
 Examples:
   notedock call search_notes query=토큰      try the built-in samples
   notedock serve --notes ~/notes             serve your own notes, read-only
-  notedock connect claude-desktop --notes ~/notes
+  notedock connect claude-desktop --notes ~/notes --install
 
 Logs go to standard error. NOTEDOCK_LOG=debug shows more.";
 
@@ -68,7 +68,7 @@ enum Command {
     /// Make and revoke bearer tokens for `serve --http`
     #[command(subcommand)]
     Token(token::Command),
-    /// Print the config that has an MCP client start notedock with these flags
+    /// Print or install the config that has an MCP client start notedock with these flags
     Connect(connect::Connect),
     /// Check the config, grants, plugins, caches and watcher limits. Exits with 1 on a fault
     Doctor,
@@ -130,7 +130,7 @@ fn run(Cli { command, options }: Cli) -> Result<ExitCode> {
             Command::Undo(undo) => undo.run(&options),
             Command::Plugin(plugin) => plugin.run(options).await,
             Command::Token(token) => token.run(&options),
-            Command::Connect(connect) => connect.run(&options),
+            Command::Connect(connect) => connect.run(options).await,
             Command::Doctor => Ok(doctor::run(options).await),
             Command::Compile { .. } => unreachable!("it ran above, with no runtime"),
         }

@@ -17,7 +17,7 @@ use tokio::signal::unix::{SignalKind, signal};
 const BY_HAND: &str = "\
 notedock is waiting for an MCP client on standard input. A client starts it by itself;
 this prints the config to give it:
-  notedock connect claude-desktop      (or claude-code, vscode, cursor, codex)
+  notedock connect claude-desktop      (or claude-code, vscode, cursor, codex, gemini)
 To try it without a client, press Ctrl-D and run these, with the same flags:
   notedock list
   notedock call search_notes query=MCP";

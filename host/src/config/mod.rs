@@ -29,6 +29,8 @@ pub struct Config {
     /// For the grants that do not say.
     pub roots: Option<RootsMode>,
     pub samples: Option<bool>,
+    /// Offers `search` and `fetch` for a single vault too.
+    pub search_and_fetch: bool,
     pub plugins_dir: Option<PathBuf>,
     /// The folder of the model for search by meaning.
     pub model: Option<PathBuf>,

@@ -1,15 +1,18 @@
 //! The host's `fetch`: a document of any source, in pages.
 
-use super::Dispatcher;
+use super::{Dispatcher, documents::ask_engine};
 use crate::{
+    capability::index::IndexSource,
     invoke::{Caller, Failure, Reply},
     registry::{Plugin, View},
     text,
     wit::Error,
 };
 use serde_json::{Value, json};
+use std::time::Duration;
 
 const PAGE_BYTES: usize = 16_000;
+const TITLE_TIME: Duration = Duration::from_secs(1);
 
 impl Dispatcher {
     pub(super) async fn fetch(&self, view: &View<'_>, caller: &Caller, arguments: &Value) -> Reply {
@@ -38,9 +41,27 @@ impl Dispatcher {
                 pages.len()
             ))
         })?;
-        Ok(
-            json!({"id": id, "source": plugin.name(), "uri": id, "text": text, "page": page, "pages": pages.len()}),
-        )
+        let title = self
+            .title(caller, plugin, id)
+            .await
+            .unwrap_or_else(|| id.into());
+        Ok(json!({
+            "id": id, "source": plugin.name(), "title": title, "uri": id, "url": id,
+            "text": text, "page": page, "pages": pages.len(),
+        }))
+    }
+
+    /// As a hit has it. None if the host's index does not have the document, or is not ready soon.
+    async fn title(&self, caller: &Caller, plugin: &Plugin, uri: &str) -> Option<String> {
+        let (source, own) = (self.sources.get(plugin, &caller.roots)?, plugin.inward(uri));
+        let indexed = tokio::time::timeout(TITLE_TIME, source.current())
+            .await
+            .ok()?
+            .ok()?;
+        let (entry, _) = ask_engine(vec![indexed], move |corpus| corpus.get(&own))
+            .await
+            .ok()??;
+        Some(text::clip(&plugin.redacted(entry.title), 200).into())
     }
 
     /// A document's text from the first section that is at `place`.

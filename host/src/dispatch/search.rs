@@ -189,8 +189,14 @@ impl Dispatcher {
             _ => ranked.sort_by_key(|(rank, _)| *rank),
         }
         let more = ranked.len() > limit;
-        let hits: Value = ranked.into_iter().take(limit).map(|(_, hit)| hit).collect();
-        Ok(remarks.add_to(json!({"hits": hits, "more": more, "failed": failed})))
+        let hits: Vec<_> = ranked.into_iter().take(limit).map(|(_, hit)| hit).collect();
+        // What ChatGPT's connectors read.
+        let results: Value = hits
+            .iter()
+            .map(|hit| json!({"id": hit["id"], "title": hit["title"], "url": hit["uri"]}))
+            .collect();
+        Ok(remarks
+            .add_to(json!({"hits": hits, "more": more, "failed": failed, "results": results})))
     }
 
     async fn ask_in_time(

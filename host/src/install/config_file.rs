@@ -126,7 +126,7 @@ fn parse(text: &str, file: &Path) -> Result<DocumentMut> {
 }
 
 /// Where a link leads, even if nothing is there yet.
-fn follow(file: &Path) -> PathBuf {
+pub(super) fn follow(file: &Path) -> PathBuf {
     let hop = |path: &PathBuf| Some(path.parent()?.join(path.read_link().ok()?));
     let hops = std::iter::successors(Some(file.to_path_buf()), hop);
     hops.take(40).last().unwrap_or_default()
@@ -134,7 +134,7 @@ fn follow(file: &Path) -> PathBuf {
 
 /// `after`, with the line ends of `before`, and with the comment lines that went with a removed
 /// table: the parser counts all those above a table as its own.
-fn splice(before: &str, after: &str) -> String {
+pub(super) fn splice(before: &str, after: &str) -> String {
     let usual = if before.contains("\r\n") {
         "\r\n"
     } else {
@@ -157,7 +157,7 @@ fn splice(before: &str, after: &str) -> String {
     text
 }
 
-fn write(target: &Path, folder: &Path, text: &str) -> Result<()> {
+pub(super) fn write(target: &Path, folder: &Path, text: &str) -> Result<()> {
     let mut draft = tempfile::NamedTempFile::new_in(folder)?;
     let mut bytes = text.as_bytes().to_vec();
     if let Ok(old) = target.metadata() {

@@ -4,6 +4,7 @@
 //! `cosign` checks who signed it. Nothing here runs while a server loads plugins.
 
 pub mod bundled;
+pub mod client_config;
 pub mod config_file;
 pub mod cosign;
 pub mod download;

@@ -25,7 +25,7 @@ use tokio::sync::mpsc;
 const MAX_ROUNDS: usize = 16;
 
 pub struct Exchange<'a> {
-    session: &'a Session,
+    session: &'a Arc<Session>,
     context: &'a RequestContext<RoleServer>,
     version: String,
     caller: Caller,
@@ -41,7 +41,7 @@ pub enum Outcome {
 }
 
 impl<'a> Exchange<'a> {
-    pub fn new(session: &'a Session, context: &'a RequestContext<RoleServer>) -> Self {
+    pub fn new(session: &'a Arc<Session>, context: &'a RequestContext<RoleServer>) -> Self {
         let version = context
             .protocol_version()
             .map(|version| version.to_string())

@@ -1,6 +1,6 @@
 //! What is remembered of one client: a stdio connection, an HTTP session, or one stateless request.
 
-use super::notifier::Notifier;
+use super::{notifier::Notifier, wire};
 use crate::{
     changes::Subscription,
     config::Secret,
@@ -37,13 +37,25 @@ pub struct Session {
     roots_version: AtomicU64,
     asked_for_roots: AtomicBool,
     /// Held while the client is asked for roots. It keeps a failure for those who waited meanwhile.
-    asking: Mutex<Option<(Instant, u64, Roots)>>,
+    asking: Mutex<Option<Failed>>,
+    /// Held while a silent client is asked again, with no request waiting.
+    asking_again: Arc<Mutex<()>>,
+    /// The protocol version that the client last named.
+    version: parking_lot::Mutex<String>,
     /// The least severe level that is sent, as an index into `LEVELS`.
     pub log_level: AtomicUsize,
     pub notifier: OnceLock<Notifier>,
     subscription: OnceLock<Subscription>,
     /// No more answers will come from the client, and its subscriptions should end.
     pub closing: CancellationToken,
+}
+
+/// A question about the roots that got no answer.
+struct Failed {
+    at: Instant,
+    roots_version: u64,
+    was_silent: bool,
+    roots: Roots,
 }
 
 impl Session {
@@ -59,6 +71,8 @@ impl Session {
             roots_version: AtomicU64::new(0),
             asked_for_roots: AtomicBool::new(false),
             asking: Mutex::default(),
+            asking_again: Arc::default(),
+            version: Default::default(),
             log_level: AtomicUsize::new(INFO),
             notifier: OnceLock::new(),
             subscription: OnceLock::new(),
@@ -66,10 +80,17 @@ impl Session {
         })
     }
 
-    /// Notes what a message says about roots. Transports call this in the order of arrival, which
+    /// Notes what a message says about the version and roots. Transports call this in the order of arrival, which
     /// rmcp's tasks do not keep, so that the request after `roots/list_changed` has the new scope.
     pub fn observe(&self, message: &Value) {
         let params = &message["params"];
+        let named = match message["method"] == "initialize" {
+            true => &params["protocolVersion"],
+            false => &params["_meta"][wire::VERSION],
+        };
+        if let Some(version) = named.as_str() {
+            version.clone_into(&mut self.version.lock());
+        }
         let capabilities = match message["method"].as_str() {
             Some("initialize") => &params["capabilities"],
             Some("notifications/roots/list_changed") if *self.roots.borrow() != Roots::Any => {
@@ -96,6 +117,11 @@ impl Session {
             // The subscription looks at its rights again whenever the roots may have changed.
             self.roots.send_modify(|_| {});
         }
+    }
+
+    /// Empty until the client names one.
+    pub fn version(&self) -> String {
+        self.version.lock().clone()
     }
 
     /// Notes a refusal in the audit log.
@@ -136,31 +162,56 @@ impl Session {
     }
 
     /// The roots of a client with a session. Requests that need them at once share one question.
-    pub async fn ask_roots(&self, peer: &Peer<RoleServer>) -> Roots {
+    pub async fn ask_roots(self: &Arc<Self>, peer: &Peer<RoleServer>) -> Roots {
         let arrived = Instant::now();
         self.asked_for_roots.store(true, Ordering::Relaxed);
         let mut failure = self.asking.lock().await;
         let version = self.roots_version.load(Ordering::Relaxed);
         match (self.roots.borrow().clone(), &*failure) {
-            (Roots::Unknown, Some((at, asked, roots))) if *at > arrived && *asked == version => {
-                return roots.clone();
+            (Roots::Unknown, Some(failed))
+                if failed.roots_version == version
+                    && (failed.at > arrived || failed.was_silent) =>
+            {
+                if failed.at <= arrived {
+                    self.ask_again(peer.clone());
+                }
+                return failed.roots.clone();
             }
             (Roots::Unknown, _) => {}
             (known, _) => return known,
         }
+        let asked = Instant::now();
         self.fetch_roots(peer).await.unwrap_or_else(|why| {
-            let roots = Roots::Missing(why.into());
-            *failure = Some((Instant::now(), version, roots.clone()));
+            let (roots, was_silent) = (
+                Roots::Missing(why.into()),
+                asked.elapsed() >= Question::roots().time,
+            );
+            *failure = Some(Failed {
+                at: Instant::now(),
+                roots_version: version,
+                was_silent,
+                roots: roots.clone(),
+            });
             roots
         })
+    }
+
+    /// A silent client costs its wait once. It may only have been busy, so an answer still counts.
+    fn ask_again(self: &Arc<Self>, peer: Peer<RoleServer>) {
+        if let Ok(alone) = self.asking_again.clone().try_lock_owned() {
+            let session = self.clone();
+            tokio::spawn(async move {
+                session.fetch_roots(&peer).await.ok();
+                drop(alone);
+            });
+        }
     }
 
     pub fn has_asked_for_roots(&self) -> bool {
         self.asked_for_roots.load(Ordering::Relaxed)
     }
 
-    /// Asks for the roots, and keeps the answer unless they changed again meanwhile. A failure is
-    /// not kept, so the next request tries again.
+    /// Asks for the roots, and keeps the answer unless they changed again meanwhile.
     pub async fn fetch_roots(&self, peer: &Peer<RoleServer>) -> Result<Roots, String> {
         let version = self.roots_version.load(Ordering::Relaxed);
         let roots = Roots::from_answer(&self.ask(peer, &Question::roots()).await?);

@@ -10,11 +10,37 @@ use serde_json::{Value, json};
 pub const PARSE_ERROR: i32 = -32700;
 pub const INVALID_REQUEST: i32 = -32600;
 
+pub const VERSION: &str = "io.modelcontextprotocol/protocolVersion";
+/// The one version that has batches.
+const BATCHES: &str = "2025-03-26";
+const MAX_BATCH: usize = 100;
+
 pub fn error(id: Value, code: i32, message: &str) -> Value {
     json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
 }
 
-/// The message, or the error to send back.
+/// From 2025-11-25 an id that is not known is left out. Before, it is null.
+pub fn fit_error(error: &mut Value, version: &str) {
+    if version >= "2025-11-25"
+        && let Some(fields) = error.as_object_mut()
+    {
+        fields.retain(|key, value| key != "id" || !value.is_null());
+    }
+}
+
+/// The messages of a batch, or the error to send back.
+pub fn unbatch(batch: Vec<Value>, version: &str) -> Result<Vec<Value>, Value> {
+    let why = match batch.len() {
+        _ if version != BATCHES => {
+            format!("a message is one JSON object. Batches are only part of MCP {BATCHES}.")
+        }
+        1..=MAX_BATCH if batch.iter().all(|one| one["method"] != "initialize") => return Ok(batch),
+        _ => format!("a batch has 1 to {MAX_BATCH} messages, and no `initialize`"),
+    };
+    Err(error(Value::Null, INVALID_REQUEST, &why))
+}
+
+/// The message or batch, or the error to send back.
 pub fn parse(bytes: &[u8], limits: &Limits) -> Result<Value, Value> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     if json::too_deep(bytes, limits.json_depth) {
@@ -36,13 +62,14 @@ pub fn parse(bytes: &[u8], limits: &Limits) -> Result<Value, Value> {
             &format!("the message is not JSON: {why}"),
         )
     })?;
-    if !message.is_object() {
-        return Err(error(
-            Value::Null,
-            INVALID_REQUEST,
-            "a message is one JSON object. Batches are not supported.",
-        ));
+    match &mut message {
+        Value::Array(batch) => batch.iter_mut().for_each(|one| mend(one, limits)),
+        one => mend(one, limits),
     }
+    Ok(message)
+}
+
+fn mend(message: &mut Value, limits: &Limits) {
     if let Some(params) = message.get_mut("params").and_then(Value::as_object_mut) {
         params.retain(|_, value| !value.is_null());
         if let Some(Value::String(arguments)) = params.get("arguments") {
@@ -56,7 +83,6 @@ pub fn parse(bytes: &[u8], limits: &Limits) -> Result<Value, Value> {
             }
         }
     }
-    Ok(message)
 }
 
 /// Null for an answer, whose id is one of the server's.
@@ -66,7 +92,7 @@ pub fn request_id(message: &Value) -> Value {
 }
 
 pub fn is_stateless(message: &Value) -> bool {
-    let version = &message["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"];
+    let version = &message["params"]["_meta"][VERSION];
     version.as_str() >= Some(STATELESS)
 }
 

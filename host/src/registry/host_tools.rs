@@ -1,20 +1,30 @@
 //! The names and schemas of the tools that the host itself offers.
 
 use super::listings::Tool;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::sync::LazyLock;
 
 pub const NAMES: [&str; 2] = ["search", "fetch"];
 
 pub static TOOLS: LazyLock<[Tool; 2]> = LazyLock::new(|| {
-    let tool = |name, description, properties, required: &[&str]| {
+    let tool = |name, description, properties, required: &[&str], output| {
         Tool::new(json!({
             "name": name,
             "description": description,
             "inputSchema": {"type": "object", "properties": properties, "required": required, "additionalProperties": false},
+            "outputSchema": output,
             "annotations": {"readOnlyHint": true},
         }))
     };
+    // Only the fields that ChatGPT's connectors go by. A reply has more.
+    let texts = |names: &[&str]| {
+        let properties: Value = names
+            .iter()
+            .map(|name| (*name, json!({"type": "string"})))
+            .collect();
+        json!({"type": "object", "properties": properties, "required": names})
+    };
+    let results = json!({"type": "array", "items": texts(&["id", "title", "url"])});
     let search = json!({
         "query": {"type": "string", "maxLength": 2000, "description": "Words or a question. Omit for the newest notes. Operators: \"a phrase\", -word, OR, tag:x, path:x, [property:value], line:(a b), /regex/."},
         "mode": {"type": "string", "enum": ["auto", "words", "meaning"], "description": "auto, the default, goes by both words and meaning."},
@@ -33,12 +43,14 @@ pub static TOOLS: LazyLock<[Tool; 2]> = LazyLock::new(|| {
             "Search all note sources at once. Each hit names its source. Read one with fetch.",
             search,
             &[],
+            json!({"type": "object", "properties": {"results": results}, "required": ["results"]}),
         ),
         tool(
             NAMES[1],
             "Read a note from any source. A long one comes in pages.",
             fetch,
             &["id"],
+            texts(&["id", "title", "text", "url"]),
         ),
     ]
 });

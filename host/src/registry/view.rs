@@ -84,7 +84,9 @@ impl<'a> View<'a> {
         let tools = host_tools::TOOLS.iter();
         match sources[..] {
             [] => vec![],
-            [only] if matches!(only.entry.origin, Origin::Bundled(bundled) if bundled.name == "notes") =>
+            [only]
+                if !self.snapshot.config.search_and_fetch
+                    && matches!(only.entry.origin, Origin::Bundled(bundled) if bundled.name == "notes") =>
             {
                 vec![]
             }

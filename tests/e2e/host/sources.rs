@@ -272,3 +272,24 @@ fn rust_python_and_javascript_answer_one_search_and_lose_the_same_files_to_roots
         }
     }
 }
+
+#[test]
+fn search_and_fetch_have_what_chatgpt_reads_and_can_be_offered_for_one_vault() {
+    let world = World::new();
+    world
+        .write("vault/a.md", "# Otters\nThey swim.")
+        .config("search_and_fetch = true");
+    let mut client = world.serve(&["--notes", "vault"]);
+    let found = client.ok("search", json!({"query": "swim"}));
+    assert_eq!(
+        found["results"],
+        json!([{"id": "note://a", "title": "Otters", "url": "note://a"}])
+    );
+    let fetched = client.ok("fetch", json!({"id": "note://a"}));
+    assert_eq!([&fetched["title"], &fetched["url"]], ["Otters", "note://a"]);
+    let tools = client.request("tools/list", json!({})).unwrap()["tools"].take();
+    for (tool, reply) in [(&tools[0], found), (&tools[1], fetched)] {
+        assert!(jsonschema::is_valid(&tool["outputSchema"], &reply));
+        assert!(!jsonschema::is_valid(&tool["outputSchema"], &json!({})));
+    }
+}

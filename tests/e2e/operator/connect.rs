@@ -73,3 +73,79 @@ fn a_wrong_path_is_caught_before_it_reaches_a_client() {
     assert!(!ran.ok && ran.stdout.is_empty());
     assert_has(&ran.stderr, "does not exist");
 }
+
+fn backups(world: &World, folder: &str) -> Vec<String> {
+    let files = world
+        .path(folder)
+        .read_dir()
+        .unwrap()
+        .map(|file| file.unwrap().path());
+    let copies = files.filter(|file| file.extension().is_some_and(|end| end == "bak"));
+    copies
+        .map(|file| std::fs::read_to_string(file).unwrap())
+        .collect()
+}
+
+#[test]
+fn install_keeps_the_rest_of_the_file_and_is_harmless_to_repeat() {
+    let json = "\u{feff}// Mine\r\n{\r\n\t\"mcpServers\": {\r\n\t\t\"other\": {\"command\": \"x\"}, // 이것\r\n\t},\r\n\t\"theme\": 1.0\r\n}\r\n";
+    let toml = "# Mine\nmodel = 'a'\n\n[mcp_servers.other]\ncommand = 'x' # 이것\n";
+    for (client, folder, name, before) in [
+        ("gemini", "home/.gemini", "settings.json", json),
+        ("codex", "home/.codex", "config.toml", toml),
+    ] {
+        let (world, file) = (World::new(), format!("{folder}/{name}"));
+        world
+            .write(&file, before)
+            .write(&format!("{ODD}/a.md"), "# My title\n");
+        let install = ["connect", client, "--install", "--notes", ODD];
+        assert_has(&world.ok(&install), "gives \"My title\"");
+        let after = world.read(&file);
+        before.lines().for_each(|line| assert_has(&after, line));
+        assert_has(&after, "\"--roots\", \"narrow\"");
+        assert_has(&world.ok(&install), "already");
+        assert_eq!(
+            (world.read(&file), backups(&world, folder)),
+            (after, vec![before.into()])
+        );
+        world.ok(&["connect", client, "--uninstall"]);
+        assert_eq!(world.read(&file).trim_end(), before.trim_end());
+        assert_has(&world.ok(&["connect", client, "--uninstall"]), "is not in");
+    }
+}
+
+#[test]
+fn install_makes_a_missing_file_and_keeps_what_the_user_added_to_the_entry() {
+    let (world, file) = (World::new(), "home/.cursor/mcp.json");
+    world.ok(&words("connect cursor --install"));
+    let mut config: Value = serde_json::from_str(&world.read(file)).unwrap();
+    config["mcpServers"]["notedock"]["env"] = json!({"KEY": "mine"});
+    world
+        .write(file, config.to_string())
+        .ok(&words("connect cursor --install --write"));
+    let config: Value = serde_json::from_str(&world.read(file)).unwrap();
+    assert_eq!(config["mcpServers"]["notedock"]["env"]["KEY"], "mine");
+    assert_has(
+        &config["mcpServers"]["notedock"]["args"].to_string(),
+        "--write",
+    );
+}
+
+#[test]
+fn a_clients_file_that_cannot_be_parsed_is_left_alone() {
+    let world = World::new();
+    for (client, file, text) in [
+        ("cursor", "home/.cursor/mcp.json", "{\"a\": 1 \"b\": 2}"),
+        ("cursor", "home/.cursor/mcp.json", "{\"mcpServers\": []}"),
+        ("claude-code", "home/.claude.json", "{\"mcpServers\": {"),
+        ("codex", "home/.codex/config.toml", "[mcp_servers"),
+    ] {
+        assert_has(
+            &world
+                .write(file, text)
+                .fails(&["connect", client, "--install"]),
+            "was not changed",
+        );
+        assert_eq!(world.read(file), text);
+    }
+}

@@ -1,6 +1,7 @@
 //! The protocol, in both directions and both eras, over stdio and HTTP.
 
 mod audit;
+mod batches;
 mod changes;
 mod content;
 mod http;

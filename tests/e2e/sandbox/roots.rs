@@ -100,6 +100,24 @@ fn a_client_that_never_names_its_roots_reaches_nothing() {
 }
 
 #[test]
+fn a_silent_client_is_waited_for_once_and_its_later_answer_counts() {
+    let world = vault(READ);
+    let mut client = world.serve_to(
+        Profile::default().declaring("roots"),
+        &["--roots", "narrow"],
+    );
+    assert_eq!(client.paths(), json!(ALL));
+    // Calls that waited would each ask anew.
+    client.asked.clear();
+    for _ in 0..10 {
+        assert_eq!(client.paths(), json!(ALL));
+    }
+    assert!(client.asked.len() < 10, "{:?}", client.asked);
+    client.profile.roots = Some(vec![world.uri("data/sub")]);
+    eventually("the roots hold", || client.paths() == json!(["sub/b.md"]));
+}
+
+#[test]
 fn a_client_that_refuses_to_name_its_roots_reaches_nothing() {
     let world = vault(READ);
     let mut client = world.serve_to(Profile::default().declaring("roots"), &[]);

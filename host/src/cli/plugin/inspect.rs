@@ -107,8 +107,9 @@ fn as_json(plugin: &Plugin) -> Value {
 pub fn show(plugin: &Plugin, origin: &str, key: Option<&Key>) {
     let manifest = &plugin.code.manifest;
     output::say(&one_line(&format!(
-        "{} {}: {}",
-        manifest.name, manifest.version, manifest.description
+        "{}: {}",
+        format!("{} {}", manifest.name, manifest.version).trim_end(),
+        manifest.description
     )));
     row("file", origin, "");
     row("sha256", &plugin.code.sha256, "");

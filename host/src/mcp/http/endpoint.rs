@@ -30,11 +30,15 @@ pub(super) async fn handle(
         server.dispatcher.registry.now().config.clone(),
         request.headers().clone(),
     );
-    server.check_source(&config, &headers)?;
+    let fitted = |refusal: Refusal| refusal.fitted(&headers);
+    server.check_source(&config, &headers).map_err(fitted)?;
     let mut response = match *request.method() {
         // A browser asks this first, and without the token.
         Method::OPTIONS => StatusCode::NO_CONTENT.into_response(),
-        _ => admit(server, &config, request).await.into_response(),
+        _ => admit(server, &config, request)
+            .await
+            .map_err(fitted)
+            .into_response(),
     };
     access::allow_page(&headers, response.headers_mut());
     Ok(response)
@@ -51,6 +55,72 @@ async fn admit(
         Method::POST => read(body, config).await?,
         _ => Value::Null,
     };
+    match message {
+        Value::Array(batch) => answer_batch(server, config, token, head, batch).await,
+        message => answer(server, config, token, head, message).await,
+    }
+}
+
+/// Answers each message as if it had come alone, all on one stream.
+async fn answer_batch(
+    server: Arc<Server>,
+    config: &Config,
+    token: Option<Arc<Bearer>>,
+    head: Parts,
+    batch: Vec<Value>,
+) -> Result<Response, Refusal> {
+    let id = head.headers.get(SESSION_ID).and_then(|id| id.to_str().ok());
+    let session = id
+        .map(|id| find_session(&server, id, token.as_ref()))
+        .transpose()?;
+    let batch = wire::unbatch(
+        batch,
+        &session.map(|session| session.version()).unwrap_or_default(),
+    );
+    let mut bodies = vec![];
+    for message in batch.map_err(|error| Refusal::with(StatusCode::BAD_REQUEST, error))? {
+        let response = answer(server.clone(), config, token.clone(), head.clone(), message)
+            .await
+            .into_response();
+        let body = match streams(&response) {
+            true => response.into_body(),
+            false => match axum::body::to_bytes(response.into_body(), usize::MAX).await {
+                Ok(json) if !json.is_empty() => [b"data: ", &json[..], b"\n\n"].concat().into(),
+                _ => continue,
+            },
+        };
+        bodies.push(body.into_data_stream());
+    }
+    if bodies.is_empty() {
+        return Ok(StatusCode::ACCEPTED.into_response());
+    }
+    let events = Body::from_stream(futures::stream::select_all(bodies));
+    Ok(([(header::CONTENT_TYPE, "text/event-stream")], events).into_response())
+}
+
+fn find_session(
+    server: &Server,
+    id: &str,
+    token: Option<&Arc<Bearer>>,
+) -> Result<Arc<Session>, Refusal> {
+    let why = "there is no such session. Initialize again.";
+    server
+        .sessions
+        .find(id, token)
+        .ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, why))
+}
+
+/// `message` is null for any method but POST.
+async fn answer(
+    server: Arc<Server>,
+    config: &Config,
+    token: Option<Arc<Bearer>>,
+    head: Parts,
+    message: Value,
+) -> Result<Response, Refusal> {
+    if head.method == Method::POST {
+        wire::typed(&message).map_err(|error| Refusal::with(StatusCode::BAD_REQUEST, error))?;
+    }
     server
         .authorize(token.as_ref(), &message)
         .map_err(|refusal| refusal.of(&message))?;
@@ -110,10 +180,7 @@ async fn dispatch(
         .get(SESSION_ID)
         .map(|id| id.to_str().unwrap_or_default().to_string());
     let session = match &id {
-        Some(id) => server.sessions.find(id, token.as_ref()).ok_or_else(|| {
-            let why = "there is no such session. Initialize again.";
-            Refusal::new(StatusCode::NOT_FOUND, why)
-        })?,
+        Some(id) => find_session(server, id, token.as_ref())?,
         None => Session::new(
             server.dispatcher.clone(),
             token.as_deref().cloned().map(Arc::new),
@@ -194,7 +261,5 @@ async fn read(body: Body, config: &Config) -> Result<Value, Refusal> {
             wire::too_large(b"", b"", limits),
         )
     })?;
-    wire::parse(&bytes, limits)
-        .and_then(|message| wire::typed(&message).map(|_| message))
-        .map_err(|error| Refusal::with(StatusCode::BAD_REQUEST, error))
+    wire::parse(&bytes, limits).map_err(|error| Refusal::with(StatusCode::BAD_REQUEST, error))
 }

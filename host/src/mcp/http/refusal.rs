@@ -2,7 +2,7 @@
 
 use crate::mcp::wire;
 use axum::response::{IntoResponse, Response};
-use http::{HeaderValue, StatusCode, header};
+use http::{HeaderMap, HeaderValue, StatusCode, header};
 use serde_json::Value;
 
 pub struct Refusal {
@@ -24,6 +24,15 @@ impl Refusal {
             body: error.into(),
             challenge: None,
         }
+    }
+
+    /// For a client of the version that these headers name.
+    pub fn fitted(mut self, headers: &HeaderMap) -> Self {
+        let version = headers
+            .get("mcp-protocol-version")
+            .and_then(|value| value.to_str().ok());
+        wire::fit_error(&mut self.body, version.unwrap_or_default());
+        self
     }
 
     pub fn challenging(self, challenge: String) -> Self {

@@ -1,5 +1,6 @@
 //! MCP over standard input and output. Nothing else is ever written to standard output.
 
+mod batches;
 mod lines;
 
 use super::{handler::Handler, session::Session, wire};
@@ -7,6 +8,7 @@ use crate::{
     dispatch::Dispatcher,
     messages::{Backlog, Unsent},
 };
+use batches::Batches;
 use lines::{Line, Lines, Output};
 use rmcp::{
     RoleServer, ServiceExt,
@@ -31,12 +33,14 @@ pub async fn serve(dispatcher: Arc<Dispatcher>) {
     let (open, (outbox, outgoing), (inbox, incoming)) =
         (Open::default(), mpsc::channel(64), mpsc::channel(64));
     let backlog = &dispatcher.registry.runtime.services.backlog;
+    let batches = Batches::default();
     let mut writer = tokio::spawn(write(outgoing, output));
     let stdio = Stdio {
         incoming,
         outbox: outbox.clone(),
         backlog: backlog.clone(),
         open: open.clone(),
+        batches: batches.clone(),
     };
     let handler = Handler(session.clone());
     let server = tokio::spawn(async move {
@@ -52,6 +56,7 @@ pub async fn serve(dispatcher: Arc<Dispatcher>) {
         outbox: outbox.clone(),
         backlog: backlog.clone(),
         open: open.clone(),
+        batches,
     };
     let finish = async {
         tokio::spawn(reader.read(Lines::new(input))).await.ok();
@@ -103,6 +108,7 @@ struct Reader {
     outbox: mpsc::Sender<Unsent>,
     backlog: Backlog,
     open: Open,
+    batches: Batches,
 }
 
 impl Reader {
@@ -120,19 +126,54 @@ impl Reader {
             started |= parsed
                 .as_ref()
                 .is_ok_and(|message| message["method"].is_string());
-            let refusal = match parsed {
+            let passed = match parsed {
+                Ok(Value::Array(batch)) => self.pass_on_batch(batch).await,
                 Ok(message)
                     if started || message.get("result").or(message.get("error")).is_none() =>
                 {
-                    self.pass_on(message).await.err()
+                    self.pass_on(message).await
                 }
-                Ok(_) => None,
-                Err(refusal) => Some(refusal),
+                Ok(_) => Ok(()),
+                Err(refusal) => Err(refusal),
             };
-            if let Some(Ok(refusal)) = refusal.as_ref().map(line) {
-                self.outbox.send(self.backlog.add(refusal)).await.ok();
+            if let Err(mut refusal) = passed {
+                wire::fit_error(&mut refusal, &self.session.version());
+                self.send(line(&refusal).ok()).await;
             }
         }
+    }
+
+    async fn send(&self, line: Option<Vec<u8>>) {
+        if let Some(line) = line {
+            self.outbox.send(self.backlog.add(line)).await.ok();
+        }
+    }
+
+    async fn pass_on_batch(&self, batch: Vec<Value>) -> Result<(), Value> {
+        let (mut valid, mut waiting, mut refusals) = (vec![], HashSet::new(), vec![]);
+        for message in wire::unbatch(batch, &self.session.version())? {
+            match wire::typed(&message) {
+                Ok(typed) => {
+                    waiting.extend(
+                        matches!(typed, JsonRpcMessage::Request(_))
+                            .then(|| message["id"].to_string()),
+                    );
+                    valid.push(message);
+                }
+                Err(refusal) => refusals.extend(line(&refusal)),
+            }
+        }
+        self.send(self.batches.open(waiting, refusals)).await;
+        for message in valid {
+            if let Err(refusal) = self.pass_on(message).await {
+                self.send(
+                    self.batches
+                        .settle(&refusal["id"].to_string(), line(&refusal).ok()),
+                )
+                .await;
+            }
+        }
+        Ok(())
     }
 
     async fn pass_on(&self, message: Value) -> Result<(), Value> {
@@ -140,8 +181,9 @@ impl Reader {
         self.session.observe(&message);
         let listens = message["method"] == "subscriptions/listen";
         if message["method"] == "notifications/cancelled" {
-            self.open
-                .send_if_modified(|open| open.remove(&message["params"]["requestId"].to_string()));
+            let cancelled = message["params"]["requestId"].to_string();
+            self.send(self.batches.settle(&cancelled, None)).await;
+            self.open.send_if_modified(|open| open.remove(&cancelled));
         }
         let message = wire::typed(&message)?;
         if let JsonRpcMessage::Request(_) = message {
@@ -168,6 +210,7 @@ struct Stdio {
     outbox: mpsc::Sender<Unsent>,
     backlog: Backlog,
     open: Open,
+    batches: Batches,
 }
 
 impl Transport<RoleServer> for Stdio {
@@ -178,18 +221,25 @@ impl Transport<RoleServer> for Stdio {
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         let (outbox, open) = (self.outbox.clone(), self.open.clone());
-        let unsent = line(&message).map(|line| self.backlog.add(line));
-        let answered = match message {
-            JsonRpcMessage::Response(response) => Some(response.id),
-            JsonRpcMessage::Error(error) => error.id,
+        let answered = match &message {
+            JsonRpcMessage::Response(response) => Some(&response.id),
+            JsonRpcMessage::Error(error) => error.id.as_ref(),
             _ => None,
         };
+        let answered = answered.and_then(|id| serde_json::to_string(id).ok());
+        let due = line(&message).map(|line| match &answered {
+            Some(id) => self.batches.settle(id, Some(line)),
+            None => Some(line),
+        });
+        let unsent = due.map(|line| line.map(|line| self.backlog.add(line)));
         async move {
-            outbox
-                .send(unsent?)
-                .await
-                .map_err(|_| io::ErrorKind::BrokenPipe)?;
-            if let Some(id) = answered.as_ref().map(serde_json::to_string).transpose()? {
+            if let Some(unsent) = unsent? {
+                outbox
+                    .send(unsent)
+                    .await
+                    .map_err(|_| io::ErrorKind::BrokenPipe)?;
+            }
+            if let Some(id) = answered {
                 open.send_if_modified(|open| open.remove(&id));
             }
             Ok(())

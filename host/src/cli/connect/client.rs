@@ -1,0 +1,189 @@
+//! Where each MCP client keeps its servers, and what its users should know.
+
+use crate::{
+    cli::{Options, output, samples},
+    config::{Config, RootsMode},
+    install::client_config::ClientConfig,
+    text,
+};
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+use etcetera::BaseStrategy;
+use serde_json::{Value, json};
+use std::path::PathBuf;
+use toml_edit::Array;
+
+/// Codex waits 10 s unless told otherwise, and a first start compiles the plugins.
+const CODEX_START_SECONDS: u32 = 60;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Client {
+    ClaudeDesktop,
+    ClaudeCode,
+    Vscode,
+    Cursor,
+    Codex,
+    Gemini,
+}
+
+impl Client {
+    /// The user's own, which holds for every project.
+    pub fn config(self) -> Result<ClientConfig> {
+        let base =
+            etcetera::base_strategy::choose_native_strategy().context("there is no home folder")?;
+        let home = base.home_dir();
+        let apps = if cfg!(target_os = "macos") {
+            base.data_dir()
+        } else {
+            base.config_dir()
+        };
+        let moved = |variable| {
+            std::env::var_os(variable)
+                .filter(|path| !path.is_empty())
+                .map(PathBuf::from)
+        };
+        let (file, section) = match self {
+            Self::ClaudeDesktop => (apps.join("Claude/claude_desktop_config.json"), "mcpServers"),
+            Self::ClaudeCode => (
+                moved("CLAUDE_CONFIG_DIR")
+                    .unwrap_or(home.into())
+                    .join(".claude.json"),
+                "mcpServers",
+            ),
+            Self::Vscode => (apps.join("Code/User/mcp.json"), "servers"),
+            Self::Cursor => (home.join(".cursor/mcp.json"), "mcpServers"),
+            Self::Codex => (
+                moved("CODEX_HOME")
+                    .unwrap_or(home.join(".codex"))
+                    .join("config.toml"),
+                "mcp_servers",
+            ),
+            Self::Gemini => (
+                moved("GEMINI_CLI_HOME")
+                    .unwrap_or(home.into())
+                    .join(".gemini/settings.json"),
+                "mcpServers",
+            ),
+        };
+        Ok(ClientConfig { file, section })
+    }
+
+    pub fn entry(self, program: &str, args: &[&str]) -> Value {
+        match self {
+            Self::ClaudeDesktop | Self::Gemini => json!({"command": program, "args": args}),
+            Self::Codex => {
+                json!({"command": program, "args": args, "startup_timeout_sec": CODEX_START_SECONDS})
+            }
+            _ => json!({"type": "stdio", "command": program, "args": args}),
+        }
+    }
+
+    pub fn print(self, program: &str, args: &[&str]) -> Result<()> {
+        let ClientConfig { file, section } = self.config()?;
+        output::note(&match self {
+            Self::ClaudeCode => "Run this, or add --install. Leave out `--scope user` for the current project only:\n".into(),
+            _ => format!("Merge this into {}, or add --install:\n", text::path(&file)),
+        });
+        match self {
+            Self::ClaudeCode => {
+                let words: Vec<_> = [&program]
+                    .into_iter()
+                    .chain(args)
+                    .map(|word| output::shell_word(word))
+                    .collect();
+                output::contents(
+                    format!(
+                        "claude mcp add --transport stdio --scope user notedock -- {}\n",
+                        words.join(" ")
+                    )
+                    .as_bytes(),
+                );
+            }
+            Self::Codex => {
+                let (program, args) = (
+                    toml_edit::Value::from(program),
+                    Array::from_iter(args.iter().copied()),
+                );
+                let table = format!(
+                    "[{section}.notedock]\ncommand = {program}\nargs = {args}\nstartup_timeout_sec = {CODEX_START_SECONDS}\n"
+                );
+                output::contents(table.as_bytes());
+            }
+            _ => output::json(&json!({section: {"notedock": self.entry(program, args)}})),
+        }
+        Ok(())
+    }
+
+    pub fn advise(self, options: &Options, config: &Config, args: &[&str]) {
+        for advice in self.advice(options, config, args) {
+            output::note(&format!("\n{advice}"));
+        }
+    }
+
+    fn advice(self, options: &Options, config: &Config, args: &[&str]) -> Vec<String> {
+        let mut advice: Vec<String> = vec![];
+        let mut grants = config.entries.iter().map(|entry| &entry.grants);
+        let sends_project = matches!(
+            self,
+            Self::ClaudeCode | Self::Vscode | Self::Cursor | Self::Gemini
+        );
+        if sends_project {
+            advice.push(
+                match config.roots {
+                    Some(RootsMode::Enforce) => ENFORCED,
+                    Some(RootsMode::Narrow) | None => NARROWED,
+                    Some(RootsMode::Ignore) => IGNORED,
+                }
+                .into(),
+            );
+        }
+        match self {
+            Self::Vscode => advice.push("In a workspace's .vscode/mcp.json, a server gets only that folder as its root.".into()),
+            Self::Codex => advice.push("Codex may fail to list the resources of a large vault. The tools do not depend on that.".into()),
+            _ => {}
+        }
+        if samples::are_served(config) {
+            advice.push(
+                "This serves the built-in samples. Add --notes DIR for your own notes.".into(),
+            );
+        }
+        if grants.any(|all| !all.secrets.is_empty()) {
+            advice.push(
+                "A client may not pass on your shell's variables. If a secret comes from one, set it\n\
+                 under `env` in the client's config, or keep the secret in a file."
+                    .into(),
+            );
+        }
+        if options.config.is_none()
+            && config.file.exists()
+            && std::env::var_os("XDG_CONFIG_HOME").is_some()
+        {
+            advice.push(format!(
+                "A client may not pass on XDG_CONFIG_HOME. To be sure, add --config {}",
+                output::shell_word(&config.file.to_string_lossy())
+            ));
+        }
+        if sends_project && args.iter().any(|arg| arg.contains("${")) {
+            advice.push(
+                "This client takes `${` in a path for a variable. Name a link to it instead."
+                    .into(),
+            );
+        }
+        advice
+    }
+}
+
+const ENFORCED: &str = "\
+Roots: this client sends the open project as its root, and plugins reach only what is both granted
+and under a root. Notes that lie outside the project are then out of reach. Choose one:
+  - Keep this, and add the notes folder to the workspace (in Claude Code, /add-dir) when you want it.
+  - Run this command again with --roots narrow, so that only a project inside the notes limits them.";
+
+const NARROWED: &str = "\
+Roots: this client sends the open project as its root. With --roots narrow, a project inside your notes
+limits the assistant to that part, and any other leaves them all in reach. With --roots enforce, only
+what lies under a root would be, and with --roots ignore, roots would never matter.";
+
+const IGNORED: &str = "\
+Roots: this client sends the open project as its root, but roots are ignored, so all that is granted
+is in reach from every project. With --roots enforce, only what lies under a root would be.";

@@ -1,0 +1,154 @@
+//! Puts notedock into an MCP client's own config file, and takes it out. The rest of the file stays.
+
+use super::config_file;
+use crate::{disk, text};
+use anyhow::{Context, Result, anyhow, ensure};
+use jsonc_parser::{
+    ParseOptions,
+    cst::{CstInputValue, CstRootNode},
+};
+use serde_json::Value;
+use std::{
+    fs,
+    io::{ErrorKind, Write},
+    path::{Path, PathBuf},
+};
+use toml_edit::{Array, DocumentMut};
+
+const NAME: &str = "notedock";
+/// Claude Code keeps its history in the same file.
+const MAX_SIZE: u64 = 64 << 20;
+
+pub struct ClientConfig {
+    /// JSON, with or without comments, or TOML.
+    pub file: PathBuf,
+    /// The key that the servers are under.
+    pub section: &'static str,
+}
+
+pub enum Outcome {
+    Unchanged,
+    /// With the copy of the file as it was, if there was one.
+    Changed(Option<PathBuf>),
+}
+
+impl ClientConfig {
+    /// Sets the fields of the entry, whose others stay. With none, it takes the entry out.
+    pub fn set(&self, entry: Option<&Value>) -> Result<Outcome> {
+        let (shown, target) = (text::path(&self.file), config_file::follow(&self.file));
+        let bytes = match disk::read(&target, MAX_SIZE) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            bytes => Some(bytes.with_context(|| format!("cannot read {shown}"))?),
+        };
+        let (before, _, is_garbled) =
+            encoding_rs::UTF_8.decode(bytes.as_deref().unwrap_or_default());
+        ensure!(!is_garbled, "{shown} was not changed, as it is not UTF-8");
+        let after = match self.file.extension().is_some_and(|end| end == "toml") {
+            true => self.edit_toml(&before, entry),
+            false => self.edit_json(&before, entry),
+        };
+        let after = after
+            .with_context(|| format!("{shown} was not changed. Correct it, then run this again"))?;
+        if after == before {
+            return Ok(Outcome::Unchanged);
+        }
+        let write = || {
+            let folder = target.parent().context("it is no file")?;
+            fs::create_dir_all(folder)?;
+            let backup = bytes
+                .as_deref()
+                .map(|bytes| back_up(&target, folder, bytes))
+                .transpose()?;
+            config_file::write(&target, folder, &after).map(|()| Outcome::Changed(backup))
+        };
+        write().with_context(|| format!("cannot write {shown}"))
+    }
+
+    fn edit_json(&self, text: &str, entry: Option<&Value>) -> Result<String> {
+        // What the clients themselves take, and no more.
+        let options = ParseOptions {
+            allow_comments: true,
+            allow_trailing_commas: true,
+            allow_loose_object_property_names: false,
+            allow_missing_commas: false,
+            allow_single_quoted_strings: false,
+            ..ParseOptions::default()
+        };
+        let root = CstRootNode::parse(text, &options)
+            .map_err(|error| anyhow!("it is not JSON: {error}"))?;
+        let Some(entry) = entry else {
+            let own = root
+                .object_value()
+                .and_then(|top| top.object_value(self.section)?.get(NAME));
+            own.into_iter().for_each(|own| own.remove());
+            return Ok(root.to_string());
+        };
+        let own = root.object_value_or_create().and_then(|top| {
+            top.object_value_or_create(self.section)?
+                .object_value_or_create(NAME)
+        });
+        let own = own.with_context(|| {
+            format!(
+                "it, its `{}` or their `{NAME}` is not an object",
+                self.section
+            )
+        })?;
+        for (key, value) in entry.as_object().into_iter().flatten() {
+            let text =
+                |value: &Value| CstInputValue::String(value.as_str().unwrap_or_default().into());
+            let value = value.as_array().map_or(text(value), |items| {
+                CstInputValue::Array(items.iter().map(text).collect())
+            });
+            match own.get(key) {
+                Some(old) => old.set_value(value),
+                None => drop(own.append(key, value)),
+            }
+        }
+        Ok(root.to_string())
+    }
+
+    fn edit_toml(&self, text: &str, entry: Option<&Value>) -> Result<String> {
+        // The parser's whole message quotes the line, which may have another server's secret.
+        let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
+            anyhow!("it is not TOML: {}", error.message())
+        })?;
+        let Some(entry) = entry else {
+            let removed = config_file::remove(&mut document, self.section, NAME);
+            return Ok(removed.map_or(text.into(), |_| {
+                config_file::splice(text, &document.to_string())
+            }));
+        };
+        let own = config_file::table(&mut document, self.section, NAME)?;
+        for (key, value) in entry.as_object().into_iter().flatten() {
+            match value {
+                Value::Array(items) => config_file::set(
+                    own,
+                    key,
+                    Array::from_iter(items.iter().filter_map(Value::as_str)),
+                ),
+                // A time that the user has chosen stays.
+                Value::Number(_) if own.contains_key(key) => {}
+                Value::Number(number) => {
+                    config_file::set(own, key, number.as_i64().unwrap_or_default())
+                }
+                text => config_file::set(own, key, text.as_str().unwrap_or_default()),
+            }
+        }
+        Ok(config_file::splice(text, &document.to_string()))
+    }
+}
+
+/// Under a new name, so that no earlier copy is lost, and private, as the file may hold secrets.
+fn back_up(file: &Path, folder: &Path, bytes: &[u8]) -> Result<PathBuf> {
+    let prefix = format!(
+        "{}.",
+        file.file_name().unwrap_or_default().to_string_lossy()
+    );
+    let mut copy = tempfile::Builder::new()
+        .prefix(&prefix)
+        .suffix(".bak")
+        .tempfile_in(folder)?;
+    copy.write_all(bytes)?;
+    copy.as_file().sync_all()?;
+    Ok(copy.keep()?.1)
+}
