@@ -16,7 +16,7 @@ pub const USER_AGENT: &str = concat!("notedock/", env!("CARGO_PKG_VERSION"));
 pub const TIME_TO_ANSWER: Duration = Duration::from_secs(60);
 const MAX_REDIRECTS: usize = 10;
 
-/// Trusts the system's certificates, and Mozilla's for a system that has none.
+/// Trusts the system's certificates and Mozilla's, so that an old system, or one with none, works too.
 pub static TLS: LazyLock<ClientConfig> = LazyLock::new(|| {
     let mut roots = RootCertStore::from_iter(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
@@ -50,8 +50,9 @@ pub fn is_secure(url: &Url) -> bool {
     url.scheme() == "https" || url.scheme() == "http" && is_loopback(url)
 }
 
-/// It takes its proxy from the environment, and follows no redirect from a secure address to another kind.
-pub fn client() -> Result<Client> {
+/// For requests to `to`. Past loopback it takes its proxy from the environment. It follows no redirect
+/// from a secure address to plain HTTP.
+pub fn client(to: &Url) -> Result<Client> {
     let redirects = Policy::custom(|attempt| {
         let (first, next) = (&attempt.previous()[0], attempt.url());
         let stays_local = is_loopback(first) && is_loopback(next);
@@ -60,7 +61,12 @@ pub fn client() -> Result<Client> {
         }
         Policy::limited(MAX_REDIRECTS).redirect(attempt)
     });
-    Ok(Client::builder()
+    let builder = if is_loopback(to) {
+        Client::builder().no_proxy()
+    } else {
+        Client::builder()
+    };
+    Ok(builder
         .tls_backend_preconfigured(TLS.clone())
         .user_agent(USER_AGENT)
         .redirect(redirects)

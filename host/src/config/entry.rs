@@ -6,6 +6,7 @@ use super::{
     reader::{Fields, Node},
 };
 use crate::{disk, text};
+use base64::{Engine, prelude::BASE64_STANDARD};
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
@@ -48,6 +49,14 @@ pub fn read(
     // `digest` is a record for the operator. What is loaded is held to `sha256`.
     [entry.address, entry.key, _] =
         ["origin", "key", "digest"].map(|key| Some(fields.get(key)?.string()?.into()));
+    if let Some(key) = fields.get("key").filter(|_| {
+        entry
+            .key
+            .as_ref()
+            .is_some_and(|key| BASE64_STANDARD.decode(key).is_err())
+    }) {
+        key.report("must be the key itself, as `notedock plugin add NAME --key FILE` writes it");
+    }
     entry.enabled = fields.flag("enabled").unwrap_or(true);
     entry.prefix = fields
         .get("prefix")

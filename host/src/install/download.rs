@@ -11,6 +11,7 @@ use oci_client::Reference;
 use reqwest::StatusCode;
 use std::{
     fs::File,
+    io::{Read, Seek},
     path::{Path, PathBuf},
 };
 use tempfile::NamedTempFile;
@@ -101,10 +102,8 @@ impl Address {
     ) -> Result<Download> {
         let folder = folder(state_dir);
         disk::private_folder(&folder)?;
-        let mut file = tempfile::Builder::new()
-            .prefix(&format!("{}-", self.name()))
-            .suffix(".wasm")
-            .tempfile_in(folder)?;
+        // It has no name until it is whole and checked, so a kill leaves nothing.
+        let mut draft = tempfile::tempfile_in(&folder)?;
         let (sha256, digest) = match self {
             Self::Registry(reference) => {
                 let repository = Repository::open(reference).await?;
@@ -113,28 +112,34 @@ impl Address {
                     key.check(&manifest.0, &repository.signatures(&manifest).await?)?;
                 }
                 (
-                    repository.component(&manifest, &mut file, bar).await?,
+                    repository.component(&manifest, &mut draft, bar).await?,
                     Some(manifest.digest()),
                 )
             }
             Self::Web(url) => {
-                let client = net::client()?;
+                let client = net::client(url)?;
                 let response = client.get(url.clone()).send().await?.error_for_status()?;
                 if let Some(length) = response.content_length() {
                     net::fits(length, MAX_FILE)?;
                     bar.set_length(length);
                 }
                 let (_, sha256) =
-                    net::save(response.bytes_stream(), MAX_FILE, &mut file, bar).await?;
+                    net::save(response.bytes_stream(), MAX_FILE, &mut draft, bar).await?;
                 if let Some(key) = key {
-                    key.check(
-                        &disk::read(file.path(), MAX_FILE)?,
-                        &signatures_beside(&client, url).await?,
-                    )?;
+                    let mut wasm = vec![];
+                    draft.rewind().and_then(|()| draft.read_to_end(&mut wasm))?;
+                    key.check(&wasm, &signatures_beside(&client, url).await?)?;
                 }
                 (sha256, None)
             }
         };
+        let mut file = tempfile::Builder::new()
+            .prefix(&format!("{}-", self.name()))
+            .suffix(".wasm")
+            .tempfile_in(folder)?;
+        draft
+            .rewind()
+            .and_then(|()| std::io::copy(&mut draft, &mut file))?;
         file.as_file().sync_all()?;
         Ok(Download {
             file,

@@ -120,11 +120,14 @@ pub async fn install(model: &Known, models: &Path, bar: &ProgressBar) -> Result<
         return Ok(folder);
     }
     // The files have no names until they are all there, so even a kill leaves none behind.
-    let (client, mut files) = (net::client()?, vec![]);
     let hub = std::env::var("HF_ENDPOINT")
         .ok()
         .filter(|hub| !hub.is_empty());
     let hub = hub.as_deref().unwrap_or(HUB).trim_end_matches('/');
+    let (client, mut files) = (
+        net::client(&hub.parse().context("HF_ENDPOINT is not a URL")?)?,
+        vec![],
+    );
     for (name, size, sha256) in model.files {
         let mut file = tempfile::tempfile_in(models).with_context(cannot)?;
         let download = async {

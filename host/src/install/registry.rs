@@ -64,24 +64,62 @@ fn credentials(registry: &str) -> Result<RegistryAuth> {
         Err(CredentialRetrievalError::CredentialDecodingError) => {
             bail!("Docker's config has a damaged login for {registry}")
         }
+        Err(
+            error @ (CredentialRetrievalError::HelperCommunicationError
+            | CredentialRetrievalError::ConfigReadError),
+        ) => {
+            tracing::warn!(
+                "no login is used, as Docker's config or credential helper failed: {error}"
+            );
+            RegistryAuth::Anonymous
+        }
         Err(_) => RegistryAuth::Anonymous,
     })
 }
 
-/// Only one on loopback is asked whether it speaks plain HTTP.
-async fn protocol(registry: &str) -> Result<ClientProtocol> {
-    let url = Url::parse(&format!("http://{registry}/v2/"))?;
-    let is_plain = net::is_loopback(&url)
-        && net::client()?
-            .get(url)
+/// Only a registry on loopback is asked whether it speaks plain HTTP.
+async fn client_config(registry: &str) -> Result<ClientConfig> {
+    let mut config = ClientConfig {
+        read_timeout: Some(net::TIME_TO_ANSWER),
+        user_agent: net::USER_AGENT,
+        ..ClientConfig::default()
+    };
+    let [plain, secure] =
+        ["http", "https"].map(|scheme| Url::parse(&format!("{scheme}://{registry}/v2/")));
+    let (plain, mut answer) = (plain?, None);
+    let client = net::client(&plain)?;
+    if net::is_loopback(&plain) {
+        // Naming a proxy that is never used is the one way to keep oci-client from the environment's.
+        (config.http_proxy, config.no_proxy) = (
+            Some(plain.to_string()),
+            Some("localhost,127.0.0.0/8,::1".into()),
+        );
+        answer = client
+            .get(plain)
             .send()
             .await
-            .is_ok_and(|answer| answer.status() != 400);
-    Ok(if is_plain {
-        ClientProtocol::Http
-    } else {
-        ClientProtocol::Https
-    })
+            .ok()
+            .filter(|answer| answer.status() != 400);
+    }
+    let answer = match answer {
+        Some(answer) => {
+            config.protocol = ClientProtocol::Http;
+            answer
+        }
+        None => client.get(secure?).send().await?,
+    };
+    // oci-client would send the login there.
+    let challenge = answer
+        .headers()
+        .get(http::header::WWW_AUTHENTICATE)
+        .and_then(|value| value.to_str().ok());
+    let realm = challenge
+        .and_then(|text| Url::parse(text.split_once("realm=\"")?.1.split('"').next()?).ok());
+    ensure!(
+        realm.is_none_or(|realm| realm.scheme() != "http" || net::is_loopback(&realm)),
+        "the registry asks for a login over plain HTTP, which is only for loopback"
+    );
+    Ok(config)
 }
 
 fn is_missing(error: &OciDistributionError) -> bool {
@@ -112,12 +150,7 @@ fn annotation<'a>(layer: &'a OciDescriptor, key: &str) -> Option<&'a String> {
 impl Repository {
     pub async fn open(reference: &Reference) -> Result<Self> {
         net::cryptography().install_default().ok();
-        let client = Client::try_from(ClientConfig {
-            protocol: in_time(protocol(reference.registry())).await??,
-            read_timeout: Some(net::TIME_TO_ANSWER),
-            user_agent: net::USER_AGENT,
-            ..ClientConfig::default()
-        })?;
+        let client = Client::try_from(in_time(client_config(reference.registry())).await??)?;
         Ok(Self {
             client,
             auth: credentials(reference.registry())?,

@@ -5,7 +5,7 @@ use crate::{net, text};
 use anyhow::{Context, Result, anyhow, ensure};
 use jsonwebtoken::{DecodingKey, Header, jwk::Jwk};
 use serde_json::Value;
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 use tokio::time::{Instant, sleep_until, timeout};
 use url::Url;
 
@@ -68,16 +68,26 @@ impl KeyCache {
 
     /// The keys that may have signed a token with this header.
     pub async fn keys_for(
-        &self,
+        self: &Arc<Self>,
         issuer: &str,
         header: &Header,
     ) -> Result<Vec<DecodingKey>, Rejection> {
         let cached = self.ask(issuer, |known| {
-            let is_current =
-                known.attempt.1.elapsed() < if known.has_failed { RETRY } else { LIFETIME };
-            Some(known.matching(header)).filter(|keys| is_current && !keys.is_empty())
+            let is_due = known.attempt.1.elapsed()
+                > if known.has_failed {
+                    RETRY
+                } else {
+                    LIFETIME / 2
+                };
+            let may_serve = known.has_failed || known.fetched.elapsed() < LIFETIME;
+            Some((known.matching(header), is_due)).filter(|(keys, _)| may_serve && !keys.is_empty())
         });
-        if let Some(keys) = cached.flatten() {
+        if let Some((keys, is_due)) = cached.flatten() {
+            // In the background, or an issuer that hangs would hold up good tokens.
+            if is_due && self.fetching.try_lock().is_ok() {
+                let (cache, issuer) = (self.clone(), issuer.to_string());
+                tokio::spawn(async move { cache.fetch(&issuer).await });
+            }
             return Ok(keys);
         }
         self.fetch(issuer).await;
@@ -91,8 +101,10 @@ impl KeyCache {
     async fn fetch(&self, issuer: &str) {
         let arrived = Instant::now();
         let _turn = self.fetching.lock().await;
-        if let Some((began, ended)) = self.ask(issuer, |known| known.attempt) {
-            if began >= arrived {
+        if let Some(((began, ended), has_failed)) =
+            self.ask(issuer, |known| (known.attempt, known.has_failed))
+        {
+            if began >= arrived || has_failed && ended >= arrived {
                 return;
             }
             sleep_until(ended + PAUSE).await;
@@ -129,10 +141,9 @@ impl KeyCache {
 
 pub async fn published_keys(issuer: &str) -> Result<Vec<Key>> {
     let work = async {
-        let client = net::client()?;
         let get = async |url: Url| {
             anyhow::Ok(serde_json::from_slice::<Value>(
-                &net::small_body(client.get(url).send().await?).await?,
+                &net::small_body(net::client(&url)?.get(url).send().await?).await?,
             )?)
         };
         let mut metadata = Err(anyhow!("it has no metadata"));

@@ -11,12 +11,13 @@ pub use keys::published_keys;
 use crate::{config::OAuth, scope::Claims};
 use jsonwebtoken::{AlgorithmFamily, Validation, errors::ErrorKind};
 use serde_json::Value;
+use std::sync::Arc;
 
 /// How many seconds the issuer's clock may differ by.
 pub const LEEWAY: u64 = 5;
 const LONGEST_SUBJECT: usize = 255;
 
-pub struct Verifier(keys::KeyCache);
+pub struct Verifier(Arc<keys::KeyCache>);
 
 pub enum Rejection {
     /// Completes "the access token ...".
@@ -28,7 +29,7 @@ pub enum Rejection {
 impl Verifier {
     pub fn new() -> Self {
         signatures::PROVIDER.install_default().ok();
-        Self(keys::KeyCache::default())
+        Self(Arc::default())
     }
 
     pub async fn verify(&self, oauth: &OAuth, token: &str) -> Result<Claims, Rejection> {

@@ -18,6 +18,11 @@ impl Plugin {
         entry: &Entry,
         running: Option<&Self>,
     ) -> Result<Self> {
+        ensure!(
+            entry.address.is_none() || runtime.is_intact(&entry.origin).await,
+            "its downloaded file is missing or has changed. Run `notedock plugin update {}`",
+            entry.name
+        );
         let code = runtime.load(&entry.origin, &entry.limits).await?;
         let mut plugin = Self::granted(code, config, entry, running)?;
         plugin.check_required()?;

@@ -76,6 +76,14 @@ impl Runtime {
         Ok(code)
     }
 
+    /// Whether the file is there, and is the pinned one.
+    pub async fn is_intact(&self, origin: &Origin) -> bool {
+        let Some((file, pin)) = origin.file().zip(origin.pin()) else {
+            return true;
+        };
+        self.hash(file).await.is_ok_and(|sha256| sha256 == pin)
+    }
+
     /// A stale answer cannot defeat a pin: it names code that is checked against it before compiling.
     async fn hash(&self, file: &Path) -> Result<String> {
         let key = text::key((file, Stamp::of(file)));

@@ -104,6 +104,10 @@ pub fn check_component(wasm: &[u8]) -> Result<()> {
         ours(name)?;
     }
     for name in imports {
+        ensure!(
+            !(name.starts_with("wasi:") && name.contains("@0.3")),
+            "it is built for WASI 0.3, and notedock offers WASI 0.2"
+        );
         let is_offered = name
             .split_once('/')
             .is_some_and(|(package, _)| OFFERED_PACKAGES.contains(&package));

@@ -155,7 +155,7 @@ impl Runtime {
         if cause.contains("fuel allocated for hostcalls") {
             return Error::TooLarge(format!(
                 "the plugin handed over too much at once. A result may be {} (limits.result_size), and a file {} \
-                 (limits.file_size)",
+                 (limits.file_size). Each item of a list may count as 50 bytes",
                 text::size(limits.result_size),
                 text::size(limits.file_size),
             ));

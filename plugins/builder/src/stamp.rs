@@ -19,9 +19,13 @@ pub fn make(
 ) -> Result<String> {
     let mut lines = vec!["# Written by `cargo plugins`.".to_owned()];
     lines.extend(
-        fixed_lines(workspace, plugin)?
-            .into_iter()
-            .map(|(line, _)| line),
+        fixed_lines(
+            workspace,
+            plugin,
+            &Vec::from_iter(crates.iter().map(String::as_str)),
+        )?
+        .into_iter()
+        .map(|(line, _)| line),
     );
     for path in sources.iter().filter(|path| !path.starts_with("wit/")) {
         lines.push(format!("file {} {path}", hash_file(workspace, path)?));
@@ -39,7 +43,11 @@ pub fn check(workspace: &Workspace, plugin: &Plugin) -> Result<Vec<String>> {
         return Ok(vec!["it or its stamp is missing".into()]);
     };
     let mut reasons = Vec::new();
-    for (line, reason) in fixed_lines(workspace, plugin)? {
+    let crates: Vec<_> = stamp
+        .lines()
+        .filter_map(|line| line.strip_prefix("crate "))
+        .collect();
+    for (line, reason) in fixed_lines(workspace, plugin, &crates)? {
         if !stamp.lines().any(|stamped| stamped == line) {
             reasons.push(reason.into());
         }
@@ -63,13 +71,17 @@ pub fn check(workspace: &Workspace, plugin: &Plugin) -> Result<Vec<String>> {
 }
 
 /// The lines that every stamp has, each with what it means if that line differs.
-fn fixed_lines(workspace: &Workspace, plugin: &Plugin) -> Result<[(String, &'static str); 3]> {
+fn fixed_lines(
+    workspace: &Workspace,
+    plugin: &Plugin,
+    crates: &[&str],
+) -> Result<[(String, &'static str); 3]> {
     let mut wit = String::new();
     for path in workspace.files("wit", ".wit")? {
         wit += &workspace.text(&path)?;
     }
     let component = hash(&workspace.bytes(&plugin.wasm())?);
-    let settings = hash(settings(workspace)?.as_bytes());
+    let settings = hash(settings(workspace, crates)?.as_bytes());
     Ok([
         (
             format!("component {component}"),
@@ -80,8 +92,8 @@ fn fixed_lines(workspace: &Workspace, plugin: &Plugin) -> Result<[(String, &'sta
     ])
 }
 
-/// The compiler's flags, and the parts of the top `Cargo.toml` that reach plugins.
-fn settings(workspace: &Workspace) -> Result<String> {
+/// The compiler's flags, and the parts of the top `Cargo.toml` that reach a plugin with these crates.
+fn settings(workspace: &Workspace, crates: &[&str]) -> Result<String> {
     let manifest = workspace.toml("Cargo.toml")?;
     let mut text = FLAGS.join(" ");
     for (table, key) in [
@@ -96,9 +108,17 @@ fn settings(workspace: &Workspace) -> Result<String> {
             let keys: Vec<&str> = keys.iter().map(|key| key.get()).collect();
             text += &format!("\n{}={}", keys.join("."), value.clone().decorated("", ""));
         }
-        let overrides = table.and_then(|table| table.get("package")).cloned();
-        if let Some(Ok(overrides)) = overrides.map(toml_edit::Item::into_value) {
-            text += &overrides.to_string();
+        let overrides = table.and_then(|table| table.get("package")?.as_table_like());
+        for (spec, settings) in overrides.iter().flat_map(|all| all.iter()) {
+            let start = if spec.contains('@') {
+                spec.into()
+            } else {
+                format!("{spec}@")
+            };
+            // The release profile is the host's too.
+            if key == PROFILE || spec == "*" || crates.iter().any(|name| name.starts_with(&start)) {
+                text += &format!("\n{spec}={settings}");
+            }
         }
     }
     Ok(text)

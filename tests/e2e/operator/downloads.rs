@@ -276,7 +276,10 @@ fn an_update_needs_the_remembered_key_and_a_confirmation() {
         .take()
     };
     fs::write(state()["file"].as_str().unwrap(), probe()).unwrap();
-    assert_eq!(state()["state"], "not offered");
+    assert_has(
+        state()["problem"].as_str().unwrap(),
+        "notedock plugin update probe",
+    );
     world.ok(&words("plugin update"));
     assert_eq!(state()["state"], "offered");
     assert_has(state()["signer"].as_str().unwrap(), "sha256:");
@@ -340,4 +343,28 @@ fn an_address_that_is_not_safe_or_too_large_is_refused() {
     ] {
         assert_installs_nothing(&world, &format!("plugin add {address}"), why);
     }
+}
+
+#[test]
+fn an_entry_that_is_added_again_by_its_name_keeps_its_origin_and_key() {
+    let (world, registry) = (world(), Registry::start());
+    let (signer, pushed) = (Signer::new(&world, "own.pub"), registry.push(&probe()));
+    registry.put_claim(&signer, &pushed, &pushed);
+    let proxy = FilesSite::start();
+    let added = world
+        .command(&words(&registry.add(":1", "")))
+        .env("http_proxy", proxy.url(""))
+        .output();
+    assert!(added.unwrap().status.success() && proxy.requests().is_empty());
+    world.ok(&words("plugin add probe --key own.pub"));
+    world.ok(&words(
+        "plugin add probe --name second --prefix second_ --scheme second",
+    ));
+    for line in ["\norigin = ", "\nkey = "] {
+        assert_eq!(world.read("config.toml").matches(line).count(), 2);
+    }
+
+    let realm = registry.0.url("/token").replace("127.0.0.1", "0.0.0.0");
+    registry.0.put_raw("/v2/", format!("HTTP/1.1 401 No\r\nwww-authenticate: Bearer realm=\"{realm}\"\r\ncontent-length: 0\r\n\r\n"));
+    assert_installs_nothing(&world, "plugin update probe", "login over plain HTTP");
 }

@@ -129,6 +129,10 @@ fn it_has_only_the_variables_that_the_operator_names() {
         "--grant",
         "API_KEY=file:key.txt",
     ];
+    assert_has(
+        &world.fails(&["plugin", "add", &fixture("plain"), "--grant", "file=."]),
+        "Did you mean `files`?",
+    );
     let added = world.run(&add);
     assert!(
         added.ok && !added.stderr.contains("unused"),

@@ -106,7 +106,7 @@ async fn connect(call: &Call, url: &Url, name: &str) -> Result<Box<dyn Connectio
     let refused = |error: io::Error| match error.get_ref().and_then(|cause| cause.downcast_ref()) {
         Some(rustls::Error::InvalidCertificate(why)) => {
             call.note_error(&Error::Denied(format!(
-                "the certificate of {name} is not accepted: {why}. notedock trusts the system's certificates, or those in SSL_CERT_FILE"
+                "the certificate of {name} is not accepted: {why}. Add its CA to the system's certificates, or name it in SSL_CERT_FILE"
             )));
             HttpError::TlsCertificateError
         }

@@ -10,7 +10,7 @@ use tokio::{
 
 const PATIENCE: Duration = Duration::from_secs(120);
 /// The first that is offered is called. Each only reads, and needs no argument.
-const TOOLS: [&str; 3] = ["search", "search_notes", "get_sales_summary"];
+const TOOLS: [&str; 3] = ["search", "list_notes", "get_sales_summary"];
 
 /// Says what came of it.
 pub async fn run(program: &str, args: &[&str]) -> Result<String> {
@@ -51,8 +51,9 @@ pub async fn run(program: &str, args: &[&str]) -> Result<String> {
         "{name}: {}",
         result["content"][0]["text"]
     );
+    let reply = &result["structuredContent"];
     Ok(
-        match result["structuredContent"]["hits"][0]["title"].as_str() {
+        match reply.get("hits").unwrap_or(&reply["notes"])[0]["title"].as_str() {
             Some(title) => format!("It works: `{name}` gives \"{title}\" as the newest."),
             None => format!("It works: `{name}` answers."),
         },

@@ -85,6 +85,7 @@ fn problem(
                 shell_path(file)
             ),
         ),
+        _ if entry.address.is_some() && entry.faults.is_empty() => findings.fault(&what, &format!("Run `notedock plugin update {0}`, or `notedock plugin remove {0}`.", entry.name)),
         (Origin::Configured { file, .. }, _) if entry.faults.is_empty() => findings.fault(
             &what,
             &format!(

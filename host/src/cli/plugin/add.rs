@@ -81,21 +81,35 @@ impl Add {
             "--write is for the bundled notes. Use --grant-write NEED"
         );
         let entry = obtain::entry_named(&self.plugin, &options.read_config()?);
+        let mut key = self.key.as_deref().map(Key::read).transpose()?;
         let (location, name) = match entry
             .as_ref()
-            .and_then(|entry| Some((entry.origin.file()?, &entry.name)))
+            .and_then(|entry| Some((entry, entry.origin.file()?)))
         {
-            Some((file, name)) => (
-                Location::File(file.into()),
-                Some(self.name.unwrap_or(name.clone())),
-            ),
+            Some((entry, file)) => {
+                let name = self.name.unwrap_or(entry.name.clone());
+                // A second entry, or a new key, needs the signature, which lies where the file came from.
+                let address = entry
+                    .address
+                    .as_ref()
+                    .filter(|_| name != entry.name || key.is_some());
+                if name != entry.name && key.is_none() {
+                    key = entry.key.as_deref().map(Key::parse).transpose()?;
+                }
+                (
+                    address.map_or(Ok(Location::File(file.into())), |address| {
+                        Location::parse(address)
+                    })?,
+                    Some(name),
+                )
+            }
             None => (Location::parse(&self.plugin)?, self.name),
         };
         let keys = [("prefix", self.prefix), ("scheme", self.scheme)].into_iter();
         let install = Install {
             name: entry_name(&location, name, &options.config_file()?)?,
             location,
-            key: self.key.as_deref().map(Key::read).transpose()?,
+            key,
             grants: self.grants,
             keys: keys
                 .filter_map(|(key, value)| Some((key, value?)))
@@ -191,7 +205,7 @@ impl Install {
             false => inspect::show(&plugin, &shown, key.as_ref()),
         }
 
-        let needs = self.grants.needs(&plugin.code.manifest);
+        let needs = self.grants.needs(&plugin.code.manifest)?;
         let mut grants = self.grants.parse(&needs, &before.protected)?;
         if let Some(old) = old.filter(|_| !is_same_code) {
             output::say(&format!(
@@ -265,9 +279,18 @@ impl Install {
         let (given, pin) = (self.key.take(), text_in(old, "sha256"));
         // The pinned file was checked when it was added, and its signature need not be at hand.
         let pinned = match &self.location {
-            Location::File(file) if given.is_none() && has_sha256(file, pin) => Some(file.clone()),
+            Location::File(file) if given.is_none() && !self.is_update && has_sha256(file, pin) => {
+                Some(file.clone())
+            }
             _ => None,
         };
+        if given
+            .as_ref()
+            .zip(text_in(old, "key"))
+            .is_some_and(|(new, old)| new.to_base64() != old)
+        {
+            output::note("This key takes the place of another that the entry has.");
+        }
         let key = given
             .map(Ok)
             .or(text_in(old, "key").map(Key::parse))

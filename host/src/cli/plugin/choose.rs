@@ -30,13 +30,22 @@ impl GrantFlags {
     }
 
     /// The plugin's needs, and one for each other name that is granted, if it takes variables.
-    pub fn needs(&self, manifest: &Manifest) -> Vec<Need> {
+    pub fn needs(&self, manifest: &Manifest) -> Result<Vec<Need>> {
         let mut needs = manifest.needs.clone();
         for (name, value) in self.grant.iter().filter_map(|flag| flag.split_once('=')) {
+            // One of these, or a slip of one, was meant as a grant.
+            let is_a_need = ["files", "http"]
+                .iter()
+                .any(|need| strsim::osa_distance(need, name) <= 1);
             if manifest.through_wasi.variables
-                && text::is_name(name)
+                && !is_a_need
                 && needs.iter().all(|need| need.name != name)
             {
+                ensure!(
+                    text::is_name(name),
+                    "a variable's name is {}",
+                    text::NAME_RULE
+                );
                 let is_secret = value.starts_with("env:") || value.starts_with("file:");
                 let kind = if is_secret { "secret" } else { "setting" };
                 output::say(&format!(
@@ -52,7 +61,7 @@ impl GrantFlags {
                 });
             }
         }
-        needs
+        Ok(needs)
     }
 
     pub fn parse<'a>(&self, needs: &'a [Need], protected: &[PathBuf]) -> Result<Grants<'a>> {

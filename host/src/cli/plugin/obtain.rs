@@ -10,7 +10,7 @@ use crate::{
     },
     text,
 };
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use std::path::PathBuf;
 
 #[derive(Clone)]
@@ -38,6 +38,13 @@ impl Location {
             return Ok(Self::Remote(address));
         }
         let file = options::path(given)?;
+        let is_like_a_reference = given
+            .split_once('/')
+            .is_some_and(|(host, name)| host.contains(['.', ':']) && name.contains([':', '@']));
+        ensure!(
+            file.exists() || !is_like_a_reference,
+            "there is no such file. For a registry, write oci://{given}"
+        );
         // The file's own name stays, as it may be a link that is pointed at each new version.
         Ok(Self::File(match (file.parent(), file.file_name()) {
             (Some(folder), Some(name)) => disk::resolve(folder).join(name),
@@ -69,7 +76,7 @@ impl Location {
                 // A server's own words are in it.
                 let download = download.map_err(|error| {
                     anyhow!(
-                        "{self} is not installed: {}",
+                        "cannot get {self}: {}",
                         text::one_line(&text::clip(&format!("{error:#}"), 1000))
                     )
                 })?;

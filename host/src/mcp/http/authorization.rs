@@ -98,7 +98,7 @@ impl Server {
         if let Some(bearer) = Bearer::of_token(config, token) {
             return Ok(Some(bearer.into()));
         }
-        let Some(oauth) = config.oauth.as_ref().filter(|_| token.contains('.')) else {
+        let Some(oauth) = config.oauth.as_ref().filter(|_| !token.starts_with("nd_")) else {
             return Err(refuse(
                 invalid,
                 "the bearer token is not known. Ask the operator for a new one.",
