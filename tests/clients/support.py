@@ -76,7 +76,9 @@ class Scratch(unittest.IsolatedAsyncioTestCase):
     def start(self, command: list[str], log: Path) -> subprocess.Popen[bytes]:
         """Starts a process that ends with the test."""
         with log.open("wb") as output:
-            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+            process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+            )
         self.addCleanup(process.wait)
         self.addCleanup(process.terminate)
         return process

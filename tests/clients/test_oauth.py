@@ -63,10 +63,14 @@ class OAuth(Scratch):
     def setUp(self) -> None:
         super().setUp()
         issuer, port, log = free_port(), free_port(), self.folder / "issuer.log"
-        self.issuer = self.start(["node", str(PROJECT / "tests/clients/issuer.cjs"), str(issuer)], log)
+        self.issuer = self.start(
+            ["node", str(PROJECT / "tests/clients/issuer.cjs"), str(issuer)], log
+        )
         until(lambda: "listening" in log.read_text() or None, self.issuer, log)
         self.url = f"http://127.0.0.1:{port}/mcp"
-        (config,) = re.findall(r"```toml\n(\[oauth].*?)```", (PROJECT / "docs/http.md").read_text(), re.S)
+        (config,) = re.findall(
+            r"```toml\n(\[oauth].*?)```", (PROJECT / "docs/http.md").read_text(), re.S
+        )
         config = config.replace("https://login.example.com", f"http://127.0.0.1:{issuer}")
         config = config.replace("https://notes.example.com/mcp", self.url)
         (self.folder / "config.toml").write_text(f'audit_log = "audit.jsonl"\n{config}')
@@ -74,12 +78,18 @@ class OAuth(Scratch):
 
     @asynccontextmanager
     async def connect(self, mode: str, browser: Browser) -> AsyncIterator[Client]:
-        metadata = OAuthClientMetadata.model_validate({"redirect_uris": [CALLBACK], "token_endpoint_auth_method": "none"})
-        self.auth = OAuthClientProvider(self.url, metadata, browser, browser.visit, browser.come_back)
+        metadata = OAuthClientMetadata.model_validate(
+            {"redirect_uris": [CALLBACK], "token_endpoint_auth_method": "none"}
+        )
+        self.auth = OAuthClientProvider(
+            self.url, metadata, browser, browser.visit, browser.come_back
+        )
         async with (
             asyncio.timeout(PATIENCE),
             httpx2.AsyncClient(auth=self.auth, timeout=PATIENCE, trust_env=False) as http,
-            Client(streamable_http_client(self.url, http_client=http), mode=mode, cache=None) as client,
+            Client(
+                streamable_http_client(self.url, http_client=http), mode=mode, cache=None
+            ) as client,
         ):
             self.assertEqual(client.protocol_version, ERAS[mode])
             yield client
@@ -96,7 +106,9 @@ class OAuth(Scratch):
             self.assertEqual((ana.logins, len({one.access_token for one in ana.tokens})), (1, 2))
         audit = (self.folder / "audit.jsonl").read_text()
         lines = map(json.loads, audit.splitlines())
-        self.assertEqual({line["who"] for line in lines if line.get("call") == "tools/call"}, {"oauth:ana"})
+        self.assertEqual(
+            {line["who"] for line in lines if line.get("call") == "tools/call"}, {"oauth:ana"}
+        )
         self.assertNotIn("eyJ", audit + (self.folder / "config.toml.log").read_text())
 
     async def test_anyone_else_only_reads_and_goes_on_while_the_issuer_is_down(self) -> None:

@@ -102,7 +102,7 @@ class StdioWithSessions(Scratch):
             await client.call_tool("move_note", move, progress_callback=progress)
             (first, total), (second, _) = await steps.get(), await steps.get()
         self.assertLess(first, second)
-        self.assertEqual(total, 120)
+        self.assertIn(total, range(240, 250))  # Each note is read, and then written.
         self.assertEqual((self.vault / "spoke-0.md").read_text(), "[[centre]]")
 
     async def test_a_subscriber_hears_of_an_edit(self) -> None:

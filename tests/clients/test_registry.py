@@ -30,7 +30,9 @@ class Registry(Scratch):
         }
         (self.folder / "registry.yml").write_text(json.dumps(config))
         log = self.folder / "registry.log"
-        self.server = self.start(["docker-registry", "serve", str(self.folder / "registry.yml")], log)
+        self.server = self.start(
+            ["docker-registry", "serve", str(self.folder / "registry.yml")], log
+        )
         until(lambda: "listening on" in log.read_text() or None, self.server, log)
         self.environment = {
             "PATH": os.environ["PATH"],
@@ -102,7 +104,9 @@ class Signatures(Registry):
         self.assertIn("3.5", self.shell("notedock call divide dividend=7"))
 
     def test_a_file_that_is_signed_where_it_lies(self) -> None:
-        self.shell(self.documented("cosign generate-key-pair") + self.documented("cosign sign-blob"))
+        self.shell(
+            self.documented("cosign generate-key-pair") + self.documented("cosign sign-blob")
+        )
         self.shell("notedock plugin add todo.wasm --key cosign.pub")
         shutil.copy(FIXTURES / "plain.wasm", self.folder / "todo.wasm")
         self.refused("notedock plugin update --yes", "no valid signature")

@@ -4,7 +4,7 @@
 //! paragraph's own text, not on how much came before it, so an edit leaves the other passages as
 //! they were.
 
-use crate::search::{Document, TitleKind, digest};
+use crate::search::{Document, digest};
 use regex::Regex;
 use std::{ops::Range, sync::LazyLock};
 use text_splitter::{ChunkConfig, ChunkSizer, TextSplitter};
@@ -31,9 +31,10 @@ impl ChunkSizer for Bytes {
 }
 
 /// `longest` is in bytes. Only the first has the title, so that a new name costs one passage.
-pub fn passages(Document { body, details, .. }: &Document, longest: usize) -> Vec<Passage> {
+pub fn passages(document: &Document, longest: usize) -> Vec<Passage> {
     let splitter = TextSplitter::new(ChunkConfig::new(longest).with_sizer(Bytes));
-    let mut title = Some(body.title.as_str()).filter(|_| details.title_kind != TitleKind::Excerpt);
+    let (body, label) = (&document.body, document.label());
+    let mut title = label.as_deref();
     let (start, mut all) = (body.front_matter_end(), vec![]);
     for (section, range) in body.section_ranges() {
         let range = range.start.max(start)..range.end.max(start);
@@ -73,11 +74,15 @@ fn passage(range: Range<usize>, labels: [Option<&str>; 2], mut text: String) -> 
     }
 }
 
-/// The runs of paragraphs that belong together. In a list or a long table, each line is a paragraph.
+/// The runs of paragraphs that belong together. In a list, a log or a long table, each line is a paragraph.
 fn groups(text: &str, within: Range<usize>, longest: usize) -> Vec<Range<usize>> {
     let (mut groups, mut start, mut end) = (Vec::<Range<usize>>::new(), within.start, within.start);
     for paragraph in text[within.clone()].split_inclusive("\n\n") {
-        let is_list = paragraph.contains("\n- ") || paragraph.contains("\n* ");
+        let is_item = |line: &str| {
+            line.starts_with(char::is_numeric)
+                || ["- ", "* ", "+ "].iter().any(|mark| line.starts_with(mark))
+        };
+        let is_list = paragraph.lines().skip(1).any(is_item);
         let separator = if is_list || paragraph.len() > 2 * longest {
             "\n"
         } else {

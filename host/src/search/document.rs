@@ -1,6 +1,10 @@
 //! What a source gives, and the index keeps.
 
-use super::text::{composed, line_offset};
+use super::{
+    analysis::squeezed,
+    text::{composed, line_offset},
+};
+use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Deserializer, Serialize};
 use std::ops::Range;
 
@@ -70,6 +74,33 @@ pub enum TitleKind {
 fn long_text<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
     let text = simdutf8::basic::from_utf8(Deserialize::deserialize(from)?);
     text.map(String::from).map_err(serde::de::Error::custom)
+}
+
+impl Document {
+    /// What it is called, for a model: the words of its file's name, its title and its aliases.
+    pub fn label(&self) -> Option<String> {
+        let title = Some(self.body.title.as_str())
+            .filter(|_| self.details.title_kind != TitleKind::Excerpt);
+        let name = percent_decode_str(self.body.uri.rsplit('/').next().unwrap_or_default())
+            .decode_utf8_lossy();
+        let name = name.rsplit_once('.').map_or(&*name, |(stem, _)| stem);
+        let words: Vec<_> = name
+            .split([' ', '-', '_'])
+            .filter(|word| !word.is_empty() && !word.contains(char::is_numeric))
+            .collect();
+        // Names such as `note-0012` say nothing.
+        let is_telling = words.len() > 1
+            || words.concat().len() > 3 && (name.contains(' ') || !name.contains(char::is_numeric));
+        let is_new = !squeezed(title.unwrap_or_default()).contains(&squeezed(&words.concat()));
+        let name = (is_telling && is_new).then(|| words.join(" "));
+        let names: Vec<_> = name
+            .iter()
+            .map(String::as_str)
+            .chain(title)
+            .chain(self.details.aliases.iter().take(3).map(String::as_str))
+            .collect();
+        (!names.is_empty()).then(|| names.join(". "))
+    }
 }
 
 impl Body {

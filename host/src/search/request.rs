@@ -2,7 +2,9 @@
 
 use super::{
     Corpus, Error, Filter, Hit, Meaning, Result, Vector,
+    analysis::squeezed,
     doc_set::DocSet,
+    index::schema::Fact,
     matching::{
         Matcher,
         fallback::{self, Rereader},
@@ -11,7 +13,10 @@ use super::{
     query::{self, Node, Pattern},
     rank::{self, Found, Fusion},
     text::shortened,
-    weights::fusion::{LEAST_COVERAGE, MOST_WEAK_HITS},
+    weights::{
+        EXACT_PATH,
+        fusion::{LEAST_COVERAGE, MOST_WEAK_HITS},
+    },
 };
 
 const MOST_HITS: usize = 1000;
@@ -60,6 +65,8 @@ struct ByWords<'a> {
     is_partial: bool,
     /// The operators that were searched as words.
     reread: Vec<String>,
+    /// A word was corrected that may be so near the other by chance.
+    is_guess: bool,
 }
 
 impl Corpus<'_> {
@@ -79,20 +86,16 @@ impl Corpus<'_> {
                 Some(like) => self.like(like, &query.node, &among, request)?,
                 None => self.about(query.node, &among, request, &mut results)?,
             };
-            if let Some(fusion) = &mut found.fusion
-                && fusion.is_weak
-            {
-                let scorer = &found.matcher.scorer;
+            if let Some(fusion) = found.fusion.as_mut().filter(|fusion| fusion.is_weak) {
+                let Matcher { scorer, full, .. } = &found.matcher;
                 let least = LEAST_COVERAGE * scorer.typed_weight;
-                let is_answer = |doc| {
-                    found.matcher.full.contains(doc) || scorer.coverage[doc as usize] >= least
-                };
-                results.is_weak = !found.by_words.iter().any(is_answer);
+                let is_answer = |doc| full.contains(doc) || scorer.coverage[doc as usize] >= least;
+                results.is_weak |= !found.by_words.iter().any(is_answer);
                 if results.is_weak {
                     results.notices.push(
                         "Weak match: no note seems to be about this. These are the nearest.".into(),
                     );
-                } else {
+                } else if !results.is_partial {
                     fusion.near.intersect(&found.by_words);
                 }
             }
@@ -123,12 +126,19 @@ impl Corpus<'_> {
         results: &mut Results,
     ) -> Result<Found<'a>> {
         let mut words = self.by_words(query, among)?;
-        // A model makes more of a word that is merely not in the notes than of its correction.
-        let prose = words.query.prose().join(" ");
-        let meaning = request.meaning().filter(|_| !prose.is_empty());
-        if meaning.is_none() || request.mode != Mode::Meaning {
+        let typed = words.query.prose().join(" ");
+        if !self.add_named_files(&mut words, among)? {
             words = self.correct(words, among, request, results)?;
         }
+        // A model makes more of a word that is merely not in the notes than of a guess at it.
+        let prose = if words.is_guess {
+            typed
+        } else {
+            words.query.prose().join(" ")
+        };
+        let meaning = request
+            .meaning()
+            .filter(|_| prose.contains(char::is_alphabetic));
         let mut fusion = None;
         if let Some(meaning) = meaning {
             let mut allowed = Matcher::new(self).run_strictly(&words.query.operators(), among)?;
@@ -141,6 +151,7 @@ impl Corpus<'_> {
             words.docs.intersect(&rank::exact(self, &words.matcher)?);
             words.is_partial = false;
         }
+        results.is_weak = words.is_guess && fusion.as_ref().is_some_and(|fusion| fusion.is_weak);
         if words.docs.is_empty() && fusion.is_none() {
             let culprit = fallback::culprit(self, &words.query, among)?;
             results.notices.extend(culprit.iter().map(left_no_hits));
@@ -153,6 +164,33 @@ impl Corpus<'_> {
             by_words: words.docs,
             fusion,
         })
+    }
+
+    /// For a query that is a file's name with its extension, or its path. False if there is no such file.
+    fn add_named_files(&self, words: &mut ByWords<'_>, among: &DocSet) -> Result<bool> {
+        let name = words.matcher.words.concat();
+        if !name.trim_matches('.').contains(['.', '/']) {
+            return Ok(false);
+        }
+        let mut named = self.docs_with(Fact::FileName, &squeezed(&name))?;
+        named.intersect(among);
+        if !named.is_empty() {
+            named = Matcher::new(self).run_strictly(&words.query.operators(), &named)?;
+        }
+        if named.is_empty() {
+            return Ok(false);
+        }
+        if std::mem::take(&mut words.is_partial) {
+            words.docs = self.no_docs();
+        }
+        words.docs.union(&named);
+        words.matcher.full.union(&named);
+        let scorer = &mut words.matcher.scorer;
+        let bonus = EXACT_PATH * scorer.weight();
+        named
+            .iter()
+            .for_each(|doc| scorer.scores[doc as usize] += bonus);
+        Ok(true)
     }
 
     fn correct<'a>(
@@ -168,6 +206,9 @@ impl Corpus<'_> {
                 .is_some_and(|meaning| meaning.model.knows(word))
         };
         let mut corrections = typos::corrections(self, &typed.matcher, is_word)?;
+        corrections.retain(|one| {
+            one.is_likely || request.meaning().is_none() || request.mode != Mode::Meaning
+        });
         while !corrections.is_empty() {
             let words = self.by_words(typos::corrected(&typed.query, &corrections), among)?;
             // A short word is one slip from many, so it takes a note with all of the words to bear that out.
@@ -186,6 +227,7 @@ impl Corpus<'_> {
                 results.corrected = Some(typos::respelled(request.query, &corrections));
                 return Ok(ByWords {
                     reread: typed.reread,
+                    is_guess: corrections.iter().any(|one| !one.is_likely),
                     ..words
                 });
             }
@@ -203,6 +245,7 @@ impl Corpus<'_> {
                 docs,
                 is_partial,
                 reread,
+                is_guess: false,
             })
         };
         let typed = run(query, vec![])?;

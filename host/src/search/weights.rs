@@ -15,6 +15,8 @@ pub const ACROSS_A_SPACE: f32 = 0.6;
 /// These multiply the weight of the whole query, for a document that it names exactly.
 pub const EXACT_NAME: f32 = 1.0;
 pub const EXACT_FILE_NAME: f32 = 1.0;
+/// With the extension or the folder, whose words the file need not have.
+pub const EXACT_PATH: f32 = 5.0;
 
 /// These multiply the weight of the terms in the best two zones, and in the best sentence.
 pub const IN_ZONES: f32 = 0.5;
@@ -92,7 +94,9 @@ pub mod fusion {
     /// Puts an exact file name or identifier above whatever is only near.
     pub const EXACT: f32 = 100.0;
     /// A passage is more generic than usual from this many standard deviations above the mean.
-    pub const USUAL_GENERIC: f32 = 0.7;
+    pub const USUAL_GENERIC: f32 = 0.1;
+    /// Of many passages one is near by chance, so nearness loses this times the logarithm of their number.
+    pub const PER_PASSAGES: f32 = 0.004;
     /// With none this similar, the hits by meaning are weak.
     pub const LEAST_SIMILARITY: f32 = 0.38;
     /// A hit by words with this share of the query is no weak one.

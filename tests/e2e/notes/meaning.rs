@@ -194,3 +194,49 @@ fn a_server_takes_up_a_model_and_an_edit_as_they_come() {
     assert_eq!(reply["hits"][0]["matched"], "words");
     assert_has(reply["notice"].as_str().unwrap(), "cannot use the model");
 }
+
+#[test]
+fn a_file_name_counts_by_its_meaning_and_comes_first_with_its_extension() {
+    let world = embedded(&[
+        ("home/car insurance.md", "Due in May."),
+        ("Kyoto.md", "By the sea."),
+        ("a.md", "See Kyoto.md, and Kyoto.md again. md"),
+        ("b.md", "the dog barked"),
+    ]);
+    let mut client = world.serve(&WITH_MODEL);
+    assert_eq!(
+        hits(&mut client, json!({"query": "자동차"})),
+        ["home/car insurance meaning"]
+    );
+    for (query, id) in [
+        ("Kyoto.md", "Kyoto"),
+        ("home/car insurance.md", "home/car insurance"),
+    ] {
+        for mode in ["auto", "words", "meaning"] {
+            let reply = client.ok("search_notes", json!({"query": query, "mode": mode}));
+            assert_eq!(
+                (&reply["hits"][0]["id"], reply.get("weak")),
+                (&json!(id), None),
+                "{mode} {reply}"
+            );
+        }
+    }
+}
+
+#[test]
+fn meaning_goes_by_words_under_or_and_by_a_corrected_word() {
+    let world = embedded(&[
+        ("a.md", "my car #x"),
+        ("b.md", "a dog #x"),
+        ("c.md", "an automobile"),
+        ("d.md", "the sea #x"),
+    ]);
+    let mut client = world.serve(&WITH_MODEL);
+    let mut either = hits(&mut client, json!({"query": "(자동차 OR puppy) tag:x"}));
+    either.sort();
+    assert_eq!(either, ["a meaning", "b meaning"]);
+    assert_eq!(
+        hits(&mut client, json!({"query": "automobiel"})),
+        ["c both", "a meaning"]
+    );
+}

@@ -25,6 +25,7 @@ const L: u32 = 8;
 const B: u32 = 17;
 const S: u32 = 19;
 const SS: u32 = 20;
+const H: u32 = 27;
 /// The initial ㄹ.
 const R: u32 = 5;
 
@@ -49,14 +50,24 @@ pub fn stems(word: &str) -> Vec<String> {
             Letters::of(c).filter(|letters| letters.2 == SS && c != '있')?,
         ))
     });
-    match (ending, past) {
+    // 먹어요 and 마셔서 have the vowel that a past has.
+    let polite = word
+        .strip_suffix(['요', '서'])
+        .and_then(|rest| rest.char_indices().next_back())
+        .filter(|(at, _)| *at > 0);
+    let polite = polite.and_then(|(at, c)| Some((at, Letters::of(c)?)));
+    let polite = polite.filter(|(_, Letters(_, vowel, end))| {
+        *end == 0 && [A, AE, EO, YEO, WA, WAE, WO].contains(vowel)
+    });
+    match (ending, past.or(polite)) {
         (Some((at, _)), _) => vec![word[..at].into()],
+        (None, Some((at, _))) if word[at..].starts_with(['어', '아']) => vec![word[..at].into()],
         (None, Some((at, Letters(initial, vowel, _)))) => {
             let before = CONTRACTIONS.iter().filter(|(_, after)| *after == vowel);
             let vowels = before.map(|(before, _)| *before).chain([vowel]);
-            vowels
-                .map(|vowel| format!("{}{}", &word[..at], Letters(initial, vowel, 0).syllable()))
-                .collect()
+            let stems = vowels
+                .map(|vowel| format!("{}{}", &word[..at], Letters(initial, vowel, 0).syllable()));
+            stems.collect()
         }
         (None, None) => word
             .strip_suffix('다')
@@ -107,6 +118,8 @@ pub fn terms(stem: &str) -> Vec<String> {
         D => add(with_end(L), "어었으은"),
         B => add(with_end(0), "워웠운와왔"),
         S => add(with_end(0), "어었아았으"),
+        // 파랗다 becomes 파랬다.
+        H if before.is_some() => add(Letters(initial, AE, SS), ""),
         _ => {}
     }
     if end == 0 {

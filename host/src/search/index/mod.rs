@@ -36,7 +36,7 @@ use tantivy::{
 };
 
 /// Raise this when the same document would be indexed or stored differently.
-pub const FORMAT: u32 = 3;
+pub const FORMAT: u32 = 4;
 
 #[derive(Clone)]
 pub struct Index {

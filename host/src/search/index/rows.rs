@@ -67,16 +67,12 @@ impl Rows {
     pub fn of(item: &Item, documents: Vec<Document>) -> Result<Self> {
         contained(|| {
             let (need, id) = Item::split(&item.key);
-            let name = id
-                .rsplit('/')
-                .next()
-                .filter(|_| need.is_some() && documents.len() == 1);
-            let stem = name.map(|name| name.rsplit_once('.').map_or(name, |(stem, _)| stem));
+            let path = Some(id).filter(|_| need.is_some() && documents.len() == 1);
             let (mut rows, mut problem) = (vec![], None);
             let mut analyser = Analyser::default();
             for document in documents {
                 problem = problem.or_else(|| document.details.warning.clone());
-                rows.push(analyser.row(item, stem, document)?);
+                rows.push(analyser.row(item, path, document)?);
             }
             if analyser.is_cut {
                 problem = Some(
@@ -124,13 +120,9 @@ fn row(item: &Item, kind: RowKind, title: &str) -> Row {
 }
 
 /// Stands for all that a document's passages are made from.
-fn content_digest(Document { body, details, .. }: &Document) -> u64 {
-    let outline = (
-        &body.title,
-        details.title_kind,
-        &body.sections,
-        body.front_matter_lines,
-    );
+fn content_digest(document: &Document) -> u64 {
+    let body = &document.body;
+    let outline = (document.label(), &body.sections, body.front_matter_lines);
     digest([
         &postcard::to_allocvec(&outline).unwrap_or_default(),
         body.text.as_bytes(),
@@ -150,12 +142,12 @@ struct Analyser {
 }
 
 impl Analyser {
-    fn row(&mut self, item: &Item, stem: Option<&str>, mut document: Document) -> Result<Row> {
+    fn row(&mut self, item: &Item, path: Option<&str>, mut document: Document) -> Result<Row> {
         document.body.title = one_line(first_chars(&document.body.title, LONGEST_VALUE));
         let mut kind = RowKind::Unsearchable;
         if !document.details.unsearchable {
             (document.body.zones, kind) = self.add_text(&document.body.text);
-            self.add_names(&document, stem);
+            self.add_names(&document, path);
         }
         self.add_facts(&document)?;
         let mut stored =
@@ -217,7 +209,9 @@ impl Analyser {
         )
     }
 
-    fn add_names(&mut self, document: &Document, stem: Option<&str>) {
+    fn add_names(&mut self, document: &Document, path: Option<&str>) {
+        let name = path.and_then(|path| path.rsplit('/').next());
+        let stem = name.map(|name| name.rsplit_once('.').map_or(name, |(stem, _)| stem));
         let Document {
             body,
             details,
@@ -236,8 +230,8 @@ impl Analyser {
                 self.add_fact(Fact::WholeName.term(&initials));
             }
         }
-        if let Some(stem) = stem {
-            self.add_fact(Fact::FileName.term(&squeezed(stem)));
+        for name in [stem, name, path].into_iter().flatten() {
+            self.add_fact(Fact::FileName.term(&squeezed(name)));
         }
         // A section that goes on over several pages has its heading once.
         let runs = body

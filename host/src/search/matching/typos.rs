@@ -60,13 +60,18 @@ pub fn corrections(
             ..
         } in parts.iter().rev()
         {
-            let is_unknown = !is_word(text) && (parts.len() == 1 || !has(corpus, text)?);
+            // A model knows common misspellings too, such as 컨텐츠.
+            let is_right = is_word(text);
+            let is_unknown =
+                (!is_right || *class == Class::Hangul) && (parts.len() == 1 || !has(corpus, text)?);
             let correction = match class {
                 Class::Letter if is_unknown => in_letters(corpus, text)?,
                 Class::Hangul if is_unknown => in_syllables(corpus, text, matcher.is_question())?,
                 _ => None,
             };
-            if let Some(correction) = correction {
+            if let Some(correction) =
+                correction.filter(|fixed| !is_right || is_likely_slip(text, fixed))
+            {
                 is_likely &= is_likely_slip(text, &correction);
                 fixed.replace_range(*start..*end, &correction);
             }

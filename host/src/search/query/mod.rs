@@ -107,13 +107,18 @@ impl Node {
     /// What every hit must pass, be it found by words or by meaning.
     pub fn operators(&self) -> Self {
         match self {
+            Self::Word(_) => Self::All(vec![]),
             Self::All(nodes) => Self::All(
                 nodes
                     .iter()
-                    .filter(|node| !matches!(node, Self::Word(_)))
-                    .cloned()
+                    .map(Self::operators)
+                    .filter(|node| !node.is_empty())
                     .collect(),
             ),
+            Self::Any(nodes) => match nodes.iter().map(Self::operators).collect::<Vec<_>>() {
+                choices if choices.iter().any(Self::is_empty) => Self::All(vec![]),
+                choices => Self::Any(choices),
+            },
             other => other.clone(),
         }
     }

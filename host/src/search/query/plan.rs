@@ -352,7 +352,9 @@ impl Plan {
             let is_katakana = term.chars().all(|c| is_kana(c) && !is_hiragana(c));
             let (role, weight) = match term.chars().filter(|&c| is_hiragana(c)).count() {
                 _ if is_han(term) => (Role::Core, 1.0),
-                _ if is_katakana || run.chars().all(is_hiragana) => (Role::Core, weight::KANA),
+                _ if is_katakana || run.chars().all(|c| is_hiragana(c) || c == 'ー') => {
+                    (Role::Core, weight::KANA)
+                }
                 2 => (Role::Hint, weight::JAPANESE_ENDING),
                 _ => (Role::Hint, weight::JAPANESE_STEM_END),
             };

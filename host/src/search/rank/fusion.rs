@@ -58,9 +58,10 @@ impl<'a> Fusion<'a> {
         let (mut standings, mut nearest) = (vec![f32::NAN; corpus.documents.capacity()], vec![]);
         each_embedded(corpus, meaning, |doc, embedded| {
             if let Some((nearness, passage)) = embedded.nearest(&query, usual_generic) {
+                let similarity = (nearness - passage.generic.min(usual_generic)) / unit;
+                let nearness = nearness - PER_PASSAGES * (embedded.passages() as f32).ln();
                 all.add(nearness, 1.0);
                 standings[doc as usize] = nearness;
-                let similarity = (nearness - passage.generic.min(usual_generic)) / unit;
                 nearest.extend(among.contains(doc).then_some((nearness, similarity, doc)));
             }
         })?;

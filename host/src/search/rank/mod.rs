@@ -102,7 +102,7 @@ pub fn exact(corpus: &Corpus<'_>, matcher: &Matcher<'_>) -> Result<DocSet> {
     Ok(docs)
 }
 
-/// As in `OPS-42`, `max_size`, `getUser` or `C++`.
+/// As in `OPS-42`, `max_size`, `getUser`, `ENOENT` or `C++`.
 fn is_identifier(word: &str) -> bool {
     let has_hump = word
         .as_bytes()
@@ -112,6 +112,7 @@ fn is_identifier(word: &str) -> bool {
         .trim_start_matches('#')
         .contains(|c: char| c.is_ascii_digit() || "_+#".contains(c));
     has_hump
+        || word.len() >= 5 && word.bytes().all(|byte| byte.is_ascii_uppercase())
         || has_sign
             && (word.len() >= 6 && word.is_ascii()
                 || word.contains(|c: char| c.is_ascii_alphabetic()))

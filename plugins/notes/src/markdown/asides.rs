@@ -14,8 +14,8 @@ pub fn find(text: &str, body: usize, code: &[Range<usize>]) -> Vec<Range<usize>>
         at >= body && next_code.is_none_or(|range| range.start > at) && !text[..at].ends_with('\\')
     };
     let mut marks: Vec<(usize, &str)> = ["$$", "%%"]
-        .iter()
-        .flat_map(|mark| text.match_indices(mark))
+        .into_iter()
+        .flat_map(|mark| memchr::memmem::find_iter(text.as_bytes(), mark).map(move |at| (at, mark)))
         .filter(is_mark)
         .collect();
     marks.sort_unstable();

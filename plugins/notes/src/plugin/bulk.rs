@@ -10,14 +10,21 @@ use crate::vault::Vault;
 const FILES_A_REPORT: u32 = 50;
 
 /// Reports progress, which also keeps a long call within its time limit.
-#[derive(Default)]
-pub struct Progress(u32);
+pub struct Progress {
+    done: u32,
+    total: usize,
+}
 
 impl Progress {
+    /// `total` is the most steps that the call can take.
+    pub fn of(total: usize) -> Self {
+        Self { done: 0, total }
+    }
+
     pub fn step(&mut self, doing: &str) {
-        self.0 += 1;
-        if self.0.is_multiple_of(FILES_A_REPORT) {
-            client::progress(self.0.into(), None, Some(doing));
+        self.done += 1;
+        if self.done.is_multiple_of(FILES_A_REPORT) {
+            client::progress(self.done.into(), Some(self.total as f64), Some(doing));
         }
     }
 }

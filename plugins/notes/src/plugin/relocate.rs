@@ -47,13 +47,14 @@ pub fn move_note(
     }
 
     // Nothing moves unless every link can follow.
-    let (mut planned, mut progress) = (Vec::new(), Progress::default());
+    let sources = sources(&vault, &from, &moved)?;
+    let (mut planned, mut progress) = (Vec::new(), Progress::of(2 * sources.len() + moved.len()));
     let failed = |source: &str, error: Error| {
         error.context(format!(
             "nothing was moved, since a link in {source} cannot follow"
         ))
     };
-    for source in sources(&vault, &from, &moved)? {
+    for source in sources {
         let relinked = vault.folder.read(&source).and_then(|bytes| {
             moving
                 .relink(&source, &bytes)

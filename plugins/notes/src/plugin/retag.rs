@@ -42,7 +42,7 @@ pub fn rename_tag(
     paths.sort_unstable();
 
     // Nothing is written unless every note can follow.
-    let (mut planned, mut progress) = (Vec::new(), Progress::default());
+    let (mut planned, mut progress) = (Vec::new(), Progress::of(2 * paths.len()));
     let failed = |path: &str, error: Error| {
         error.context(format!(
             "nothing was renamed, since {path} cannot be changed"
