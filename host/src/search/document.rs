@@ -88,9 +88,14 @@ impl Document {
             .split([' ', '-', '_'])
             .filter(|word| !word.is_empty() && !word.contains(char::is_numeric))
             .collect();
-        // Names such as `note-0012` say nothing.
-        let is_telling = words.len() > 1
-            || words.concat().len() > 3 && (name.contains(' ') || !name.contains(char::is_numeric));
+        // Names such as `note-0012` and `qzkxwpeb` are made by programs, and say nothing.
+        let is_word = |word: &&str| {
+            !word.is_ascii()
+                || word.len() > 3
+                    && word.starts_with(char::is_uppercase)
+                    && !word[1..].contains(char::is_uppercase)
+        };
+        let is_telling = words.len() > 1 || words.first().is_some_and(is_word);
         let is_new = !squeezed(title.unwrap_or_default()).contains(&squeezed(&words.concat()));
         let name = (is_telling && is_new).then(|| words.join(" "));
         let names: Vec<_> = name
