@@ -94,7 +94,7 @@ pub mod fusion {
     /// Puts an exact file name or identifier above whatever is only near.
     pub const EXACT: f32 = 100.0;
     /// A passage is more generic than usual from this many standard deviations above the mean.
-    pub const USUAL_GENERIC: f32 = 0.1;
+    pub const USUAL_GENERIC: f32 = 0.3;
     /// Of many passages one is near by chance, so nearness loses this times the logarithm of their number.
     pub const PER_PASSAGES: f32 = 0.004;
     /// With none this similar, the hits by meaning are weak.

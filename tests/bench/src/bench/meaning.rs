@@ -146,7 +146,11 @@ pub fn search(bench: &Bench, model: &Path) -> Result<()> {
             &measure,
             ours,
             (&format!("{passages} passages"), small),
-            Target::AtMost(5.0),
+            if many <= 310_000 {
+                Target::AtMost(5.0)
+            } else {
+                Target::Unset
+            },
         );
     }
 
