@@ -29,6 +29,8 @@ const FIRST_COMMIT_TIME: Duration = Duration::from_secs(3);
 const LONGEST_COMMIT_TIME: Duration = Duration::from_secs(30);
 const LOCK_POLL: Duration = Duration::from_millis(5);
 const LOCK_POLLS_A_LOOK: u32 = 20;
+/// A merge of this many documents ends soon, and the next edit could empty one of its segments.
+const SMALL_MERGE: u32 = 128;
 /// What the host keeps in memory grows with this.
 const MOST_DOCUMENTS: usize = 2_000_000;
 
@@ -281,22 +283,29 @@ impl Indexer {
         }
     }
 
-    /// Merges segments for as long as that is due, and answers requests meanwhile.
+    /// Merges segments for as long as that is due. Requests are answered during a large merge.
     async fn merge(&mut self) -> Result<(), Error> {
+        let mut was_spoilt = false;
         while self.writer.is_some() {
-            let Some(merged) = self.write(Writer::merge).await? else {
+            let Some((documents, merged)) = self.write(Writer::merge).await? else {
                 return Ok(());
             };
-            let mut merged = std::pin::pin!(merged);
-            loop {
+            let (mut merged, commit) = (std::pin::pin!(merged), self.snapshot.commit.clone());
+            let gives_way = documents > SMALL_MERGE && !was_spoilt;
+            let outcome = loop {
                 tokio::select! {
-                    outcome = &mut merged => break outcome?,
-                    () = self.requested() => self.answer().await,
+                    outcome = &mut merged => break outcome,
+                    () = self.requested(), if gives_way => self.answer().await,
                 }
                 if self.writer.is_none() {
                     return Ok(());
                 }
+            };
+            was_spoilt = outcome.is_err() && self.snapshot.commit != commit;
+            if was_spoilt {
+                continue;
             }
+            outcome?;
             self.reload().await?;
             self.parser.shared.outcome.send_modify(|outcome| {
                 if let Some(Ok((indexed, _))) = &mut outcome.result {

@@ -131,8 +131,9 @@ impl Writer {
     }
 
     /// Starts to merge segments of like size, if there are enough of them. So an edit costs the same
-    /// in an index of any size. The writer can be used meanwhile.
-    pub fn merge(&mut self) -> Result<Option<impl Future<Output = Result<()>> + use<>>> {
+    /// in an index of any size. Also gives the number of their documents. The writer can be used
+    /// meanwhile, but a commit that leaves one of the segments empty makes the merge fail.
+    pub fn merge(&mut self) -> Result<Option<(u32, impl Future<Output = Result<()>> + use<>)>> {
         let mut policy = LogMergePolicy::default();
         policy.set_min_num_segments(8);
         policy.set_min_layer_size(16);
@@ -144,7 +145,13 @@ impl Writer {
             return Ok(None);
         };
         let merged = self.writer.merge(&chosen.0);
-        Ok(Some(async { Ok(merged.await.map(drop)?) }))
+        let documents = segments
+            .iter()
+            .filter(|one| chosen.0.contains(&one.id()))
+            .map(|one| one.num_docs());
+        Ok(Some((documents.sum(), async {
+            Ok(merged.await.map(drop)?)
+        })))
     }
 
     fn explain(&self, error: tantivy::TantivyError) -> Error {
