@@ -136,7 +136,7 @@ impl Dispatcher {
     }
 
     pub(super) async fn read_document(&self, caller: &Caller, plugin: &Plugin, uri: &str) -> Reply {
-        let body = self.document(caller, plugin, uri).await?;
+        let (_, body) = self.document(caller, plugin, uri).await?;
         let mut reply =
             json!({"contents": [{"uri": uri, "mimeType": MARKDOWN, "text": body.text}]});
         plugin
@@ -145,12 +145,13 @@ impl Dispatcher {
         Ok(reply)
     }
 
+    /// With its title.
     pub(super) async fn document(
         &self,
         caller: &Caller,
         plugin: &Plugin,
         uri: &str,
-    ) -> Result<Body, Failure> {
+    ) -> Result<(String, Body), Failure> {
         let indexed = self
             .index_of(caller, plugin, ("resources/read", uri))
             .await?;
@@ -171,10 +172,10 @@ impl Dispatcher {
             );
             Error::NotFound(why.trim_end().into())
         };
-        let (_, document) = found
+        let (entry, document) = found
             .and_then(|found| found.ok_or_else(missing))
             .map_err(|error| plugin.blame(error))?;
-        Ok(document.body)
+        Ok((entry.title, document.body))
     }
 
     /// The tags that hold `typed`: those that start with it, then the others, the most used first.

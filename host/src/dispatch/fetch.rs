@@ -5,6 +5,7 @@ use crate::{
     capability::index::IndexSource,
     invoke::{Caller, Failure, Reply},
     registry::{Plugin, View},
+    search::Body,
     text,
     wit::Error,
 };
@@ -19,19 +20,26 @@ impl Dispatcher {
         let id = arguments["id"].as_str().unwrap_or_default();
         let page = arguments["page"].as_u64().unwrap_or(1);
         let plugin = self.owner_of(view, caller, id)?;
-        let whole = match arguments["place"]
+        let (title, whole) = match arguments["place"]
             .as_str()
             .filter(|place| !place.trim().is_empty())
         {
-            Some(place) => self.text_from(caller, plugin, id, place.trim()).await?,
+            Some(place) => {
+                let (title, body) = self.document(caller, plugin, id).await?;
+                (Some(title), text_from(body, place.trim())?)
+            }
             // With no copy as a resource, which the limit on a result's size could refuse.
-            None if !plugin.code.exports.resources => self.document(caller, plugin, id).await?.text,
+            None if !plugin.code.exports.resources => {
+                let (title, body) = self.document(caller, plugin, id).await?;
+                (Some(title), body.text)
+            }
             None => {
                 let read = self.read_in(view, caller, id).await?;
                 let contents = read["contents"].as_array().into_iter().flatten();
                 let texts =
                     contents.map(|item| item["text"].as_str().unwrap_or("[binary content]"));
-                texts.collect::<Vec<_>>().join("\n")
+                let text = texts.collect::<Vec<_>>().join("\n");
+                (self.title(caller, plugin, id).await, text)
             }
         };
         let pages = paged(&whole);
@@ -41,10 +49,9 @@ impl Dispatcher {
                 pages.len()
             ))
         })?;
-        let title = self
-            .title(caller, plugin, id)
-            .await
-            .unwrap_or_else(|| id.into());
+        let title = title.map_or(id.into(), |title| {
+            text::clip(&plugin.redacted(title), 200).into_owned()
+        });
         Ok(json!({
             "id": id, "source": plugin.name(), "title": title, "uri": id, "url": id,
             "text": text, "page": page, "pages": pages.len(),
@@ -61,44 +68,37 @@ impl Dispatcher {
         let (entry, _) = ask_engine(vec![indexed], move |corpus| corpus.get(&own))
             .await
             .ok()??;
-        Some(text::clip(&plugin.redacted(entry.title), 200).into())
+        Some(entry.title)
     }
+}
 
-    /// A document's text from the first section that is at `place`.
-    async fn text_from(
-        &self,
-        caller: &Caller,
-        plugin: &Plugin,
-        uri: &str,
-        place: &str,
-    ) -> Result<String, Failure> {
-        let mut body = self.document(caller, plugin, uri).await?;
-        let mut places = body
-            .sections
-            .iter()
-            .filter_map(|one| Some((one.place.as_deref()?, one.start)));
-        let known = match (places.clone().next(), places.clone().next_back()) {
-            (Some((first, _)), Some((last, _))) => format!(
-                "They go from `{}` to `{}`",
-                text::clip(first, 100),
-                text::clip(last, 100)
-            ),
-            _ => "It has none".into(),
-        };
-        // A hit shows only the start of a long name.
-        let is_named = |name: &str| {
-            name.eq_ignore_ascii_case(place)
-                || place
-                    .strip_suffix('…')
-                    .is_some_and(|start| name.starts_with(start))
-        };
-        let (_, start) = places.find(|(name, _)| is_named(name)).ok_or_else(|| {
-            Error::InvalidArgument(format!(
-                "The argument `place` is wrong: the document has no such place. {known}."
-            ))
-        })?;
-        Ok(body.text.split_off(start))
-    }
+/// A document's text from the first section that is at `place`.
+fn text_from(mut body: Body, place: &str) -> Result<String, Failure> {
+    let mut places = body
+        .sections
+        .iter()
+        .filter_map(|one| Some((one.place.as_deref()?, one.start)));
+    let known = match (places.clone().next(), places.clone().next_back()) {
+        (Some((first, _)), Some((last, _))) => format!(
+            "They go from `{}` to `{}`",
+            text::clip(first, 100),
+            text::clip(last, 100)
+        ),
+        _ => "It has none".into(),
+    };
+    // A hit shows only the start of a long name.
+    let is_named = |name: &str| {
+        name.eq_ignore_ascii_case(place)
+            || place
+                .strip_suffix('…')
+                .is_some_and(|start| name.starts_with(start))
+    };
+    let (_, start) = places.find(|(name, _)| is_named(name)).ok_or_else(|| {
+        Error::InvalidArgument(format!(
+            "The argument `place` is wrong: the document has no such place. {known}."
+        ))
+    })?;
+    Ok(body.text.split_off(start))
 }
 
 /// Splits text into pages, after a line where one ends in the page's second half.

@@ -5,6 +5,7 @@ mod ask;
 mod choose;
 mod grant;
 mod inspect;
+mod install;
 mod list;
 mod new;
 mod obtain;

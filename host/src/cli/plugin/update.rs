@@ -1,6 +1,6 @@
 //! `plugin update`: each entry's file again, from where it came.
 
-use super::{add::Install, choose::GrantFlags, obtain::Location};
+use super::{choose::GrantFlags, install::Install, obtain::Location};
 use crate::{
     cli::{Options, output},
     config::Entry,
