@@ -1,14 +1,33 @@
-//! Hashes the bundled plugins at build time, so that no start has to.
+//! Hashes and packs the bundled plugins at build time.
+//!
+//! `NOTEDOCK_COMPILED` may name a folder with their machine code, as `SHA256.cwasm`. `just dist` sets it.
 
+use lz4_flex::compress_prepend_size;
 use sha2::{Digest, Sha256};
+use std::{env, fs, path::PathBuf};
 
 fn main() -> std::io::Result<()> {
     for embedded in ["plugins/dist", "notes", "wit", "host/scaffolds"] {
         println!("cargo::rerun-if-changed={embedded}");
     }
+    println!("cargo::rerun-if-env-changed=NOTEDOCK_COMPILED");
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
     for name in ["notes", "sales", "summaries", "documents"] {
-        let hash = Sha256::digest(std::fs::read(format!("plugins/dist/{name}.wasm"))?);
-        println!("cargo::rustc-env=SHA256_{name}={}", hex::encode(hash));
+        let wasm = fs::read(format!("plugins/dist/{name}.wasm"))?;
+        let hash = hex::encode(Sha256::digest(&wasm));
+        println!("cargo::rustc-env=SHA256_{name}={hash}");
+        fs::write(
+            out.join(format!("{name}.wasm.lz4")),
+            compress_prepend_size(&wasm),
+        )?;
+
+        let mut compiled = vec![];
+        if let Some(folder) = env::var_os("NOTEDOCK_COMPILED") {
+            let file = PathBuf::from(folder).join(format!("{hash}.cwasm"));
+            println!("cargo::rerun-if-changed={}", file.display());
+            compiled = compress_prepend_size(&fs::read(file)?);
+        }
+        fs::write(out.join(format!("{name}.cwasm.lz4")), compiled)?;
     }
     Ok(())
 }

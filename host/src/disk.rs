@@ -1,21 +1,24 @@
 //! The host's own dealings with the disk: its folders, stamps, and waiting for a change.
 
-use anyhow::{Context, Result, bail};
+use crate::platform;
+use anyhow::{Context, Result, ensure};
+use cap_fs_ext::MetadataExt;
+use cap_std::{fs::Dir, time::SystemTime};
 use notify::{EventKind, RecursiveMode, Watcher};
 use std::{
     fs,
     io::{self, Read, Write},
-    os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt},
     path::{Component, Path, PathBuf},
     sync::Arc,
     time::Duration,
 };
+use tempfile::NamedTempFile;
 use tokio::sync::Notify;
 
 /// The absolute path with every link followed, even where its end does not exist yet.
 pub fn resolve(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    if let Ok(real) = path.canonicalize() {
+    if let Ok(real) = platform::real_path(&path) {
         return real;
     }
     let mut real = PathBuf::new();
@@ -24,47 +27,70 @@ pub fn resolve(path: &Path) -> PathBuf {
             Component::ParentDir => drop(real.pop()),
             part => real.push(part),
         }
-        real = real.canonicalize().unwrap_or(real);
+        real = platform::real_path(&real).unwrap_or(real);
     }
     real
 }
 
 /// Makes a folder that only this user can enter, or tightens an existing one.
 pub fn private_folder(path: &Path) -> Result<()> {
-    let made = fs::DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(path);
-    let metadata = made.and_then(|()| fs::metadata(path)).with_context(|| {
-        format!(
-            "cannot make {}. Name another with --state-dir",
-            path.display()
-        )
-    })?;
-    if metadata.uid() != rustix::process::geteuid().as_raw() {
-        bail!(
-            "{} belongs to another user. Name your own with --state-dir",
-            path.display()
-        );
-    }
-    if metadata.mode() & 0o077 != 0 {
-        fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
-    }
+    let shown = path.display();
+    let is_own = platform::make_private_folder(path)
+        .with_context(|| format!("cannot make {shown}. Name another with --state-dir"))?;
+    ensure!(
+        is_own,
+        "{shown} belongs to another user. Name your own with --state-dir"
+    );
     Ok(())
+}
+
+/// Makes a folder if it is missing, and waits until this process has it to itself.
+pub fn lock_folder(path: &Path) -> io::Result<fs::File> {
+    fs::create_dir_all(path)?;
+    let lock = platform::folder_lock(&open_folder(path)?)?;
+    lock.lock().map(|()| lock)
+}
+
+pub fn sync_folder(path: &Path) -> io::Result<()> {
+    platform::sync_folder(&open_folder(path)?)
+}
+
+fn open_folder(path: &Path) -> io::Result<Dir> {
+    Dir::open_ambient_dir(path, cap_std::ambient_authority())
 }
 
 /// Replaces a file so that a reader sees all of the old one or all of the new.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-    file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
+    let mut draft = NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+    draft.write_all(bytes)?;
+    persist(draft, path)
+}
+
+/// Puts a draft in a file's place.
+pub fn persist(draft: NamedTempFile, path: &Path) -> io::Result<()> {
+    let mut draft = Some(draft.into_temp_path());
+    platform::retry_change(|| {
+        let persisted = draft.take().expect("a failure puts it back").persist(path);
+        persisted.map_err(|failure| {
+            draft = Some(failure.path);
+            failure.error
+        })
+    })
+}
+
+/// The device and the inode, which differ once a file or a folder was replaced.
+pub fn identity(path: &Path) -> Option<(u64, u64)> {
+    let metadata = platform::metadata(path).ok()?;
+    Some((metadata.dev(), metadata.ino()))
 }
 
 /// Reads a regular file of at most `limit` bytes.
 pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    if path == Path::new(platform::NULL_FILE) {
+        return Ok(vec![]);
+    }
     let metadata = fs::metadata(path)?;
-    if !metadata.is_file() && path != Path::new("/dev/null") {
+    if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
     if metadata.len() > limit {
@@ -74,7 +100,9 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
         )));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    fs::File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    platform::retry_open(|| fs::File::open(path))?
+        .take(limit)
+        .read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
@@ -89,16 +117,15 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 
 /// Differs once a file was written, replaced, made or removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Stamp(Option<(u64, u64, u64, [i64; 4])>);
+pub struct Stamp(Option<([u64; 3], Option<SystemTime>, platform::Version)>);
 
 impl Stamp {
     pub fn of(path: &Path) -> Self {
-        Self(fs::metadata(path).ok().map(|m| {
+        Self(platform::metadata(path).ok().map(|file| {
             (
-                m.dev(),
-                m.ino(),
-                m.len(),
-                [m.mtime(), m.mtime_nsec(), m.ctime(), m.ctime_nsec()],
+                [file.dev(), file.ino(), file.len()],
+                file.modified().ok(),
+                platform::version(&file),
             )
         }))
     }

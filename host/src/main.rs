@@ -3,9 +3,6 @@
 //! A request goes one way, `mcp → dispatch → invoke → runtime → plugin → capability`, and carries a
 //! `scope`. docs/contributing.md lists the modules in the order in which they may use each other.
 
-#[cfg(not(unix))]
-compile_error!("notedock needs Linux or macOS. On Windows, build and run it in WSL.");
-
 mod capability;
 mod changes;
 mod cli;
@@ -23,6 +20,7 @@ mod meaning;
 mod messages;
 mod net;
 mod oauth;
+mod platform;
 mod registry;
 mod runtime;
 mod scope;
@@ -34,5 +32,5 @@ mod text;
 mod wit;
 
 fn main() -> std::process::ExitCode {
-    cli::main()
+    platform::enter(cli::main)
 }

@@ -3,6 +3,8 @@
 #![no_main]
 #![allow(unused, reason = "the engine is included whole")]
 
+#[path = "../../host/src/platform/open_files.rs"]
+mod platform;
 #[path = "../../host/src/search/mod.rs"]
 mod search;
 

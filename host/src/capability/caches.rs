@@ -60,10 +60,26 @@ impl CacheFolder {
         Ok(lock)
     }
 
-    pub fn clear(&self) {
+    /// Leaves an empty database, or none. False if the old one stays.
+    pub fn clear(&self) -> bool {
         for extension in ["sqlite-wal", "sqlite-shm", "sqlite"] {
             fs::remove_file(self.database().with_extension(extension)).ok();
         }
+        // Windows removes no database that is open.
+        let reset = || {
+            let sqlite = rusqlite::Connection::open(self.database())?;
+            sqlite.busy_timeout(Duration::from_secs(10))?;
+            // Where the schema can be read, this keeps the size of its pages.
+            sqlite
+                .execute_batch("SELECT 1 FROM sqlite_schema WHERE 0")
+                .ok();
+            sqlite.set_db_config(
+                rusqlite::config::DbConfig::SQLITE_DBCONFIG_RESET_DATABASE,
+                true,
+            )?;
+            sqlite.execute_batch("VACUUM")
+        };
+        !self.database().exists() || reset().is_ok()
     }
 }
 
@@ -95,7 +111,10 @@ fn evict(plugin: &Path) {
             && let Ok(in_use) = File::open(cache.join(IN_USE))
             && in_use.try_lock().is_ok()
         {
-            fs::remove_dir_all(cache).ok();
+            fs::remove_dir_all(&cache).ok();
+            // Some file systems keep a file, and so its folder, until it is closed.
+            drop(in_use);
+            fs::remove_dir(cache).ok();
         }
     }
 }
@@ -111,7 +130,9 @@ mod tests {
             |scope: &str| CacheFolder::claim(&data.path().join("notes").join(scope)).unwrap();
         let (held, idle, recent) = (claim("held"), claim("idle").folder, claim("recent").folder);
         for folder in [&held.folder, &idle] {
-            File::open(folder.join(IN_USE))
+            File::options()
+                .write(true)
+                .open(folder.join(IN_USE))
                 .unwrap()
                 .set_modified(SystemTime::now() - KEPT_FOR * 2)
                 .unwrap();

@@ -4,9 +4,9 @@ use super::{Changes, Event, index_diff::IndexDiff};
 use crate::{
     capability::index::IndexSource,
     disk::{DatabaseStamp, PathWatcher},
-    folder::platform::Mounts,
     invoke::{Caller, Invocation},
     messages::List,
+    platform::Mounts,
     registry::{Plugin, View},
     scope::{FolderScope, Rights, Roots},
     sources::{Interest, Source},

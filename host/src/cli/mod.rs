@@ -18,9 +18,7 @@ mod token;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use options::Options;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use std::process::ExitCode;
-use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::{filter::Targets, prelude::*};
 
 const EXAMPLES: &str = "\
@@ -78,6 +76,9 @@ enum Command {
         memory: u64,
         #[arg(long)]
         cramped: bool,
+        /// Compile for any recent processor of this target, as a package does
+        #[arg(long)]
+        target: Option<String>,
     },
 }
 
@@ -88,25 +89,27 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn run(Cli { command, options }: Cli) -> Result<ExitCode> {
-    if let Command::Compile { memory, cramped } = command {
-        let compiled = crate::runtime::compile_child(memory, cramped);
+fn run(
+    Cli {
+        command,
+        mut options,
+    }: Cli,
+) -> Result<ExitCode> {
+    options
+        .documents
+        .take_if(|folder| folder.as_os_str().is_empty());
+    if let Command::Compile {
+        memory,
+        cramped,
+        target,
+    } = command
+    {
+        let compiled = crate::runtime::compile_child(memory, cramped, target.as_deref());
         return Ok(compiled
             .inspect_err(|error| eprintln!("{error:#}"))
             .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS));
     }
     start_logging();
-    return_freed_memory();
-    let files = getrlimit(Resource::Nofile);
-    let wanted = files.maximum.unwrap_or(u64::MAX).min(10_240);
-    setrlimit(
-        Resource::Nofile,
-        Rlimit {
-            current: files.current.map(|now| now.max(wanted)),
-            ..files
-        },
-    )
-    .ok();
     // One client is served fastest by one thread. Guests that take long get threads of their own.
     let mut builder = match &command {
         Command::Serve(serve) if serve.http.is_some() => {
@@ -116,8 +119,7 @@ fn run(Cli { command, options }: Cli) -> Result<ExitCode> {
     };
     let runtime = builder.enable_all().build()?;
     let outcome = runtime.block_on(async {
-        // Past `ulimit -f` a write should fail, as on a full disk, and not end the process.
-        let _ignored = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?;
+        crate::platform::survive_full_files()?;
         match command {
             Command::Serve(serve) => serve.run(options).await,
             Command::List(list) => list.run(options).await,
@@ -138,18 +140,6 @@ fn run(Cli { command, options }: Cli) -> Result<ExitCode> {
     // A guest that is stuck, or a read of a terminal, must not hold up the exit.
     std::mem::forget(runtime);
     outcome
-}
-
-/// glibc otherwise learns to keep ever larger freed blocks, in a heap for each thread.
-fn return_freed_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    #[expect(unsafe_code, reason = "the allocator has no safe interface")]
-    // SAFETY: these only set numbers, and no other thread runs yet.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 << 20);
-        libc::mallopt(libc::M_ARENA_MAX, 4);
-    }
 }
 
 fn start_logging() {

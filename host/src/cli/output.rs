@@ -47,11 +47,6 @@ pub fn json(value: &serde_json::Value) {
     say(&safe);
 }
 
-/// A word as a POSIX shell must be given it.
-pub fn shell_word(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.into(), String::from)
-}
-
 /// A line on standard error, with control codes escaped.
 pub fn note(line: &str) {
     writeln!(stderr(), "{}", text::printable(line)).ok();

@@ -1,6 +1,6 @@
 //! The built-in sample notes and sales, unpacked into the state folder.
 
-use crate::{config::Config, disk, text};
+use crate::{config::Config, disk, platform, text};
 use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
 use std::{
@@ -74,13 +74,10 @@ fn make(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
         fs::create_dir_all(parent)?;
         let draft = tempfile::tempdir_in(parent)?;
         fill(draft.path())?;
-        fs::rename(&draft, folder).or_else(|error| {
-            if folder.exists() {
-                Ok(())
-            } else {
-                Err(error.into())
-            }
-        })
+        let place = || {
+            fs::rename(&draft, folder).or_else(|error| folder.exists().then_some(()).ok_or(error))
+        };
+        Ok(platform::retry_change(place)?)
     };
     let outcome: Result<()> = if folder.exists() { Ok(()) } else { made() };
     outcome.with_context(|| format!("cannot unpack the samples into {}", text::path(parent)))

@@ -4,7 +4,7 @@ use super::{
     Options, list,
     output::{self, Waiting},
 };
-use crate::{dispatch::Dispatcher, mcp, runtime::Purpose, text};
+use crate::{dispatch::Dispatcher, mcp, platform, runtime::Purpose, text};
 use anyhow::Result;
 use clap::Args;
 use std::{
@@ -12,13 +12,12 @@ use std::{
     process::ExitCode,
     sync::Arc,
 };
-use tokio::signal::unix::{SignalKind, signal};
 
 const BY_HAND: &str = "\
 notedock is waiting for an MCP client on standard input. A client starts it by itself;
 this prints the config to give it:
   notedock connect claude-desktop      (or claude-code, vscode, cursor, codex, gemini)
-To try it without a client, press Ctrl-D and run these, with the same flags:
+To try it without a client, press Ctrl-C and run these, with the same flags:
   notedock list
   notedock call search_notes query=MCP";
 
@@ -57,7 +56,7 @@ impl Serve {
                 introduce(&dispatcher).await;
                 output::note(BY_HAND);
             }
-            let mut terminate = signal(SignalKind::terminate())?;
+            let mut terminate = platform::terminations()?;
             tokio::select! {
                 () = mcp::stdio::serve(dispatcher.clone()) => {}
                 _ = terminate.recv() => {}

@@ -51,6 +51,7 @@ impl Excludes {
                 set.add(
                     GlobBuilder::new(&glob)
                         .literal_separator(true)
+                        .backslash_escape(true)
                         .build()
                         .map_err(invalid)?,
                 );

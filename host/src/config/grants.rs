@@ -1,7 +1,7 @@
 //! The grants of one plugin, by the names of its needs.
 
 use super::Excludes;
-use crate::{disk, text};
+use crate::{disk, platform, text};
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
@@ -129,6 +129,9 @@ impl FolderGrant {
     /// A read-only grant of an existing folder.
     pub fn of(path: &Path) -> Result<Self, String> {
         let path = existing(path, "folder", std::fs::Metadata::is_dir)?;
+        if let Some(why) = platform::folder_refusal(&path) {
+            return Err(format!("{} {why}", text::path(&path)));
+        }
         Ok(Self {
             path,
             ..Self::default()

@@ -84,7 +84,10 @@ pub enum Origin {
 pub struct Bundled {
     pub name: &'static str,
     pub sha256: &'static str,
+    /// Packed with LZ4, as is `compiled`.
     pub wasm: &'static [u8],
+    /// The machine code that a packaged binary brings, so that its first start compiles nothing.
+    pub compiled: Option<&'static [u8]>,
 }
 
 /// A bearer token that the operator made.

@@ -17,7 +17,10 @@ use std::{
     fs,
     path::{Path, PathBuf},
     sync::Arc,
+    time::{Duration, Instant},
 };
+
+const CLOSING_TIME: Duration = Duration::from_secs(10);
 
 /// What every host of one run shares.
 pub struct Harness<'a> {
@@ -59,12 +62,28 @@ impl<'a> Harness<'a> {
         })
     }
 
+    fn home(&self) -> PathBuf {
+        disk::resolve(self.folder.path()).join("host")
+    }
+
+    /// Removes the last host's files. Windows waits for its tasks to end and close them.
+    pub async fn clear(&self) -> Result<()> {
+        let (home, start) = (self.home(), Instant::now());
+        loop {
+            match fs::remove_dir_all(&home) {
+                Err(_) if !home.exists() => return Ok(()),
+                Err(_) if start.elapsed() < CLOSING_TIME => {
+                    tokio::time::sleep(Duration::from_millis(10)).await
+                }
+                removed => return removed.context("cannot clear the scratch folder"),
+            }
+        }
+    }
+
     /// Takes the place of the host before it. `adjust` has the last word on the entry.
     pub async fn host(&self, adjust: impl FnOnce(&mut Entry)) -> Result<TestHost> {
-        let home = disk::resolve(self.folder.path()).join("host");
-        if home.exists() {
-            fs::remove_dir_all(&home).context("cannot clear the scratch folder")?;
-        }
+        let home = self.home();
+        self.clear().await?;
         let scratch = home.join("scratch");
         let in_cases = || text::path(&self.cases.file);
         self.fill(&scratch).with_context(in_cases)?;

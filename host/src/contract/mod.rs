@@ -23,5 +23,5 @@ pub async fn run(harness: &Harness<'_>, cases: &Cases, report: &mut Report) -> a
         let host = harness.host(|_| {}).await?;
         report.check(&case.name, run::case(&host, case).await);
     }
-    Ok(())
+    harness.clear().await
 }

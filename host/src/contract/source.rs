@@ -105,7 +105,11 @@ async fn with_damaged_files(
         };
         for extension in extensions.iter().filter(is_plain) {
             for (name, bytes) in DAMAGED {
-                let file = grant.path.join(format!("{name}.{extension}"));
+                let name = format!("{name}.{extension}");
+                if crate::platform::name_refusal(&name).is_some() {
+                    continue;
+                }
+                let file = grant.path.join(name);
                 fs::write(&file, bytes)?;
                 host.dispatcher
                     .registry

@@ -1,20 +1,16 @@
 //! The steps that a change is made of, each safe against a crash.
 
-use super::platform;
-use crate::text;
-use cap_std::fs::{Dir, File, OpenOptions, OpenOptionsExt};
-use rustix::{
-    fs::{RenameFlags, renameat_with},
-    io::Errno,
+use crate::{
+    platform::{self, inherit, retry_change, sync_folder},
+    text,
 };
+use cap_fs_ext::MetadataExt;
+use cap_std::fs::{Dir, File};
 use std::{
-    fs::Permissions,
     io::{self, ErrorKind, Read, Seek, Write},
-    os::unix::fs::{MetadataExt, PermissionsExt, fchown},
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
-use xattr::FileExt;
 
 const WRITER_PATIENCE: Duration = Duration::from_secs(1);
 
@@ -29,9 +25,12 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new(cache: &Path) -> Self {
-        let identity = std::fs::metadata(cache)
-            .ok()
-            .map(|metadata| (metadata.ino(), metadata.created().ok()));
+        let identity = platform::metadata(cache).ok().map(|metadata| {
+            (
+                metadata.ino(),
+                metadata.created().ok().map(|time| time.into_std()),
+            )
+        });
         let name = format!(".notedock-{}.tmp", &text::key((cache, identity))[..12]);
         Self {
             name,
@@ -54,9 +53,7 @@ pub fn create(
     bytes: &[u8],
     mode: Option<u32>,
 ) -> io::Result<Replaced> {
-    let placed = stage(dir, scratch, bytes, mode.unwrap_or(0o666), |file| {
-        mode.inspect(|&mode| drop(file.set_permissions(Permissions::from_mode(mode))));
-    });
+    let placed = stage(dir, scratch, bytes, mode, None);
     match placed.and_then(|()| rename_new(dir, scratch, dir, name)) {
         Ok(()) => Ok(done(dir)),
         Err(error) => {
@@ -78,31 +75,36 @@ pub fn replace(
     dir: &Dir,
     scratch: &str,
     name: &str,
-    (old, old_bytes): (&File, &[u8]),
+    (old, old_bytes): (File, &[u8]),
     new: Option<&[u8]>,
 ) -> io::Result<Replaced> {
-    let old = old.try_clone()?.into_std();
-    let swap = || renameat_with(dir, scratch, dir, name, RenameFlags::EXCHANGE);
-    let displace = || {
+    let mut old = Some(old.into_std());
+    let swap = || platform::swap(dir, scratch, name);
+    let mut displace = || {
         if let Some(new) = new {
-            stage(dir, scratch, new, 0o600, |file| inherit(file, &old))?;
+            stage(dir, scratch, new, Some(0o600), old.as_ref())?;
         }
-        if !is_closed(&old) {
+        if !old.as_ref().is_some_and(is_closed) {
             return Err(io::Error::other(
                 "another program keeps it open for writing",
             ));
         }
-        if !holds(dir, name, old_bytes) {
-            return Ok(None);
-        }
-        match new.map(|_| swap()) {
-            None => dir.rename(name, dir, scratch).map(|()| Some(true)),
-            Some(Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP)) => {
-                dir.rename(scratch, dir, name).map(|()| Some(false))
+        // Whoever makes a try fail may be saving the file, so each starts with a look.
+        retry_change(|| {
+            if !holds(dir, name, old_bytes) {
+                return Ok(None);
             }
-            Some(Err(Errno::NOENT)) => Ok(None),
-            Some(swapped) => swapped.map(|()| Some(true)).map_err(Into::into),
-        }
+            match new.map(|_| swap()) {
+                None => dir.rename(name, dir, scratch).map(|()| Some(true)),
+                Some(Ok(false)) => {
+                    // Some file systems replace no file that is open, even by this process.
+                    let renamed = dir.rename(scratch, dir, name);
+                    renamed.map(|()| Some(false)).inspect_err(|_| old = None)
+                }
+                Some(Err(error)) if error.kind() == ErrorKind::NotFound => Ok(None),
+                Some(swapped) => swapped.map(Some),
+            }
+        })
     };
     let outcome = match displace() {
         // A program that was just opening the old file has got to it by the end of the sync.
@@ -116,7 +118,9 @@ pub fn replace(
         }
         Ok(Some(true)) => {
             let is_back = match new {
-                Some(new) => holds(dir, name, new) && swap().is_ok() && holds(dir, scratch, new),
+                Some(new) => {
+                    holds(dir, name, new) && swap().unwrap_or(false) && holds(dir, scratch, new)
+                }
                 None => rename_new(dir, scratch, dir, name).is_ok(),
             };
             // It saved twice, once on either side of the swap.
@@ -129,8 +133,9 @@ pub fn replace(
         // This file system cannot swap. A save into the old file can still be read from it.
         Ok(Some(false)) => {
             let replaced = done(dir);
-            if let Some(saved) = contents(&old, u64::MAX).filter(|saved| saved != old_bytes) {
-                let kept = stage(dir, scratch, &saved, 0o600, |file| inherit(file, &old))
+            let saved = old.as_ref().and_then(|old| contents(old, u64::MAX));
+            if let Some(saved) = saved.filter(|saved| saved != old_bytes) {
+                let kept = stage(dir, scratch, &saved, Some(0o600), old.as_ref())
                     .and_then(|()| keep_aside(dir, scratch, name));
                 kept.unwrap_or_else(|error| {
                     tracing::error!(
@@ -143,7 +148,8 @@ pub fn replace(
         }
         other => other.map(|_| Replaced::Overtaken),
     };
-    dir.remove_file(scratch).ok();
+    drop(old);
+    retry_change(|| dir.remove_file(scratch)).ok();
     outcome
 }
 
@@ -161,7 +167,7 @@ pub fn keep_aside(dir: &Dir, scratch: &str, name: &str) -> io::Result<()> {
         );
         break;
     }
-    sync(dir)
+    sync_folder(dir)
 }
 
 /// `a.md`, `a 2.md`, `a 3.md` and so on.
@@ -211,60 +217,31 @@ fn is_closed(file: &std::fs::File) -> bool {
 
 /// For a step that has been taken, and so can no longer fail.
 fn done(dir: &Dir) -> Replaced {
-    sync(dir).unwrap_or_else(|error| {
+    sync_folder(dir).unwrap_or_else(|error| {
         tracing::error!("a change may not outlast a power failure: {error}")
     });
     Replaced::Done
 }
 
-/// Writes the new contents under the scratch name.
+/// Writes the new contents under the scratch name, with the owner and rights of an `old` file.
 fn stage(
     dir: &Dir,
     scratch: &str,
     bytes: &[u8],
-    mode: u32,
-    adjust: impl FnOnce(&std::fs::File),
+    mode: Option<u32>,
+    old: Option<&std::fs::File>,
 ) -> io::Result<()> {
-    dir.remove_file(scratch).ok();
-    let mut file = dir
-        .open_with(
-            scratch,
-            OpenOptions::new().write(true).create_new(true).mode(mode),
-        )?
-        .into_std();
+    retry_change(|| dir.remove_file(scratch)).ok();
+    let mut file = platform::create_new(dir, scratch, mode)?;
+    old.inspect(|old| inherit(&file, old));
     file.write_all(bytes)?;
-    adjust(&file);
     file.sync_all()
-}
-
-/// Passes on the owner, mode, attributes and creation time. Not every user or file system may set
-/// these, and the contents matter more.
-fn inherit(file: &std::fs::File, old: &std::fs::File) {
-    let Ok(metadata) = old.metadata() else { return };
-    fchown(file, Some(metadata.uid()), Some(metadata.gid()))
-        .or_else(|_| fchown(file, None, Some(metadata.gid())))
-        .ok();
-    for name in old
-        .list_xattr()
-        .into_iter()
-        .flatten()
-        .filter(|name| name != "security.capability")
-    {
-        if let Ok(Some(value)) = old.get_xattr(&name) {
-            file.set_xattr(&name, &value).ok();
-        }
-    }
-    // Without set-user-id and its kin, which a write clears too.
-    file.set_permissions(Permissions::from_mode(metadata.mode() & 0o777))
-        .ok();
-    platform::keep_creation_time(file, old);
 }
 
 /// Renames, and fails rather than replace.
 pub fn rename_new(from: &Dir, name: &str, to: &Dir, new_name: &str) -> io::Result<()> {
     // On a disk that ignores case, a name that is only spelt anew is taken by the file itself.
     let identity = |dir: &Dir, name| {
-        use cap_std::fs::MetadataExt;
         dir.symlink_metadata(name)
             .ok()
             .filter(|file| file.nlink() == 1)
@@ -273,41 +250,14 @@ pub fn rename_new(from: &Dir, name: &str, to: &Dir, new_name: &str) -> io::Resul
     if name != new_name
         && identity(to, new_name).is_some_and(|file| Some(file) == identity(from, name))
     {
-        return from.rename(name, to, new_name);
+        return retry_change(|| from.rename(name, to, new_name));
     }
-    match renameat_with(from, name, to, new_name, RenameFlags::NOREPLACE) {
-        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {
-            match from.hard_link(name, to, new_name) {
-                Ok(()) => from.remove_file(name),
-                // A file system with neither, such as exFAT through FUSE, leaves only a look first.
-                Err(_) if to.symlink_metadata(new_name).is_ok() => {
-                    Err(ErrorKind::AlreadyExists.into())
-                }
-                Err(_) => from.rename(name, to, new_name),
-            }
-        }
-        renamed => Ok(renamed?),
-    }
+    platform::rename_new(from, name, to, new_name)
 }
 
 pub fn make_folder(dir: &Dir, name: &str) -> io::Result<()> {
     match dir.create_dir(name) {
         Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
-        _ => sync(dir),
-    }
-}
-
-/// A `Dir` cannot be synced as it is, and some file systems cannot sync a folder at all.
-pub fn sync(dir: &Dir) -> io::Result<()> {
-    match dir.open(".")?.sync_all() {
-        Err(error)
-            if matches!(
-                error.kind(),
-                ErrorKind::InvalidInput | ErrorKind::Unsupported
-            ) =>
-        {
-            Ok(())
-        }
-        synced => synced,
+        _ => sync_folder(dir),
     }
 }

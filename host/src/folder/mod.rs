@@ -2,9 +2,8 @@
 //! durable steps that a change is made of. Whether a path may be touched is `scope`'s to decide.
 
 pub mod durable;
-pub mod platform;
 
-use crate::{text, wit::Error};
+use crate::{platform, text, wit::Error};
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, File, Metadata, OpenOptions};
 use std::{
@@ -67,10 +66,16 @@ impl Top {
 /// Opens a regular file, following no link. A FIFO would block for good, so the open does not wait.
 pub fn open_file(dir: &Dir, name: &str) -> io::Result<(File, Metadata)> {
     let mut options = OpenOptions::new();
-    let file = dir.open_with(
-        name,
-        options.read(true).nonblock(true).follow(FollowSymlinks::No),
-    )?;
+    options.read(true).nonblock(true).follow(FollowSymlinks::No);
+    let file = match platform::retry_open(|| dir.open_with(name, &options)) {
+        // Windows says this of a folder too.
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+            dir.symlink_metadata(name)
+                .map_or(Ok(()), |metadata| regular(metadata).map(drop))?;
+            return Err(error);
+        }
+        opened => opened?,
+    };
     let metadata = regular(file.metadata()?)?;
     Ok((file, metadata))
 }
@@ -82,6 +87,19 @@ pub fn regular(metadata: Metadata) -> io::Result<Metadata> {
             ErrorKind::InvalidInput,
             "it is not a regular file",
         )),
+    }
+}
+
+/// Differs once a folder was replaced, or a drive mounted on it, even the same drive again.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Identity((u64, u64), Option<u64>);
+
+impl Identity {
+    pub fn of(folder: &Path) -> Option<Self> {
+        Some(Self(
+            crate::disk::identity(folder)?,
+            platform::mount(folder),
+        ))
     }
 }
 

@@ -7,13 +7,14 @@ use super::{
 use crate::{
     folder::{
         Top,
-        durable::{self, Replaced, make_folder, rename_new, sync},
+        durable::{self, Replaced, make_folder, rename_new},
         failure, fits, open_file, split,
     },
+    platform::{self, sync_folder},
     text,
     wit::Error,
 };
-use cap_std::fs::{Dir, File, Metadata, MetadataExt};
+use cap_std::fs::{Dir, File, Metadata};
 use sha2::{Digest, Sha256};
 use std::io::{self, ErrorKind, Read};
 
@@ -106,7 +107,7 @@ impl<'a> Editor<'a> {
         } else {
             1
         } {
-            let old = self.find(&dir, path, expect)?;
+            let mut old = self.find(&dir, path, expect)?;
             if let Some(Found { metadata, .. }) = &old {
                 fits(path, metadata.len(), self.largest)?;
                 // Renaming over a file needs no right to write it, so that mark is honoured here.
@@ -118,10 +119,10 @@ impl<'a> Editor<'a> {
             } else {
                 refuse_placeholder(&dir, path)?;
             }
-            let old_bytes = old
-                .as_ref()
-                .and_then(|old| old.bytes.as_deref())
-                .unwrap_or_default();
+            let old_bytes = &old
+                .as_mut()
+                .and_then(|old| old.bytes.take())
+                .unwrap_or_default()[..];
             let new = make(old_bytes)?;
             let action = match (&old, &new) {
                 (None, _) => Action::Created,
@@ -139,7 +140,7 @@ impl<'a> Editor<'a> {
                 ))
             })?;
             let scratch = &self.history.scratch.name;
-            let outcome = match (&old, &new) {
+            let outcome = match (old, &new) {
                 (None, new) => durable::create(
                     &dir,
                     scratch,
@@ -148,7 +149,7 @@ impl<'a> Editor<'a> {
                     mode,
                 ),
                 (Some(old), new) => {
-                    durable::replace(&dir, scratch, name, (&old.file, old_bytes), new.as_deref())
+                    durable::replace(&dir, scratch, name, (old.file, old_bytes), new.as_deref())
                 }
             };
             (self.history.on_change)(&self.top.path.join(path));
@@ -232,8 +233,8 @@ impl<'a> Editor<'a> {
         for path in [path, &to] {
             (self.history.on_change)(&self.top.path.join(path));
         }
-        sync(&to_dir)
-            .and_then(|()| sync(&dir))
+        sync_folder(&to_dir)
+            .and_then(|()| sync_folder(&dir))
             .map_err(|error| failure(&to, &error))?;
         Ok(to)
     }
@@ -270,7 +271,7 @@ impl<'a> Editor<'a> {
         let above = self.top.enter(split(path).0).map_err(failed)?;
         Ok(above
             .remove_dir(split(path).1)
-            .and_then(|()| sync(&above))
+            .and_then(|()| sync_folder(&above))
             .is_ok())
     }
 
@@ -368,10 +369,11 @@ impl<'a> Editor<'a> {
         }
     }
 
-    /// Locks the folder itself, which puts nothing in it and holds for every server on this computer.
+    /// It puts nothing in the folder, and holds for servers with other state folders too.
     fn lock(&self, dir: &Dir) -> io::Result<std::fs::File> {
         let take = |file: std::fs::File| Ok((self.wait)(&file)?.then_some(file));
-        let locked: io::Result<_> = take(dir.open(".")?.into_std())
+        let locked: io::Result<_> = platform::folder_lock(dir)
+            .and_then(take)
             .or_else(|_: io::Error| take(std::fs::File::create(&self.history.scratch.lock)?));
         locked?.ok_or_else(|| io::Error::other("another program keeps its folder locked"))
     }
@@ -385,7 +387,7 @@ impl<'a> Editor<'a> {
             to: None,
             before: old.map(|old| old.hash),
             after: None,
-            mode: old.map(|old| old.metadata.mode() & 0o777),
+            mode: old.and_then(|old| platform::mode(&old.metadata)),
             has_splice: false,
         }
     }

@@ -1,18 +1,10 @@
 //! The history on disk: one SQLite database, which every server with this state folder shares.
 
 use super::step::{Action, Splice, Step};
+use crate::{disk, platform};
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior, params};
-use std::{
-    ffi::OsString,
-    fs::File,
-    os::unix::{
-        ffi::{OsStrExt, OsStringExt},
-        fs::{MetadataExt, OpenOptionsExt},
-    },
-    path::Path,
-    time::Duration,
-};
+use std::{fs::File, path::Path, time::Duration};
 
 /// This is users' data. A change to the schema raises this, and comes with a migration.
 const FORMAT: i64 = 1;
@@ -47,7 +39,7 @@ const STEP_BYTES: usize = 300;
 
 pub struct Store {
     sqlite: Connection,
-    inode: u64,
+    identity: Option<(u64, u64)>,
 }
 
 #[derive(Clone, Debug)]
@@ -87,10 +79,9 @@ fn now() -> i64 {
 impl Store {
     pub fn open(file: &Path) -> Result<Self> {
         // Closing any descriptor of a database drops this process's locks on it, so only a new one is opened here.
-        File::options()
+        platform::private_file()
             .write(true)
             .create_new(true)
-            .mode(0o600)
             .open(file)
             .ok();
         let mut sqlite = Connection::open(file)?;
@@ -117,7 +108,7 @@ impl Store {
         }
         let store = Self {
             sqlite,
-            inode: file.metadata()?.ino(),
+            identity: disk::identity(file),
         };
         // On a full disk the history can still be read.
         store.expire().ok();
@@ -125,7 +116,7 @@ impl Store {
     }
 
     pub fn is_at(&self, file: &Path) -> bool {
-        file.metadata().is_ok_and(|file| file.ino() == self.inode)
+        self.identity.is_some() && disk::identity(file) == self.identity
     }
 
     fn expire(&self) -> Result<()> {
@@ -194,7 +185,7 @@ impl Store {
             )?
             .insert(params![
                 id,
-                step.top.as_os_str().as_bytes(),
+                step.top.as_os_str().as_encoded_bytes(),
                 step.path,
                 step.action.name(),
                 step.to,
@@ -318,7 +309,7 @@ impl Store {
             let name: String = row.get(3)?;
             Ok(Step {
                 id: row.get(0)?,
-                top: OsString::from_vec(row.get(1)?).into(),
+                top: platform::path_from_bytes(row.get(1)?),
                 path: row.get(2)?,
                 action: Action::ALL
                     .into_iter()

@@ -7,6 +7,7 @@ use super::{
 };
 use crate::{
     folder::{Top, failure, open_file, split},
+    platform,
     scope::FolderScope,
     text,
     wit::Error,
@@ -207,13 +208,7 @@ impl Change {
                 .flatten()
                 .zip(ends)
             {
-                *path = step
-                    .top
-                    .join(&path)
-                    .strip_prefix(top)
-                    .ok()?
-                    .to_str()?
-                    .into();
+                *path = platform::slashed(step.top.join(&path).strip_prefix(top).ok()?).into();
                 let allowed = if step.action.is_on_file() {
                     scope.file(path)
                 } else {

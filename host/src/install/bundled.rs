@@ -7,7 +7,13 @@ macro_rules! bundled {
         Bundled {
             name: $name,
             sha256: env!(concat!("SHA256_", $name)),
-            wasm: include_bytes!(concat!("../../../plugins/dist/", $name, ".wasm")),
+            wasm: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".wasm.lz4")),
+            compiled: match include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".cwasm.lz4"))
+                .as_slice()
+            {
+                [] => None,
+                compiled => Some(compiled),
+            },
         }
     };
 }

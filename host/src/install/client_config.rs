@@ -107,7 +107,7 @@ impl ClientConfig {
         Ok(root.to_string())
     }
 
-    fn edit_toml(&self, text: &str, entry: Option<&Value>) -> Result<String> {
+    pub fn edit_toml(&self, text: &str, entry: Option<&Value>) -> Result<String> {
         // The parser's whole message quotes the line, which may have another server's secret.
         let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
             anyhow!("it is not TOML: {}", error.message())

@@ -1,14 +1,13 @@
 //! Changes the config file, and leaves the rest of it as its owner wrote it.
 
 use super::bundled;
-use crate::{config, disk, text};
+use crate::{config, disk, platform, text};
 use anyhow::{Context, Result, ensure};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use similar::{ChangeTag, TextDiff};
 use std::{
     fs::{self, File},
     io::{self, Write},
-    os::unix::fs::{MetadataExt, fchown},
     path::{Path, PathBuf},
 };
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
@@ -24,9 +23,7 @@ pub fn change<T>(file: &Path, edit: impl FnOnce(&mut DocumentMut) -> Result<T>) 
     let target = follow(file);
     let folder = target.parent().with_context(cannot)?;
     // The file itself is about to be replaced, so the lock is on its folder.
-    let lock = fs::create_dir_all(folder).and_then(|()| File::open(folder));
-    let lock = lock.with_context(cannot)?;
-    lock.lock().with_context(cannot)?;
+    let _lock = disk::lock_folder(folder).with_context(cannot)?;
 
     let before = contents(file)?;
     let mut document = parse(&before, file)?;
@@ -36,7 +33,7 @@ pub fn change<T>(file: &Path, edit: impl FnOnce(&mut DocumentMut) -> Result<T>) 
         .context("nothing was changed, as the config would not be valid")?;
     if after != before {
         write(&target, folder, &after).with_context(cannot)?;
-        lock.sync_all().ok();
+        disk::sync_folder(folder).ok();
     }
     Ok(outcome)
 }
@@ -171,14 +168,11 @@ pub(super) fn write(target: &Path, folder: &Path, text: &str) -> Result<()> {
             Some(_) => marked.as_bytes().to_vec(),
             None => bytes,
         };
-        // Only root can give a file away, and only root needs to.
-        fchown(&draft, Some(old.uid()), Some(old.gid())).ok();
-        draft.as_file().set_permissions(old.permissions())?;
+        platform::inherit(draft.as_file(), &File::open(target)?);
     }
     draft.write_all(&bytes)?;
     draft.as_file().sync_all()?;
-    draft.persist(target)?;
-    Ok(())
+    Ok(disk::persist(draft, target)?)
 }
 
 #[cfg(test)]

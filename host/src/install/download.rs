@@ -10,7 +10,6 @@ use indicatif::ProgressBar;
 use oci_client::Reference;
 use reqwest::StatusCode;
 use std::{
-    fs::File,
     io::{Read, Seek},
     path::{Path, PathBuf},
 };
@@ -185,7 +184,7 @@ impl Download {
 
     pub fn keep(self) -> Result<()> {
         let (_, path) = self.file.keep()?;
-        Ok(File::open(path.parent().unwrap_or(&path))?.sync_all()?)
+        Ok(disk::sync_folder(path.parent().unwrap_or(&path))?)
     }
 }
 

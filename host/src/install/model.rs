@@ -111,10 +111,7 @@ impl Known {
 /// Gives the model's folder inside `models`. It appears whole, or not at all.
 pub async fn install(model: &Known, models: &Path, bar: &ProgressBar) -> Result<PathBuf> {
     let cannot = || format!("cannot write to {}", text::path(models));
-    let lock = fs::create_dir_all(models)
-        .and_then(|()| File::open(models))
-        .with_context(cannot)?;
-    lock.lock().with_context(cannot)?;
+    let _lock = crate::disk::lock_folder(models).with_context(cannot)?;
     let folder = models.join(model.name.rsplit('/').next().unwrap_or_default());
     if model.is_in(&folder) {
         return Ok(folder);
@@ -169,7 +166,7 @@ pub async fn install(model: &Known, models: &Path, bar: &ProgressBar) -> Result<
             named.sync_all()?;
         }
         fs::remove_dir_all(&folder).ok();
-        fs::rename(draft.path(), &folder)
+        crate::platform::retry_change(|| fs::rename(draft.path(), &folder))
     };
     place().with_context(cannot)?;
     Ok(folder)

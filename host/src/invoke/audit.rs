@@ -12,7 +12,6 @@ use serde_json::{Value, json};
 use std::{
     fs::File,
     io::Write,
-    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
     sync::Arc,
     time::Instant,
@@ -39,10 +38,9 @@ pub struct Record<'a> {
 
 /// Opened for each line, so that the log can be rotated by moving it.
 fn append_to(path: &Path) -> std::io::Result<File> {
-    File::options()
+    crate::platform::private_file()
         .append(true)
         .create(true)
-        .mode(0o600)
         .open(path)
 }
 

@@ -119,7 +119,6 @@ impl Store {
 
     /// Also forgets the indexes whose folders have gone.
     pub fn remove(&self, user: i64, documents: &[u64]) -> Result<()> {
-        use std::os::unix::ffi::OsStringExt;
         let mut connection = self.connection.lock();
         let transaction = connection.transaction_with_behavior(Immediate)?;
         for document in documents {
@@ -131,7 +130,7 @@ impl Store {
             .query_map([], |row| row.get(0))?
             .collect::<Result<_, _>>()?;
         for folder in folders {
-            if !Path::new(&std::ffi::OsString::from_vec(folder.clone())).exists() {
+            if !crate::platform::path_from_bytes(folder.clone()).exists() {
                 transaction.execute("DELETE FROM indexes WHERE folder = ?", [folder])?;
             }
         }

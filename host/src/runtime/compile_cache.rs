@@ -1,6 +1,6 @@
 //! The compile cache: compiled components, and what is known about them, by their SHA-256.
 
-use crate::{disk, text};
+use crate::{disk, platform, text};
 use anyhow::{Context, Result};
 use serde::{Serialize, de::DeserializeOwned};
 use std::{
@@ -77,13 +77,22 @@ impl CompileCache {
             return None;
         }
         if age(&path).is_some_and(|age| age > DAY) {
-            file.set_modified(SystemTime::now()).ok();
+            // Windows wants the right to write for this.
+            let writable = File::options().write(true).open(&path);
+            writable
+                .and_then(|file| file.set_modified(SystemTime::now()))
+                .ok();
         }
         #[expect(unsafe_code, reason = "the one place where compiled code is trusted")]
         // SAFETY: the file must be what wasmtime compiled, and must not change while it is mapped.
         // It lies in a folder that only this user can enter and that no grant reaches, it matches
         // the checksum taken when our compiler wrote it, and it is only ever replaced by a rename.
-        Some(unsafe { Component::deserialize_file(engine, &path) })
+        Some(unsafe {
+            match platform::MAPS_CODE {
+                true => Component::deserialize_file(engine, &path),
+                false => Component::deserialize(engine, fs::read(&path).ok()?),
+            }
+        })
     }
 
     /// Waits until no other process compiles this component.

@@ -1,14 +1,13 @@
 //! Compiles in a child process: a small module can take minutes, and a thread cannot be stopped.
 
 use super::{engine, screen};
-use crate::{config::Limits, text};
+use crate::{config::Limits, platform, text};
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use rustix::process::{Resource, Rlimit, setrlimit};
 use std::{
     io::{Read, Write},
     process::Stdio,
 };
-use tokio::{io::AsyncWriteExt, process::Command};
+use tokio::io::AsyncWriteExt;
 
 const MODULE_HEADER: &[u8] = b"\0asm\x01\0\0\0";
 
@@ -17,13 +16,7 @@ pub(super) async fn compile(wasm: &[u8], cramped: bool, limits: &Limits) -> Resu
         wasm.starts_with(b"\0asm"),
         "it is not a WebAssembly component"
     );
-    // This is the running binary even after an upgrade has replaced its file.
-    let program = if cfg!(target_os = "linux") {
-        "/proc/self/exe".into()
-    } else {
-        std::env::current_exe()?
-    };
-    let mut child = Command::new(program)
+    let mut child = platform::own_command()?
         .args(["compile", &limits.compile_memory.to_string()])
         .args(cramped.then_some("--cramped"))
         .env("RUST_BACKTRACE", "0")
@@ -35,6 +28,8 @@ pub(super) async fn compile(wasm: &[u8], cramped: bool, limits: &Limits) -> Resu
         .kill_on_drop(true)
         .spawn()
         .context("cannot start the compiler")?;
+    let _limits = platform::limit_child(&child, limits.compile_memory)
+        .context("cannot limit the compiler")?;
     let mut input = child.stdin.take().expect("it is piped");
     let work = async {
         // If the compiler has died, its status says why.
@@ -68,18 +63,8 @@ pub(super) async fn compile(wasm: &[u8], cramped: bool, limits: &Limits) -> Resu
 }
 
 /// The child's side: a component on stdin, compiled code on stdout.
-pub fn compile_child(memory: u64, cramped: bool) -> Result<()> {
-    #[cfg(target_os = "linux")]
-    rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
-    // It fails where a lower limit is already set, and that one then holds.
-    setrlimit(
-        Resource::Data,
-        Rlimit {
-            current: Some(memory),
-            maximum: Some(memory),
-        },
-    )
-    .ok();
+pub fn compile_child(memory: u64, cramped: bool, target: Option<&str>) -> Result<()> {
+    platform::limit_self(memory)?;
     let mut wasm = vec![];
     std::io::stdin().read_to_end(&mut wasm)?;
     if wasm.starts_with(MODULE_HEADER) {
@@ -90,9 +75,11 @@ pub fn compile_child(memory: u64, cramped: bool) -> Result<()> {
             .context("it is a WebAssembly module, not a component, and cannot be made into one")?;
     }
     screen::check_component(&wasm)?;
-    let engine = wasmtime::Engine::new(&engine::config(cramped))?;
+    let config = target.map_or(Ok(engine::config(cramped)), engine::portable_config)?;
+    let engine = wasmtime::Engine::new(&config)?;
     let compiled = engine
         .precompile_component(&wasm)
         .map_err(screen::invalid)?;
-    Ok(std::io::stdout().write_all(&compiled)?)
+    let mut output = std::io::stdout();
+    Ok(output.write_all(&compiled).and_then(|()| output.flush())?)
 }

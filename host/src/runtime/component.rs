@@ -14,7 +14,6 @@ use crate::{
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 use std::{
-    borrow::Cow,
     path::Path,
     sync::Arc,
     time::{Duration, Instant, SystemTime},
@@ -200,13 +199,30 @@ impl Runtime {
         let _alone = spawn_blocking(move || compile_cache.lock(&sha256))
             .await?
             .context("cannot lock the compile cache")?;
-        if cached().await?.is_none() {
-            let origin = code.origin.clone();
-            let sha256 = code.sha256.clone();
-            let wasm = spawn_blocking(move || contents(&origin, &sha256)).await??;
-            let compiled = compiler::compile(&wasm, self.engine.cramped, limits).await?;
+        let store = async |compiled: Vec<u8>| {
             let (compile_cache, sha256) = (self.compile_cache.clone(), code.sha256.clone());
-            spawn_blocking(move || compile_cache.put_component(&sha256, &compiled)).await??;
+            spawn_blocking(move || compile_cache.put_component(&sha256, &compiled)).await?
+        };
+        let mut is_missing = cached().await?.is_none();
+        if let Origin::Bundled(bundled) = code.origin
+            && let Some(compiled) = bundled.compiled
+        {
+            if is_missing {
+                store(spawn_blocking(move || unpack(compiled)).await?).await?;
+            }
+            match cached().await? {
+                Some(Ok(component)) => return Ok(component),
+                _ => is_missing = true,
+            }
+            tracing::debug!(
+                "the packaged code of {} does not suit this computer",
+                bundled.name
+            );
+        }
+        if is_missing {
+            let (origin, sha256) = (code.origin.clone(), code.sha256.clone());
+            let wasm = spawn_blocking(move || contents(&origin, &sha256)).await??;
+            store(compiler::compile(&wasm, self.engine.cramped, limits).await?).await?;
         }
         let component = cached()
             .await?
@@ -215,16 +231,20 @@ impl Runtime {
     }
 }
 
-fn contents(origin: &Origin, sha256: &str) -> Result<Cow<'static, [u8]>> {
+fn contents(origin: &Origin, sha256: &str) -> Result<Vec<u8>> {
     match origin {
-        Origin::Bundled(bundled) => Ok(bundled.wasm.into()),
+        Origin::Bundled(bundled) => Ok(unpack(bundled.wasm)),
         Origin::Configured { file, .. } | Origin::Dropped(file) => {
             let wasm = disk::read(file, MAX_FILE).context("cannot read its file")?;
             ensure!(
                 text::sha256(&wasm) == sha256,
                 "its file changed while it was being loaded"
             );
-            Ok(wasm.into())
+            Ok(wasm)
         }
     }
+}
+
+fn unpack(packed: &[u8]) -> Vec<u8> {
+    lz4_flex::decompress_size_prepended(packed).expect("the build packed it")
 }

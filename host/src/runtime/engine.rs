@@ -1,7 +1,7 @@
 //! wasmtime's configuration.
 
+use crate::platform;
 use anyhow::Result;
-use rustix::process::{Resource, getrlimit};
 use wasmtime::{Config, Enabled, PoolingAllocationConfig};
 
 const SLOTS: u32 = 128;
@@ -20,8 +20,12 @@ pub struct Engine {
 
 impl Engine {
     pub fn new() -> Result<Self> {
-        if getrlimit(Resource::As).current.is_none() {
-            match wasmtime::Engine::new(config(false).allocation_strategy(pool())) {
+        if !platform::is_address_space_limited() {
+            let mut config = config(false);
+            if platform::POOLS_INSTANCES {
+                config.allocation_strategy(pool());
+            }
+            match wasmtime::Engine::new(&config) {
                 Ok(wasmtime) => {
                     return Ok(Self {
                         wasmtime,
@@ -50,7 +54,7 @@ pub fn config(cramped: bool) -> Config {
         // The rest is for imports, of which SQLite's parser needs the most.
         .async_stack_size(8 << 20)
         .generate_address_map(false)
-        .native_unwind_info(false);
+        .native_unwind_info(platform::NEEDS_UNWIND_INFO);
     if cramped {
         config
             .memory_reservation(8 << 20)
@@ -58,6 +62,22 @@ pub fn config(cramped: bool) -> Config {
             .memory_guard_size(64 << 10);
     }
     config
+}
+
+/// For code that a package brings. wasmtime refuses it on an older processor, which then compiles its own.
+pub fn portable_config(target: &str) -> Result<Config> {
+    let mut config = config(false);
+    config
+        .target(target)?
+        .native_unwind_info(target.contains("windows"));
+    if target.starts_with("x86_64") {
+        #[expect(unsafe_code, reason = "wasmtime has no safe way to name a processor")]
+        // SAFETY: this only allows instructions, and wasmtime checks the processor for them when it loads the code.
+        unsafe {
+            config.cranelift_flag_enable("x86-64-v3");
+        }
+    }
+    Ok(config)
 }
 
 fn pool() -> PoolingAllocationConfig {

@@ -2,7 +2,7 @@
 
 use crate::{
     config::{FolderGrant, fold_path},
-    text,
+    platform, text,
     wit::Error,
 };
 use std::{
@@ -11,8 +11,6 @@ use std::{
 };
 
 const MAX_PATH: usize = 4096;
-/// Shows the host's environment and memory, and so every plugin's secrets, as files.
-const PROCESSES: &str = "/proc";
 
 #[derive(Clone)]
 pub struct FolderScope {
@@ -57,10 +55,10 @@ impl FolderScope {
         read_only: Option<&'static str>,
     ) -> Self {
         let inside = (protected.iter().map(PathBuf::as_path))
-            .chain([Path::new(PROCESSES)])
+            .chain(platform::PROCESS_FOLDER.map(Path::new))
             .filter_map(|own| own.strip_prefix(&grant.path).ok());
         let protected = inside
-            .map(|own| fold_path(&own.to_string_lossy()))
+            .map(|own| fold_path(&platform::slashed(own)))
             .collect();
         Self {
             grant,
@@ -129,6 +127,12 @@ impl FolderScope {
         for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
             if name == ".." {
                 return denied("has `..`, which could lead out of the granted folder.");
+            }
+            if let Some(rule) = platform::name_refusal(name) {
+                return Err(Error::InvalidArgument(format!(
+                    "`{}`: {rule}",
+                    text::clip(path, 200)
+                )));
             }
             clean.push_str(if clean.is_empty() { "" } else { "/" });
             clean.push_str(name);
@@ -202,6 +206,7 @@ mod tests {
     use crate::config::Excludes;
     use proptest::prelude::*;
 
+    #[cfg(unix)]
     #[test]
     fn a_grant_of_the_whole_disk_leaves_out_the_processes() {
         let grant = FolderGrant {

@@ -199,7 +199,7 @@ impl EffectiveGrants {
             .folders
             .iter()
             .filter(|_| self.through_wasi.folders);
-        folders.map(|(need, grant)| (need, grant.path.to_string_lossy().into()))
+        folders.map(|(need, grant)| (need, crate::platform::slashed(&grant.path).into()))
     }
 
     /// The text with each of the plugin's secrets blanked out.

@@ -1,6 +1,6 @@
 //! The client's roots, and what they leave of a grant.
 
-use crate::{config::RootsMode, disk, text};
+use crate::{config::RootsMode, disk, platform, text};
 use serde_json::Value;
 use std::{
     path::{Path, PathBuf},
@@ -86,10 +86,10 @@ impl Roots {
             .collect();
         inside.sort();
         inside.dedup_by(|later, earlier| later.starts_with(earlier));
-        let parts: Vec<_> = inside
+        let parts: Vec<String> = inside
             .iter()
-            .filter_map(|part| part.to_str())
-            .map(String::from)
+            .filter(|part| part.to_str().is_some())
+            .map(|part| platform::slashed(part).into())
             .collect();
         if parts.is_empty() {
             let shown = roots
@@ -111,22 +111,32 @@ impl Roots {
 
 fn local_path(uri: &str) -> Option<PathBuf> {
     // Cursor sends paths in place of URIs.
-    if uri.starts_with('/') {
-        return Some(uri.into());
+    if let Some(path) = platform::local_path(uri.as_ref()) {
+        return Some(path);
     }
     // Some clients do not encode `#` and `?`. Cutting the path there would name another folder.
     let url = url::Url::parse(&uri.replace('#', "%23").replace('?', "%3F")).ok()?;
-    (url.scheme() == "file" && uri.len() > "file://".len()).then(|| url.to_file_path().ok())?
+    let is_file = url.scheme() == "file" && uri.len() > "file://".len();
+    platform::local_path(&url.to_file_path().ok().filter(|_| is_file)?)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    #[cfg(unix)]
     use proptest::prelude::*;
     use serde_json::json;
 
     fn overlap(grant: &str, uris: &[&str]) -> Option<Vec<String>> {
-        let roots: Vec<_> = uris.iter().map(|uri| json!({"uri": uri})).collect();
+        let top = if cfg!(windows) {
+            "C:/nowhere"
+        } else {
+            "/nowhere"
+        };
+        let grant = &grant.replace("/nowhere", top);
+        let place =
+            |uri: &&str| uri.replace("///nowhere", &format!("///{}", top.trim_start_matches('/')));
+        let roots: Vec<_> = uris.iter().map(|uri| json!({"uri": place(uri)})).collect();
         Roots::from_answer(&json!({"roots": roots}))
             .overlap(Path::new(grant), RootsMode::Enforce, "it")
             .ok()
@@ -157,6 +167,7 @@ mod tests {
         );
     }
 
+    #[cfg(unix)]
     proptest! {
         #![proptest_config(crate::seeded::config())]
 

@@ -100,8 +100,8 @@ impl Embedder {
                     .models
                     .get()
                     .and_then(|loading| loading.peek().cloned())
+                && self.models.discard_vectors(&loaded)
             {
-                self.models.discard_vectors(&loaded);
                 return self
                     .shared
                     .embedding_requested

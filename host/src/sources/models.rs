@@ -4,8 +4,8 @@ use super::blocking;
 use crate::{
     capability::caches::CacheFolder,
     disk::Stamp,
-    folder::platform::lower_thread_priority,
     meaning::{Model, Store},
+    platform::lower_thread_priority,
     registry::Registry,
     runtime::Purpose,
     text,
@@ -104,10 +104,11 @@ impl Models {
         Some(loading.clone())
     }
 
-    /// Has the next call start with an empty store.
-    pub fn discard_vectors(&self, damaged: &Loaded) {
-        damaged.cache.clear();
+    /// Has the next call start with an empty store. False if it could not be emptied.
+    pub fn discard_vectors(&self, damaged: &Loaded) -> bool {
+        let is_cleared = damaged.cache.clear();
         *self.current.lock() = None;
+        is_cleared
     }
 
     /// Runs `work` when it has its turn. In a server it gives way to every other program.

@@ -111,9 +111,8 @@ fn the_commands_list_show_undo_redo_and_clear() {
     );
     world.ok(&["history", "clear"]);
     assert_has(&world.fails(&["undo"]), "nothing to undo");
-    let mode =
-        std::os::unix::fs::MetadataExt::mode(&world.path("state/history").metadata().unwrap());
-    assert_eq!(mode & 0o077, 0);
+    #[cfg(unix)]
+    assert_eq!(mode(&world.path("state/history")), 0o700);
 }
 
 #[test]
@@ -160,17 +159,22 @@ fn a_whole_change_is_rolled_back_however_its_call_ends() {
     client.notify("notifications/cancelled", json!({"requestId": id}));
     is_back(&mut client);
 
-    for signal in ["-TERM", "-KILL"] {
+    for is_warned in [cfg!(unix), false] {
         let mut doomed = world.serve(&[]);
         begin(&mut doomed);
         let child = &mut doomed.server().child;
-        world
-            .program("kill")
-            .args([signal, &child.id().to_string()])
-            .status()
-            .unwrap();
+        match is_warned {
+            true => drop(
+                world
+                    .program("kill")
+                    .arg(child.id().to_string())
+                    .status()
+                    .unwrap(),
+            ),
+            false => child.kill().unwrap(),
+        }
         child.wait().unwrap();
-        assert_eq!(tree(&world.path("desk")) == first, signal == "-TERM");
+        assert_eq!(tree(&world.path("desk")) == first, is_warned);
         is_back(&mut client);
     }
     begin(&mut client);
@@ -240,7 +244,7 @@ fn another_programs_saves_are_never_lost() {
     std::thread::scope(|scope| {
         let saver = scope.spawn(|| {
             for save in 0..600 {
-                let mut file = fs::File::options().append(true).open(&path).unwrap();
+                let mut file = patiently(|| fs::File::options().append(true).open(&path));
                 std::io::Write::write_all(&mut file, format!("save {save}\n").as_bytes()).unwrap();
                 drop(file);
                 std::thread::sleep(Duration::from_micros(3000 + save % 10 * 1500));
@@ -367,6 +371,7 @@ fn a_hidden_file_that_is_granted_by_its_path_can_only_be_read() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_plugin_is_told_the_users_offset_and_locale() {
     let world = desk(&[], "");

@@ -301,6 +301,7 @@ fn a_damaged_index_is_reported_and_rebuilt() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn an_index_that_is_deleted_under_a_server_is_rebuilt() {
     let world = texts(&[("a.txt", "otter")], "");

@@ -71,6 +71,17 @@ fn a_writing_tool_without_a_write_grant_says_how_to_get_one() {
 }
 
 #[test]
+fn a_bundles_empty_folder_and_false_grant_nothing() {
+    let world = World::new();
+    let listed = world.ok(&["list", "--documents=", "--write=false"]);
+    assert_has(&listed, "note://mcp-overview");
+    assert_lacks(&listed, "edit_note");
+    for flags in [["--write", "list"], ["list", "--write=true"]] {
+        assert_has(&world.ok(&flags), "edit_note");
+    }
+}
+
+#[test]
 fn a_config_in_the_working_directory_is_never_read() {
     let world = World::new();
     for name in [

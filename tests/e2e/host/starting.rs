@@ -79,6 +79,7 @@ fn a_note_that_only_icloud_has_is_named_and_not_written_over() {
     });
 }
 
+#[cfg(unix)]
 #[test]
 fn a_path_that_is_too_long_gives_a_notice() {
     let world = World::new();

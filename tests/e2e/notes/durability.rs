@@ -1,6 +1,7 @@
 //! Kills and full disks.
 
 use super::*;
+#[cfg(unix)]
 use crate::support::{Wire, assert_has};
 
 /// Each note has words of its own.
@@ -101,6 +102,7 @@ fn a_kill_during_writes_leaves_the_note_wholly_old_or_wholly_new() {
 
 /// A server whose vault is a small tmpfs, in a mount namespace of its own. Where that is not
 /// allowed, one with a limit on the size of files.
+#[cfg(unix)]
 fn serve_with_little_room(world: &World) -> Client {
     const MOUNT: &str = "cp -R vault seed && mount -t tmpfs -o size=1m none vault && cp -R seed/. vault && rm -r seed";
     let can_mount = world
@@ -129,6 +131,7 @@ fn serve_with_little_room(world: &World) -> Client {
     Client::new(Wire::stdio(command), Profile::default())
 }
 
+#[cfg(unix)]
 #[test]
 fn a_full_disk_is_an_error_that_leaves_the_note_as_it_was() {
     let world = vault(&[("a.md", "kept\n")]);

@@ -120,11 +120,10 @@ fn links_follow_a_logseq_page() {
 fn an_absolute_link_into_the_vault_reads_and_one_to_a_hidden_folder_does_not() {
     let (world, mut client) = serving(&[("real/goal.md", "win"), (".private/key.md", "secret")]);
     for (link, target) in [("open", "real"), ("shut", ".private")] {
-        std::os::unix::fs::symlink(
-            world.path(&format!("vault/{target}")),
-            world.path(&format!("vault/{link}")),
-        )
-        .unwrap();
+        crate::support::symlink(
+            &world.path(&format!("vault/{target}")),
+            &world.path(&format!("vault/{link}")),
+        );
     }
     assert_eq!(
         client.ok("read_note", json!({"id": "open/goal"}))["text"],

@@ -41,10 +41,13 @@ fn changes_made_while_the_server_was_off_show_in_its_first_answer() {
     world
         .write("vault/edited.md", "ebony")
         .write("vault/new.md", "ebony");
-    fs::File::open(world.path("vault/edited.md"))
-        .unwrap()
-        .set_modified(time)
-        .unwrap();
+    // Windows lists only a file's size and times.
+    if cfg!(unix) {
+        fs::File::open(world.path("vault/edited.md"))
+            .unwrap()
+            .set_modified(time)
+            .unwrap();
+    }
     fs::remove_file(world.path("vault/gone.md")).unwrap();
     assert_eq!(
         matching(&mut world.serve(&WRITABLE), "ebony"),

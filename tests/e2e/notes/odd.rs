@@ -91,7 +91,11 @@ fn composed_ids_reach_decomposed_files_and_folders_and_make_no_look_alikes() {
 #[test]
 fn every_listed_uri_and_id_reads_its_own_note() {
     let paths = [
-        "10% of #1?.md",
+        if cfg!(windows) {
+            "10% of #1.md"
+        } else {
+            "10% of #1?.md"
+        },
         "a%20b.md",
         "a b.md",
         "SHOUT.MD",

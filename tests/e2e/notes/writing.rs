@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::support::assert_has;
-use std::os::unix::fs::PermissionsExt;
 
 #[test]
 fn a_created_note_shows_in_the_next_call_and_is_never_overwritten() {
@@ -43,7 +42,8 @@ fn a_property_adds_one_line_and_keeps_the_rest_and_the_mode() {
         "a.md",
         "---\r\npin: 0042 # door\r\nday: 2030-01-02\r\n---\r\nend",
     )]);
-    fs::set_permissions(world.path("vault/a.md"), fs::Permissions::from_mode(0o640)).unwrap();
+    #[cfg(unix)]
+    crate::support::set_mode(&world.path("vault/a.md"), 0o640);
     let reply = client.ok(
         "edit_note",
         json!({"id": "a", "operation": "set_property", "key": "state", "value": "open"}),
@@ -72,14 +72,8 @@ fn a_property_adds_one_line_and_keeps_the_rest_and_the_mode() {
         world.read("vault/a.md"),
         "---\r\nday: 2030-01-02\r\nstate: open\r\n---\r\nend"
     );
-    assert_eq!(
-        fs::metadata(world.path("vault/a.md"))
-            .unwrap()
-            .permissions()
-            .mode()
-            & 0o777,
-        0o640
-    );
+    #[cfg(unix)]
+    assert_eq!(crate::support::mode(&world.path("vault/a.md")), 0o640);
 }
 
 #[test]

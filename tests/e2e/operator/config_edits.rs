@@ -2,11 +2,8 @@
 
 use super::{words, world};
 use crate::support::*;
-use std::{
-    fs,
-    os::unix::fs::{PermissionsExt, symlink},
-};
 
+#[cfg(unix)]
 #[test]
 fn comments_mark_line_ends_mode_and_link_survive() {
     let world = world();
@@ -15,9 +12,9 @@ fn comments_mark_line_ends_mode_and_link_survive() {
     let real = world
         .write("dotfiles/real.toml", before)
         .path("dotfiles/real.toml");
-    fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
-    fs::remove_file(world.path("config.toml")).unwrap();
-    symlink("dotfiles/real.toml", world.path("config.toml")).unwrap();
+    set_mode(&real, 0o640);
+    std::fs::remove_file(world.path("config.toml")).unwrap();
+    symlink("dotfiles/real.toml".as_ref(), &world.path("config.toml"));
 
     world.ok(&words("plugin add probe.wasm --grant data=data"));
     let after = world.read("dotfiles/real.toml");
@@ -28,7 +25,7 @@ fn comments_mark_line_ends_mode_and_link_survive() {
     );
     assert_lacks(&after.replace("\r\n", ""), "\n");
     assert!(world.path("config.toml").is_symlink());
-    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert_eq!(mode(&real), 0o640);
 
     world.ok(&words("plugin remove probe"));
     assert_eq!(world.read("dotfiles/real.toml"), before);
@@ -83,7 +80,7 @@ fn a_broken_or_read_only_config_is_left_alone() {
         assert_eq!(world.read("config.toml"), broken);
     }
     world.config("");
-    fs::set_permissions(world.path("config.toml"), fs::Permissions::from_mode(0o444)).unwrap();
+    set_read_only(&world.path("config.toml"));
     assert_has(&world.fails(&words("token add a")), "read-only");
 }
 

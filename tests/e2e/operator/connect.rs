@@ -4,13 +4,20 @@ use super::words;
 use crate::support::*;
 use serde_json::{Value, json};
 
-const ODD: &str = "내 \"노트\" it's $HOME \\ `x`";
+const ODD: &str = if cfg!(windows) {
+    "내 노트 (it's) & ^"
+} else {
+    "내 \"노트\" it's $HOME \\ `x`"
+};
 
 /// The program and its arguments, as the client would read them.
 fn command_line(client: &str, printed: &str) -> Vec<String> {
     let server = match client {
         "claude-code" => {
-            let all = shlex::split(printed).unwrap();
+            // A backslash escapes nothing on Windows.
+            let all =
+                shlex::split(&printed.replace('\\', if cfg!(windows) { r"\\" } else { r"\" }))
+                    .unwrap();
             assert_eq!(all[..3], ["claude", "mcp", "add"]);
             return all.split(|word| word == "--").nth(1).unwrap().into();
         }

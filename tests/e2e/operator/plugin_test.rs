@@ -174,7 +174,10 @@ fn a_cases_file_writes_and_grants_only_in_its_scratch_folder() {
             "outside the scratch folder",
         ),
         (
-            format!("databases.a = \"VACUUM INTO '{}'\"", outside.display()),
+            format!(
+                "databases.a = {:?}",
+                format!("VACUUM INTO '{}'", outside.display())
+            ),
             "cannot make the database",
         ),
     ] {

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::support::{STATELESS, assert_has, assert_lacks, eventually};
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::fs;
 
 fn audited(config: &str) -> World {
     world(&format!("audit_log = \"audit.jsonl\"\n{config}"))
@@ -49,10 +49,8 @@ fn each_call_is_logged_with_no_text_of_its_own() {
     time.parse::<jiff::Timestamp>().unwrap();
     assert_lacks(&world.read("audit.jsonl"), "confidential");
     assert_lacks(&world.read("audit.jsonl"), "ana-secret");
-    let mode = fs::metadata(world.path("audit.jsonl"))
-        .unwrap()
-        .permissions();
-    assert_eq!(mode.mode() & 0o777, 0o600);
+    #[cfg(unix)]
+    assert_eq!(crate::support::mode(&world.path("audit.jsonl")), 0o600);
 }
 
 #[test]

@@ -4,8 +4,7 @@ use super::{
     web::{answer, header, listen, stateless},
     *,
 };
-use crate::support::{STATELESS, assert_has, eventually};
-use rustix::process::{Pid, Signal, kill_process};
+use crate::support::{assert_has, eventually};
 use std::net::TcpListener;
 
 #[test]
@@ -147,8 +146,11 @@ fn each_token_has_so_many_sessions_and_listens() {
     });
 }
 
+#[cfg(unix)]
 #[test]
 fn sigterm_lets_calls_under_way_finish_and_takes_no_more() {
+    use crate::support::STATELESS;
+    use rustix::process::{Pid, Signal, kill_process};
     let world = world(&probe());
     let mut site = Site::start(&world);
     let health = || site.anonymous.fetch("GET", "/health", "").status();

@@ -5,8 +5,6 @@ use crate::support::{STATELESS, assert_has, eventually};
 use std::{
     fs::File,
     io::{Read, Write},
-    net::Shutdown,
-    os::{fd::OwnedFd, unix::net::UnixStream},
     process::{Child, Stdio},
 };
 
@@ -64,13 +62,20 @@ fn pipes_socket_pairs_and_files_all_carry_the_last_answer() {
     let mut output = child.stdout.take().unwrap();
     check(&mut child, &mut output);
 
-    let pair = || UnixStream::pair().unwrap();
-    let ((mut input, far_input), (mut output, far_output)) = (pair(), pair());
-    let [far_input, far_output] = [far_input, far_output].map(OwnedFd::from);
-    let mut child = serve(far_input.into(), far_output.into());
-    write!(input, "{request}").unwrap();
-    input.shutdown(Shutdown::Write).unwrap();
-    check(&mut child, &mut output);
+    #[cfg(unix)]
+    {
+        use std::{
+            net::Shutdown,
+            os::{fd::OwnedFd, unix::net::UnixStream},
+        };
+        let pair = || UnixStream::pair().unwrap();
+        let ((mut input, far_input), (mut output, far_output)) = (pair(), pair());
+        let [far_input, far_output] = [far_input, far_output].map(OwnedFd::from);
+        let mut child = serve(far_input.into(), far_output.into());
+        write!(input, "{request}").unwrap();
+        input.shutdown(Shutdown::Write).unwrap();
+        check(&mut child, &mut output);
+    }
 
     world.write("input", &request);
     let open = |name| File::open(world.path(name)).unwrap();

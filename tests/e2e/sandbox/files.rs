@@ -3,10 +3,17 @@
 use super::rig::*;
 use crate::support::*;
 use serde_json::json;
+#[cfg(unix)]
 use std::{
     fs,
-    os::unix::fs::PermissionsExt,
     sync::atomic::{AtomicBool, Ordering},
+};
+
+/// What is said of this system's absolute paths.
+pub const ABSOLUTE: &str = if cfg!(windows) {
+    "not by a backslash"
+} else {
+    "absolute path"
 };
 
 /// Every operation on the path is refused.
@@ -39,11 +46,7 @@ fn dots_and_absolute_paths_are_denied() {
         assert_out_of_reach(&mut client, path, "has `..`");
     }
     for path in ["outside/secret.md", "data/a.md"] {
-        assert_out_of_reach(
-            &mut client,
-            world.path(path).to_str().unwrap(),
-            "absolute path",
-        );
+        assert_out_of_reach(&mut client, world.path(path).to_str().unwrap(), ABSOLUTE);
     }
     assert_out_of_reach(&mut client, "a.md\0.png", "NUL");
     client.refuses("walk", json!({"path": "../outside"}), "has `..`");
@@ -82,6 +85,7 @@ fn links_that_lead_out_are_denied_even_to_a_file_that_does_not_exist() {
     assert_eq!(client.ok("read", json!({"path": "inside"})), "alpha");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_link_swapped_in_during_a_call_never_leads_out() {
     let world = world(WRITE);
@@ -114,6 +118,7 @@ fn a_link_swapped_in_during_a_call_never_leads_out() {
     assert_has(&seen["errors"].to_string(), "goes through a link");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_fifo_is_refused_without_blocking() {
     let world = world(WRITE);
@@ -181,7 +186,7 @@ fn excluded_files_are_out_of_reach() {
     world
         .write("data/private/deep/b.md", "")
         .write("data/sub/c.key", "");
-    link(&world, "data/shortcut", "private");
+    let is_linked = link(&world, "data/shortcut", "private");
     let mut client = world.serve(&[]);
     for path in [
         "private/deep/b.md",
@@ -191,7 +196,9 @@ fn excluded_files_are_out_of_reach() {
     ] {
         assert_out_of_reach(&mut client, path, "is excluded");
     }
-    assert_out_of_reach(&mut client, "shortcut/deep/b.md", "goes through a link");
+    if is_linked {
+        assert_out_of_reach(&mut client, "shortcut/deep/b.md", "goes through a link");
+    }
     assert_eq!(client.paths(), json!(["a.md"]));
 }
 
@@ -204,9 +211,10 @@ fn notedocks_own_files_are_out_of_reach_inside_a_granted_folder() {
         .write("a.md", "")
         .write("token.txt", "hunter2-hunter2")
         .write("drop/readme.txt", "");
-    link(&world, "shortcut", "state");
+    let is_linked = link(&world, "shortcut", "state");
     let mut client = world.serve(&["--plugins", "drop"]);
-    let default = cfg!(target_os = "linux").then_some("home/.config/notedock/config.toml");
+    let default = (cfg!(target_os = "linux").then_some("home/.config/notedock/config.toml"))
+        .or(cfg!(windows).then_some("home/appdata/roaming/notedock/config.toml"));
     let own = [
         "config.toml",
         "CONFIG.toml",
@@ -217,7 +225,9 @@ fn notedocks_own_files_are_out_of_reach_inside_a_granted_folder() {
     for path in own.into_iter().chain(default) {
         assert_out_of_reach(&mut client, path, "notedock's own");
     }
-    assert_out_of_reach(&mut client, "shortcut/cache/new", "goes through a link");
+    if is_linked {
+        assert_out_of_reach(&mut client, "shortcut/cache/new", "goes through a link");
+    }
     assert_eq!(
         client.paths(),
         json!(["a.md", "data/a.md", "db.sqlite", "outside/secret.md"])
@@ -236,7 +246,8 @@ fn a_grant_inside_notedocks_own_folders_gives_nothing() {
 fn a_change_replaces_nothing_unexpected_and_keeps_the_mode() {
     let world = world(WRITE);
     world.write("data/b.md", "beta");
-    fs::set_permissions(world.path("data/a.md"), fs::Permissions::from_mode(0o640)).unwrap();
+    #[cfg(unix)]
+    set_mode(&world.path("data/a.md"), 0o640);
     let mut client = world.serve(&[]);
     for expect in ["absent".into(), "0".repeat(64)] {
         client.refuses(
@@ -251,16 +262,8 @@ fn a_change_replaces_nothing_unexpected_and_keeps_the_mode() {
         ["alpha", "beta"]
     );
     client.ok("write", json!({"path": "a.md", "text": "new"}));
-    assert_eq!(
-        world
-            .path("data/a.md")
-            .metadata()
-            .unwrap()
-            .permissions()
-            .mode()
-            & 0o777,
-        0o640
-    );
+    #[cfg(unix)]
+    assert_eq!(mode(&world.path("data/a.md")), 0o640);
     assert_eq!(client.ok("trash", json!({"path": "b.md"})), ".trash/b.md");
     world.write("data/b.md", "again");
     assert_eq!(client.ok("trash", json!({"path": "b.md"})), ".trash/b 2.md");

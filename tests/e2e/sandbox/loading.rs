@@ -6,7 +6,7 @@ use super::{
 };
 use crate::support::*;
 use serde_json::{Value, json};
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::fs;
 
 /// `bad.wasm` beside `echo`. `entry` is the bad one's limits.
 fn world_with(wasm: &[u8], entry: &str) -> World {
@@ -209,7 +209,7 @@ fn a_slow_compile_is_stopped() {
     );
 }
 
-#[cfg(target_os = "linux")]
+#[cfg(not(target_os = "macos"))]
 #[test]
 fn a_greedy_compile_is_stopped() {
     assert_refused(
@@ -233,13 +233,8 @@ fn a_damaged_compile_cache_is_rebuilt() {
         fixture("echo")
     ));
     world.serve(&[]).echoes();
-    let mode = world
-        .path("state/cache")
-        .metadata()
-        .unwrap()
-        .permissions()
-        .mode();
-    assert_eq!(mode & 0o777, 0o700);
+    #[cfg(unix)]
+    assert_eq!(mode(&world.path("state/cache")), 0o700);
     // First only the code, with its headers whole, so that nothing but the checksum can tell.
     for ending in [".cwasm", ""] {
         let names = rig::names(&world, "state/cache/code");

@@ -16,3 +16,5 @@ mod secrets;
 mod sql;
 mod wasi_files;
 mod watching;
+#[cfg(windows)]
+mod windows;

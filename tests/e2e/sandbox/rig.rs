@@ -28,8 +28,9 @@ pub fn world(entry: &str) -> World {
     world
 }
 
-pub fn link(world: &World, path: &str, target: impl AsRef<std::path::Path>) {
-    std::os::unix::fs::symlink(target, world.path(path)).unwrap();
+/// False where the system makes none. A test that has more to show then goes on without it.
+pub fn link(world: &World, path: &str, target: impl AsRef<std::path::Path>) -> bool {
+    symlink(target.as_ref(), &world.path(path))
 }
 
 /// The names in a folder, sorted.

@@ -23,7 +23,11 @@ fn serve(world: &World, version: &'static str, roots: &[&str]) -> Client {
 #[test]
 fn each_kind_of_root_gives_its_part_of_the_grant_from_the_next_request_on() {
     let world = vault(READ);
-    link(&world, "shortcut", "data/sub");
+    let shortcut = if link(&world, "shortcut", "data/sub") {
+        "shortcut"
+    } else {
+        "data/sub"
+    };
     let uri = |path| world.uri(path);
     let cases: [(Vec<String>, &[&str]); 11] = [
         (
@@ -35,7 +39,7 @@ fn each_kind_of_root_gives_its_part_of_the_grant_from_the_next_request_on() {
         (vec![uri("data") + "/"], &ALL),
         (vec![uri("data/a.md")], &["a.md"]),
         (vec![uri("data/회의 #1")], &["회의 #1/c.md"]),
-        (vec![uri("shortcut")], &["sub/b.md"]),
+        (vec![uri(shortcut)], &["sub/b.md"]),
         (vec![format!("{}/회의 #1", uri("data"))], &["회의 #1/c.md"]),
         (
             vec![uri("data/sub").replace("file://", "file://localhost")],
@@ -70,11 +74,15 @@ fn roots_that_leave_out_the_grant_say_so_and_how_to_fix_it() {
     world
         .write("data-old/a.md", "")
         .write("data/.git/config", "");
-    link(&world, "data/out", "../outside");
+    let out = if link(&world, "data/out", "../outside") {
+        "data/out"
+    } else {
+        "outside"
+    };
     for version in ERAS {
         let mut client = serve(&world, version, &[]);
-        let away = ["outside", "data-old", "dat", "data/out", "data/.git"]
-            .map(|root| vec![world.uri(root)]);
+        let away =
+            ["outside", "data-old", "dat", out, "data/.git"].map(|root| vec![world.uri(root)]);
         for roots in away
             .into_iter()
             .chain([vec![], vec!["untitled:notes".into()]])
@@ -204,12 +212,14 @@ fn under_narrow_a_list_that_cannot_ask_for_the_roots_shows_no_user_file() {
 fn roots_cover_writes_and_links_to_a_sibling() {
     for version in ERAS {
         let world = vault(WRITE);
-        link(&world, "data/sub/across", "../sub-old");
+        let is_linked = link(&world, "data/sub/across", "../sub-old");
         let mut client = serve(&world, version, &["data/sub", "data/a.md", "outside"]);
         for path in ["sub-old/d.md", "new.md", "a.md.bak"] {
             assert_out_of_reach(&mut client, path, "outside the client's roots");
         }
-        assert_out_of_reach(&mut client, "sub/across/d.md", "goes through a link");
+        if is_linked {
+            assert_out_of_reach(&mut client, "sub/across/d.md", "goes through a link");
+        }
         assert_out_of_reach(&mut client, "../outside/secret.md", "has `..`");
         client.ok("write", json!({"path": "sub/new/e.md", "text": "written"}));
         assert_eq!(world.read("data/sub/new/e.md"), "written");

@@ -92,11 +92,17 @@ fn a_secret_is_in_no_commands_output_and_not_in_the_state_folder() {
         assert_has(&output, "secret");
         assert_clean(&output);
     }
-    let grep = world
-        .program("grep")
-        .args(["-RqF", "swordfish", "state"])
-        .status();
-    assert_eq!(grep.unwrap().code(), Some(1));
+    let mut waiting = vec![world.path("state")];
+    while let Some(path) = waiting.pop() {
+        match path.read_dir() {
+            Ok(entries) => waiting.extend(entries.map(|entry| entry.unwrap().path())),
+            // Other tests change the compiled code that all share.
+            Err(_) => {
+                let bytes = std::fs::read(&path).unwrap_or_default();
+                assert_eq!(memchr::memmem::find(&bytes, b"swordfish"), None, "{path:?}");
+            }
+        }
+    }
 }
 
 #[test]

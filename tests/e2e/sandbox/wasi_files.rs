@@ -6,6 +6,7 @@ use super::{
 };
 use crate::support::*;
 use serde_json::{Value, json};
+#[cfg(unix)]
 use std::{
     fs,
     sync::atomic::{AtomicBool, Ordering},
@@ -42,6 +43,7 @@ fn dots_absolute_paths_links_and_fifos_lead_nowhere() {
         link(&world, &format!("data/{path}"), target);
     }
     link(&world, "data/absolute", world.path("outside/secret.md"));
+    #[cfg(unix)]
     assert!(
         world
             .program("mkfifo")
@@ -57,7 +59,7 @@ fn dots_absolute_paths_links_and_fifos_lead_nowhere() {
     assert_out_of_reach(
         &mut client,
         world.path("outside/secret.md").to_str().unwrap(),
-        "absolute path",
+        super::files::ABSOLUTE,
     );
     assert_out_of_reach(&mut client, "a.md\0.png", "NUL");
     for path in [
@@ -71,12 +73,14 @@ fn dots_absolute_paths_links_and_fifos_lead_nowhere() {
     ] {
         assert_out_of_reach(&mut client, path, "goes through a link");
     }
+    #[cfg(unix)]
     assert_out_of_reach(&mut client, "pipe", "not a regular file");
     assert_out_of_reach(&mut client, "gone.md", "no-entry");
     assert_eq!(paths(&mut client), json!(["a.md", "sub/b.md"]));
     assert_eq!(client.ok("read", json!({"path": "inside/b.md"})), "beta");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_link_swapped_in_between_wasi_calls_never_leads_out() {
     let world = world(GRANT);
@@ -136,7 +140,7 @@ fn hidden_excluded_and_notedocks_own_files_are_neither_read_nor_listed() {
     {
         world.write(path, "text");
     }
-    link(&world, "shortcut", "state");
+    let is_linked = link(&world, "shortcut", "state");
     let mut client = world.serve(&[]);
     for (refused, why) in [
         (&hidden[..], "is hidden"),
@@ -145,11 +149,13 @@ fn hidden_excluded_and_notedocks_own_files_are_neither_read_nor_listed() {
             "is excluded",
         ),
         (&["config.toml", "state", "state/cache"], "notedock's own"),
-        (&["shortcut/cache"], "goes through a link"),
     ] {
         refused
             .iter()
             .for_each(|path| assert_out_of_reach(&mut client, path, why));
+    }
+    if is_linked {
+        assert_out_of_reach(&mut client, "shortcut/cache", "goes through a link");
     }
     assert_eq!(
         paths(&mut client),
@@ -196,7 +202,7 @@ fn roots_narrow_what_is_preopened() {
     for path in all {
         world.write(&format!("data/{path}"), "text");
     }
-    link(&world, "data/sub/deep/across", "../../sub-old");
+    let is_linked = link(&world, "data/sub/deep/across", "../../sub-old");
     for version in ERAS {
         let mut client = world.serve_to(Profile::of(version).with_roots(&[]), &[]);
         let cases: [(&[&str], &[&str]); 4] = [
@@ -212,7 +218,9 @@ fn roots_narrow_what_is_preopened() {
                 assert_out_of_reach(&mut client, path, "outside the client's roots");
             }
         }
-        assert_out_of_reach(&mut client, "sub/deep/across/d.md", "goes through a link");
+        if is_linked {
+            assert_out_of_reach(&mut client, "sub/deep/across/d.md", "goes through a link");
+        }
         for roots in [vec![], vec![world.uri("outside")]] {
             client.set_roots(&roots);
             assert_out_of_reach(&mut client, "a.md", "Add it as a root");

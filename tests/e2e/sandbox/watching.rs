@@ -43,7 +43,7 @@ impl Follower {
 }
 
 fn rename(world: &World, from: &str, to: &str) {
-    fs::rename(world.path(from), world.path(to)).unwrap();
+    patiently(|| fs::rename(world.path(from), world.path(to)));
 }
 
 #[test]
@@ -66,6 +66,19 @@ fn moved_folders_are_followed_by_events_and_by_polling() {
     }
 }
 
+#[test]
+fn a_name_that_changes_only_its_case_is_listed_once() {
+    let world = world(READ);
+    let mut follower = Follower::start(world.write("data/sub/b.md", ""));
+    // In two steps, as Wine takes no other.
+    for (from, to) in [("data/a.md", "data/A.md"), ("data/sub", "data/Sub")] {
+        rename(&world, from, "data/between");
+        rename(&world, "data/between", to);
+    }
+    follower.sees(&["A.md", "Sub/b.md"]);
+}
+
+#[cfg(unix)]
 #[test]
 fn a_folder_that_is_replaced_or_comes_back_is_followed() {
     let world = world("");
@@ -91,6 +104,7 @@ fn a_folder_that_is_replaced_or_comes_back_is_followed() {
     follower.sees(&["d.md", "e.md"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn changes_are_found_after_the_systems_queue_overflowed() {
     use rustix::process::{Pid, Signal, kill_process};

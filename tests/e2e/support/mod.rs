@@ -3,10 +3,12 @@
 mod client;
 mod files_site;
 mod model;
+mod system;
 mod world;
 
 pub use client::{Client, Profile, Wire};
 pub use files_site::FilesSite;
+pub use system::*;
 pub use world::{Server, World, fixture};
 
 use std::time::{Duration, Instant};

@@ -1,6 +1,6 @@
 //! A scratch folder with its own home, config and state, and the binary run in it.
 
-use super::{Client, Profile, Wire};
+use super::{Client, Profile, Wire, share_files, symlink};
 use std::{
     fs,
     io::{BufRead, BufReader, Write},
@@ -11,6 +11,8 @@ use std::{
 
 pub struct World {
     root: PathBuf,
+    /// Where its compiled code goes at the end, if no link leads there.
+    shared: Option<PathBuf>,
     _folder: tempfile::TempDir,
 }
 
@@ -37,22 +39,33 @@ pub fn fixture(name: &str) -> String {
 impl World {
     /// A world that shares compiled code with the other tests.
     pub fn new() -> Self {
-        let world = Self::cold();
+        let mut world = Self::cold();
         let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled");
         fs::create_dir_all(&shared).unwrap();
         fs::create_dir_all(world.path("state/cache")).unwrap();
-        std::os::unix::fs::symlink(shared, world.path("state/cache/code")).unwrap();
+        if !symlink(&shared, &world.path("state/cache/code")) {
+            share_files(&shared, &world.path("state/cache/code"));
+            world.shared = Some(shared);
+        }
         world
     }
 
     /// A world that compiles for itself.
     pub fn cold() -> Self {
+        // Hard links stay on their drive.
+        let place = if cfg!(windows) {
+            env!("CARGO_TARGET_TMPDIR").into()
+        } else {
+            std::env::temp_dir()
+        };
         let folder = tempfile::Builder::new()
             .prefix("notedock-test")
-            .tempdir()
+            .tempdir_in(place)
             .unwrap();
+        let root = folder.path().canonicalize().unwrap();
         let world = Self {
-            root: folder.path().canonicalize().unwrap(),
+            root: root.to_str().unwrap().trim_start_matches(r"\\?\").into(),
+            shared: None,
             _folder: folder,
         };
         world.config("");
@@ -60,7 +73,7 @@ impl World {
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
-        self.root.join(relative)
+        self.root.join(super::native(relative))
     }
 
     /// A `file://` URI, for a root.
@@ -84,7 +97,7 @@ impl World {
     /// Replaces `config.toml` in one step. Its paths are relative to the world.
     pub fn config(&self, toml: &str) -> &Self {
         self.write("config.new", toml);
-        fs::rename(self.path("config.new"), self.path("config.toml")).unwrap();
+        super::patiently(|| fs::rename(self.path("config.new"), self.path("config.toml")));
         self
     }
 
@@ -103,7 +116,16 @@ impl World {
             .current_dir(&self.root)
             .env_clear()
             .env("HOME", self.path("home"));
-        command.envs(std::env::vars().filter(|(name, _)| name == "PATH" || name == "NOTEDOCK_LOG"));
+        if cfg!(windows) {
+            let folders = [
+                ("USERPROFILE", "home"),
+                ("APPDATA", "home/AppData/Roaming"),
+                ("LOCALAPPDATA", "home/AppData/Local"),
+            ];
+            command.envs(folders.map(|(name, folder)| (name, self.path(folder))));
+        }
+        let kept = ["PATH", "NOTEDOCK_LOG", "SYSTEMROOT", "TEMP"];
+        command.envs(std::env::vars().filter(|(name, _)| kept.contains(&&*name.to_uppercase())));
         command
     }
 
@@ -152,6 +174,14 @@ impl World {
             Wire::stdio(self.command(&[&["serve"], flags].concat())),
             profile,
         )
+    }
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        if let Some(shared) = &self.shared {
+            share_files(&self.path("state/cache/code"), shared);
+        }
     }
 }
 

@@ -14,6 +14,7 @@ pub use snapshot_cache::SnapshotCache;
 pub(super) use wasi::link as link_wasi;
 
 use super::Imports;
+use crate::scope::FolderScope;
 use crate::wit::{
     Error,
     files::{ChangeSet, Entry, Expect, Host, HostFolder, Page},
@@ -85,8 +86,7 @@ impl HostFolder for Imports {
         let after = after.as_deref().unwrap_or_default();
         self.answer(
             scoped
-                .scope
-                .folder(&path)
+                .spelt(&path, FolderScope::folder)
                 .and_then(|top| match snapshot.get() {
                     Some(snapshot) if top.as_str().is_empty() => snapshot.page(after),
                     _ => walk::page(scoped, &top, after),

@@ -4,17 +4,24 @@
 //! hidden, excluded or outside the roots. So links are resolved first, the result is checked like
 //! any path, and it is opened one name at a time without following any. A link that is swapped in
 //! between makes the open fail.
+//!
+//! A disk may also know a file by other names: in another case, or by a short one such as `GIT~1`. So
+//! a path is checked both as it was given and as the disk spells it.
 
 use crate::{
     folder::{Top, failure, fits, open_file, regular},
+    platform,
     scope::{FolderScope, Inside},
     wit::{Error, files::Entry},
 };
-use cap_std::fs::{DirEntry, File, Metadata, MetadataExt};
+use cap_std::fs::{DirEntry, File, Metadata};
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
     io::{ErrorKind, Read},
+    time::{Duration, SystemTime, UNIX_EPOCH},
 };
+
+type Allow = fn(&FolderScope, &str) -> Result<Inside, Error>;
 
 pub struct ScopedDir {
     pub scope: FolderScope,
@@ -32,18 +39,30 @@ impl ScopedDir {
         self.follow_links(path, FolderScope::file)
     }
 
-    fn follow_links(
-        &self,
-        path: &str,
-        allow: fn(&FolderScope, &str) -> Result<Inside, Error>,
-    ) -> Result<Inside, Error> {
+    /// The path as the disk spells it, if both are allowed. No link is followed.
+    pub fn spelt(&self, path: &str, allow: Allow) -> Result<Inside, Error> {
+        let given = allow(&self.scope, path)?;
+        match platform::spelling(&self.top.path, given.as_str())
+            .map_err(|error| failure(path, &error))?
+        {
+            own if own == given.as_str() => Ok(given),
+            own => allow(&self.scope, &own).map_err(|_| {
+                Error::Denied(format!(
+                    "`{path}` is another name for what is out of reach."
+                ))
+            }),
+        }
+    }
+
+    fn follow_links(&self, path: &str, allow: Allow) -> Result<Inside, Error> {
         let stray = || {
             Error::Denied(format!(
                 "`{path}` goes through a link that is broken, or leads out of reach."
             ))
         };
         let (mut real, mut linked) = (std::path::PathBuf::new(), false);
-        for name in allow(&self.scope, path)?.as_str().split('/') {
+        let spelt = self.spelt(path, allow)?;
+        for name in spelt.as_str().split('/') {
             real.push(name);
             if self
                 .top
@@ -53,16 +72,8 @@ impl ScopedDir {
             {
                 // cap-std refuses an absolute link wherever it leads. This only finds out where that is.
                 let absolute = |_| {
-                    Some(
-                        self.top
-                            .path
-                            .join(&real)
-                            .canonicalize()
-                            .ok()?
-                            .strip_prefix(&self.top.path)
-                            .ok()?
-                            .into(),
-                    )
+                    let target = platform::real_path(&self.top.path.join(&real)).ok()?;
+                    Some(target.strip_prefix(&self.top.path).ok()?.into())
                 };
                 real = self
                     .top
@@ -73,8 +84,12 @@ impl ScopedDir {
                 linked = true;
             }
         }
-        let inside = allow(&self.scope, real.to_str().ok_or_else(stray)?);
-        inside.map_err(|error| if linked { stray() } else { error })
+        if !linked {
+            return Ok(spelt);
+        }
+        real.to_str().ok_or_else(stray)?;
+        self.spelt(&platform::slashed(&real), allow)
+            .map_err(|_| stray())
     }
 
     /// The folder or regular file that a path leads to.
@@ -98,7 +113,7 @@ impl ScopedDir {
     /// The folders and regular files in reach in a folder: their names, and whether each is a folder.
     /// What a link in reach leads to is listed under its own name.
     pub fn list(&self, path: &str) -> Result<Vec<(String, bool)>, Error> {
-        let folder = self.scope.folder(path)?;
+        let folder = self.spelt(path, FolderScope::folder)?;
         let entries = self
             .top
             .enter(folder.as_str())
@@ -124,7 +139,7 @@ impl ScopedDir {
             let (folder, name) = inside.split();
             open_file(&self.top.enter(folder)?, name)
         };
-        match open(self.scope.file(path)?) {
+        match open(self.spelt(path, FolderScope::file)?) {
             Err(error) if error.kind() != ErrorKind::NotFound => open(self.resolve(path)?),
             opened => opened,
         }
@@ -158,22 +173,21 @@ impl ScopedDir {
 
 pub fn entry(path: String, metadata: &Metadata) -> Entry {
     let modified_ns = metadata
-        .mtime()
-        .saturating_mul(1_000_000_000)
-        .saturating_add(metadata.mtime_nsec());
-    let mut revision = DefaultHasher::new();
-    (
-        metadata.ino(),
-        metadata.len(),
-        modified_ns,
-        metadata.ctime(),
-        metadata.ctime_nsec(),
-    )
-        .hash(&mut revision);
+        .modified()
+        .map_or(0, |time| nanoseconds(time.into_std()));
+    let (mut revision, (file, seconds, fraction)) =
+        (DefaultHasher::new(), platform::version(metadata));
+    (file, metadata.len(), modified_ns, seconds, fraction).hash(&mut revision);
     Entry {
         path,
         size: metadata.len(),
         modified_ns,
         revision: revision.finish(),
     }
+}
+
+fn nanoseconds(time: SystemTime) -> i64 {
+    let saturated = |span: Duration| span.as_nanos().try_into().unwrap_or(i64::MAX);
+    time.duration_since(UNIX_EPOCH)
+        .map_or_else(|before| -saturated(before.duration()), saturated)
 }

@@ -8,7 +8,8 @@ use super::{
     watch::Watch,
 };
 use crate::{
-    folder::{self, platform::Identity},
+    folder::{self, Identity},
+    platform,
     scope::FolderScope,
     text,
     wit::{
@@ -173,10 +174,11 @@ impl FolderSnapshot {
         let relative = path
             .strip_prefix(&self.scope.grant().path)
             .ok()
-            .and_then(Path::to_str);
-        let Some((above, name)) = relative.map(folder::split) else {
+            .filter(|relative| relative.to_str().is_some());
+        let Some(relative) = relative.map(platform::slashed) else {
             return;
         };
+        let (above, name) = folder::split(platform::above_short_names(&relative));
         let name = folder::evicted(name).unwrap_or(name);
         let inside = match self
             .scope
@@ -209,7 +211,7 @@ impl FolderSnapshot {
         if replaced && state.scanned {
             self.touch(&grant.path);
         }
-        let pending = std::mem::take(&mut *self.pending.lock());
+        let mut pending = std::mem::take(&mut *self.pending.lock());
         if pending.is_empty() {
             return state;
         }
@@ -220,10 +222,21 @@ impl FolderSnapshot {
             });
         }
         let scoped = ScopedDir::new(self.scope.clone());
+        // An event may have a name in another case, as after `a.md` became `A.md`.
+        let spellings: Vec<String> = (pending.iter())
+            .filter_map(|path| {
+                platform::spelling(&grant.path, path)
+                    .ok()
+                    .filter(|own| own != path)
+            })
+            .filter(|own| self.scope.folder(own).is_ok())
+            .map(String::from)
+            .collect();
+        pending.extend(spellings);
         for path in &pending {
             let mut above = Path::new(path).ancestors().skip(1).filter_map(Path::to_str);
             if !above.any(|folder| pending.contains(folder)) {
-                self.compare(&mut state, scoped.as_ref().ok(), path);
+                self.compare(&mut state, scoped.as_ref().ok(), path, &pending);
             }
         }
         state.scanned = true;
@@ -237,7 +250,13 @@ impl FolderSnapshot {
         state
     }
 
-    fn compare(&self, state: &mut State, scoped: Option<&ScopedDir>, path: &str) {
+    fn compare(
+        &self,
+        state: &mut State,
+        scoped: Option<&ScopedDir>,
+        path: &str,
+        pending: &BTreeSet<String>,
+    ) {
         let State {
             files,
             skipped,
@@ -264,7 +283,7 @@ impl FolderSnapshot {
                         None => record(&entry.path, ChangeKind::Added),
                         // An event on the file itself counts even if the stamp is the same, as it
                         // is for two writes within one tick of the file system's clock.
-                        Some(old) if old != now || entry.path == path => {
+                        Some(old) if old != now || pending.contains(&entry.path) => {
                             record(&entry.path, ChangeKind::Modified)
                         }
                         Some(_) => None,
@@ -273,7 +292,9 @@ impl FolderSnapshot {
             }
             ControlFlow::Continue(())
         };
-        if let (Some(scoped), Ok(inside)) = (scoped, self.scope.folder(path)) {
+        if let (Some(scoped), Ok(inside)) = (scoped, self.scope.folder(path))
+            && platform::spelling(&scoped.top.path, path).is_ok_and(|own| own == path)
+        {
             Walk {
                 scoped,
                 after: "",

@@ -2,6 +2,7 @@
 
 use super::scoped_dir::{self, ScopedDir};
 use crate::{
+    platform,
     scope::Inside,
     wit::{
         Error,
@@ -137,7 +138,10 @@ impl Walk<'_> {
                 if let Some(file) = self.placeholder_for(&prefix, name) {
                     self.skip(&file, IN_ICLOUD)?;
                 } else if matches!(refusal, Error::InvalidArgument(_)) && !name.starts_with('.') {
-                    self.skip(child, "its path is too long")?;
+                    self.skip(
+                        child,
+                        platform::name_refusal(name).unwrap_or("its path is too long"),
+                    )?;
                 }
                 continue;
             }

@@ -1,6 +1,6 @@
 //! The system's events for one granted folder.
 
-use crate::{disk, folder::platform, text};
+use crate::{disk, platform, text};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use std::path::{Path, PathBuf};
 
@@ -28,10 +28,10 @@ impl Watch {
     /// False if changes in the folder would be missed. inotify watches one folder at a time, so hidden
     /// and excluded ones cost nothing.
     pub fn add(&mut self, folder: &str) -> bool {
-        let mode = match cfg!(target_os = "linux") {
-            true => RecursiveMode::NonRecursive,
-            false if folder.is_empty() => RecursiveMode::Recursive,
-            false => return true,
+        let mode = match platform::WATCHES_TREES {
+            false => RecursiveMode::NonRecursive,
+            true if folder.is_empty() => RecursiveMode::Recursive,
+            true => return true,
         };
         let path = match folder {
             "" => self.top.clone(),

@@ -3,9 +3,10 @@
 use super::scoped_dir::ScopedDir;
 use crate::{
     capability::Call,
-    folder::fits,
+    config::fold_path,
+    folder::{fits, split},
     history::{self, Editor},
-    scope::Inside,
+    scope::{FolderScope, Inside},
     wit::{
         Error,
         files::{Entry, Expect},
@@ -38,8 +39,17 @@ impl Writer<'_> {
     }
 
     pub fn rename(&self, path: &str, to: &str, expect: &Expect) -> Result<(), Error> {
-        let (from, to) = (self.source(path)?, self.target(to)?);
-        self.edit(|editor| editor.rename(from.as_str(), to.as_str(), expect.into()))
+        let (from, mut real) = (self.source(path)?, self.target(to)?);
+        // On a disk that ignores case, a name that is only spelt anew leads to the file itself.
+        if real == from
+            && fold_path(self.scoped.scope.file(to)?.as_str()) == fold_path(from.as_str())
+        {
+            real = self
+                .scoped
+                .scope
+                .file(&format!("./{}/{}", from.split().0, split(to).1))?;
+        }
+        self.edit(|editor| editor.rename(from.as_str(), real.as_str(), expect.into()))
     }
 
     pub fn trash(&self, path: &str, expect: &Expect) -> Result<String, Error> {
@@ -68,7 +78,7 @@ impl Writer<'_> {
     fn source(&self, path: &str) -> Result<Inside, Error> {
         self.call.charge(0)?;
         let real = self.target(path)?;
-        if real != self.scoped.scope.file(path)? {
+        if real != self.scoped.spelt(path, FolderScope::file)? {
             let real = real.as_str();
             return Err(Error::InvalidArgument(format!(
                 "`{path}` goes through a link. Name `{real}` itself."

@@ -67,7 +67,7 @@ impl Connection {
         let is_complete =
             dialect::add_android_collations(&mut connection.sqlite, &connection.pass).is_ok();
         // An immutable one would never notice a change to the file.
-        connection.reusable = is_complete && !immutable;
+        connection.reusable = is_complete && !immutable && crate::platform::REPLACES_OPEN_DATABASES;
         Ok(connection)
     }
 

@@ -1,10 +1,7 @@
 //! Which file a connection is to, so that it is reused only for that one.
 
-use crate::disk::Stamp;
-use std::{
-    os::unix::fs::MetadataExt,
-    path::{Path, PathBuf},
-};
+use crate::disk::{self, Stamp};
+use std::path::{Path, PathBuf};
 
 #[derive(PartialEq)]
 pub struct Identity {
@@ -17,7 +14,7 @@ enum Version {
     /// SQLite would keep its old pages if a file with the same change counter were copied over this one.
     Granted(Stamp),
     Cache {
-        inode: Option<u64>,
+        file: Option<(u64, u64)>,
         size: u64,
     },
 }
@@ -32,10 +29,12 @@ impl Identity {
 
     /// `size` is the limit that the connection was set up with.
     pub fn cache(path: &Path, size: u64) -> Self {
-        let inode = path.metadata().ok().map(|file| file.ino());
         Self {
             path: path.into(),
-            version: Version::Cache { inode, size },
+            version: Version::Cache {
+                file: disk::identity(path),
+                size,
+            },
         }
     }
 

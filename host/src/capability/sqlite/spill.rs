@@ -4,6 +4,7 @@
 //! has no limit on their size. Linux counts what each thread writes, and while a query only reads,
 //! that is all those files.
 
+use crate::platform::written_by_this_thread;
 use std::time::{Duration, Instant};
 
 const PAUSE: Duration = Duration::from_millis(10);
@@ -13,13 +14,6 @@ pub struct Spill {
     /// What this thread had written at the first look. Quick queries never take one.
     before: Option<u64>,
     looked: Instant,
-}
-
-fn written_by_this_thread() -> Option<u64> {
-    let counts = std::fs::read_to_string("/proc/thread-self/io").ok()?;
-    counts
-        .lines()
-        .find_map(|line| line.strip_prefix("wchar: ")?.parse().ok())
 }
 
 impl Spill {

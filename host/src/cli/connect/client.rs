@@ -4,14 +4,13 @@ use crate::{
     cli::{Options, output, samples},
     config::{Config, RootsMode},
     install::client_config::ClientConfig,
-    text,
+    platform, text,
 };
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 use etcetera::BaseStrategy;
 use serde_json::{Value, json};
 use std::path::PathBuf;
-use toml_edit::Array;
 
 /// Codex waits 10 s unless told otherwise, and a first start compiles the plugins.
 const CODEX_START_SECONDS: u32 = 60;
@@ -32,26 +31,25 @@ impl Client {
         let base =
             etcetera::base_strategy::choose_native_strategy().context("there is no home folder")?;
         let home = base.home_dir();
-        let apps = if cfg!(target_os = "macos") {
-            base.data_dir()
-        } else {
-            base.config_dir()
-        };
+        let application = |name| platform::application_folder(&base, name);
         let moved = |variable| {
             std::env::var_os(variable)
                 .filter(|path| !path.is_empty())
                 .map(PathBuf::from)
         };
         let (file, section) = match self {
-            Self::ClaudeDesktop => (apps.join("Claude/claude_desktop_config.json"), "mcpServers"),
+            Self::ClaudeDesktop => (
+                application("Claude").join("claude_desktop_config.json"),
+                "mcpServers",
+            ),
             Self::ClaudeCode => (
                 moved("CLAUDE_CONFIG_DIR")
                     .unwrap_or(home.into())
                     .join(".claude.json"),
                 "mcpServers",
             ),
-            Self::Vscode => (apps.join("Code/User/mcp.json"), "servers"),
-            Self::Cursor => (home.join(".cursor/mcp.json"), "mcpServers"),
+            Self::Vscode => (application("Code").join("User").join("mcp.json"), "servers"),
+            Self::Cursor => (home.join(".cursor").join("mcp.json"), "mcpServers"),
             Self::Codex => (
                 moved("CODEX_HOME")
                     .unwrap_or(home.join(".codex"))
@@ -61,7 +59,8 @@ impl Client {
             Self::Gemini => (
                 moved("GEMINI_CLI_HOME")
                     .unwrap_or(home.into())
-                    .join(".gemini/settings.json"),
+                    .join(".gemini")
+                    .join("settings.json"),
                 "mcpServers",
             ),
         };
@@ -79,17 +78,17 @@ impl Client {
     }
 
     pub fn print(self, program: &str, args: &[&str]) -> Result<()> {
-        let ClientConfig { file, section } = self.config()?;
+        let config = self.config()?;
         output::note(&match self {
             Self::ClaudeCode => "Run this, or add --install. Leave out `--scope user` for the current project only:\n".into(),
-            _ => format!("Merge this into {}, or add --install:\n", text::path(&file)),
+            _ => format!("Merge this into {}, or add --install:\n", text::path(&config.file)),
         });
         match self {
             Self::ClaudeCode => {
                 let words: Vec<_> = [&program]
                     .into_iter()
                     .chain(args)
-                    .map(|word| output::shell_word(word))
+                    .map(|word| platform::shell_word(word))
                     .collect();
                 output::contents(
                     format!(
@@ -99,17 +98,12 @@ impl Client {
                     .as_bytes(),
                 );
             }
-            Self::Codex => {
-                let (program, args) = (
-                    toml_edit::Value::from(program),
-                    Array::from_iter(args.iter().copied()),
-                );
-                let table = format!(
-                    "[{section}.notedock]\ncommand = {program}\nargs = {args}\nstartup_timeout_sec = {CODEX_START_SECONDS}\n"
-                );
-                output::contents(table.as_bytes());
-            }
-            _ => output::json(&json!({section: {"notedock": self.entry(program, args)}})),
+            Self::Codex => output::contents(
+                config
+                    .edit_toml("", Some(&self.entry(program, args)))?
+                    .as_bytes(),
+            ),
+            _ => output::json(&json!({config.section: {"notedock": self.entry(program, args)}})),
         }
         Ok(())
     }
@@ -139,7 +133,8 @@ impl Client {
         }
         match self {
             Self::Vscode => advice.push("In a workspace's .vscode/mcp.json, a server gets only that folder as its root.".into()),
-            Self::Codex => advice.push("Codex may fail to list the resources of a large vault. The tools do not depend on that.".into()),
+            Self::Codex => advice.push("Codex fails to list more than 2,048 resources, and each note is one. The tools do not depend on that.".into()),
+            Self::ClaudeDesktop if config.roots == Some(RootsMode::Enforce) => advice.push("Claude Desktop can send an empty list of roots, which under `enforce` leaves nothing in reach. --roots narrow does not.".into()),
             _ => {}
         }
         if samples::are_served(config) {
@@ -160,7 +155,7 @@ impl Client {
         {
             advice.push(format!(
                 "A client may not pass on XDG_CONFIG_HOME. To be sure, add --config {}",
-                output::shell_word(&config.file.to_string_lossy())
+                platform::shell_word(&config.file.to_string_lossy())
             ));
         }
         if sends_project && args.iter().any(|arg| arg.contains("${")) {

@@ -1,7 +1,7 @@
 //! Whether the state folder can be used, and its caches are whole.
 
 use super::{Findings, shell_path};
-use crate::{capability::sqlite::Connection, disk, search::Index, text};
+use crate::{capability::sqlite::Connection, disk, platform, search::Index, text};
 use anyhow::{Context, Result};
 
 use std::{
@@ -25,8 +25,7 @@ pub fn check(state_dir: &Path, findings: &mut Findings) -> Result<()> {
     findings.ok(&format!(
         "the caches in {shown} take {size}. They are rebuilt if you delete them"
     ));
-    let free = rustix::fs::statvfs(&cache).map(|disk| disk.f_bavail * disk.f_frsize);
-    if let Ok(free @ ..LOW_SPACE) = free {
+    if let Some(free @ ..LOW_SPACE) = platform::free_space(&cache) {
         findings.warning(
             &format!("only {} is free for {shown}", text::size(free)),
             "Free some space, or name a folder on another disk with --state-dir.",

@@ -13,11 +13,11 @@ use super::{
 use crate::{
     config::Config,
     meaning::Model,
-    oauth,
+    oauth, platform,
     runtime::Purpose,
     text::{self, one_line},
 };
-use std::{os::unix::fs::PermissionsExt, path::Path, process::ExitCode};
+use std::{path::Path, process::ExitCode};
 
 #[derive(Default)]
 struct Findings {
@@ -49,7 +49,7 @@ fn show(level: &str, what: &str, fix: &str) {
 }
 
 fn shell_path(path: &Path) -> String {
-    output::shell_word(&path.to_string_lossy())
+    platform::shell_word(&path.to_string_lossy())
 }
 
 pub async fn run(options: Options) -> ExitCode {
@@ -108,15 +108,8 @@ fn config(config: &Config, findings: &mut Findings) {
         true => format!("the config {shown} is valid"),
         false => format!("there is no config at {shown}, and none is needed"),
     });
-    let allows = |path: &Path, bits| {
-        let metadata = path
-            .metadata()
-            .ok()
-            .filter(|it| it.is_file() || it.is_dir());
-        metadata.is_some_and(|metadata| metadata.permissions().mode() & bits != 0)
-    };
     let deciding = [&config.file].into_iter().chain(&config.plugins_dir);
-    for path in deciding.filter(|path| allows(path, 0o002)) {
+    for path in deciding.filter(|path| platform::anyone_can_write(path)) {
         findings.warning(
             &format!("any user can change {}, and so what runs", text::path(path)),
             &format!("chmod o-w {}", shell_path(path)),
@@ -125,7 +118,7 @@ fn config(config: &Config, findings: &mut Findings) {
     for path in config
         .secret_files
         .iter()
-        .filter(|path| allows(path, 0o004))
+        .filter(|path| platform::anyone_can_read(path))
     {
         findings.warning(
             &format!("any user can read the secret in {}", text::path(path)),

@@ -5,12 +5,11 @@ use crate::{
     capability::sqlite::Connection,
     cli::list,
     config::{Config, Entry, Origin},
+    platform,
     registry::{Plugin, Problem, Snapshot},
     scope::{EffectiveGrants, Roots, Scope},
     text,
 };
-
-use rustix::fs::{Access, access};
 use std::sync::Arc;
 
 pub fn check(snapshot: &Snapshot, findings: &mut Findings) {
@@ -115,7 +114,7 @@ fn grants(entry: &Entry, config: &Config, findings: &mut Findings) {
                 "Give this user the right to read it.",
             );
         } else if grant.write
-            && let Err(error) = access(&grant.path, Access::WRITE_OK)
+            && let Err(error) = platform::check_writable(&grant.path)
         {
             let fix = "Give this user the right to write there, or make the grant read-only.";
             fault(format!("cannot write to {shown}: {error}"), fix);

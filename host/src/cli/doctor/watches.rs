@@ -1,7 +1,12 @@
 //! Which folders are polled, and whether Linux allows enough inotify watches: a server takes one for each folder in a grant.
 
 use super::{Findings, plugins::scope};
-use crate::{folder::platform::without_events, registry::Snapshot, scope::FolderScope, text};
+use crate::{
+    platform::{watch_limit, without_events},
+    registry::Snapshot,
+    scope::FolderScope,
+    text,
+};
 use std::{
     collections::{BTreeSet, HashSet},
     fs,
@@ -20,12 +25,10 @@ pub fn check(snapshot: &Snapshot, findings: &mut Findings) {
             ));
         }
     }
-    let limit = |name: &str| {
-        let text = fs::read_to_string(format!("/proc/sys/fs/inotify/{name}")).ok()?;
-        text.trim().parse::<usize>().ok()
-    };
-    let (Some(watches), Some(instances)) = (limit("max_user_watches"), limit("max_user_instances"))
-    else {
+    let (Some(watches), Some(instances)) = (
+        watch_limit("max_user_watches"),
+        watch_limit("max_user_instances"),
+    ) else {
         return;
     };
     let (mut seen, mut folders) = (HashSet::new(), 0);

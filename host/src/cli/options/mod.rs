@@ -15,10 +15,17 @@ pub struct Options {
     #[arg(long, global = true, value_name = "DIR", value_parser = path)]
     pub notes: Option<PathBuf>,
     /// Let the assistant create, edit, move and delete notes
-    #[arg(long, global = true)]
+    #[arg(long, global = true, action = clap::ArgAction::Set, num_args = 0..=1, require_equals = true)]
+    #[arg(
+        default_value = "false",
+        default_missing_value = "true",
+        hide_default_value = true,
+        hide_possible_values = true,
+        value_name = "true|false"
+    )]
     pub write: bool,
     /// A folder of PDF, Office, Hangul and other documents, always read-only. It may be the notes' folder
-    #[arg(long, global = true, value_name = "DIR", value_parser = path)]
+    #[arg(long, global = true, value_name = "DIR", value_parser = path_or_empty)]
     pub documents: Option<PathBuf>,
     /// A SQLite sales database, always read-only
     #[arg(long, global = true, value_name = "FILE", value_parser = path)]
@@ -49,4 +56,13 @@ pub struct Options {
 /// An absolute path, with `~` expanded.
 pub fn path(text: &str) -> std::io::Result<PathBuf> {
     std::path::absolute(config::expand_home(text.as_ref()))
+}
+
+/// A bundle's form gives every flag, even one whose field was left empty.
+fn path_or_empty(text: &str) -> std::io::Result<PathBuf> {
+    if text.is_empty() {
+        Ok(PathBuf::new())
+    } else {
+        path(text)
+    }
 }

@@ -18,12 +18,8 @@ fn defaults() -> Result<Defaults> {
     let base = base.context("there is no home folder. Give --config and --state-dir")?;
     Ok(Defaults {
         config: base.config_dir().join("notedock"),
-        plugins: base.data_dir().join("notedock/plugins"),
-        state: base
-            .state_dir()
-            .map_or(base.data_dir().join("notedock/state"), |state| {
-                state.join("notedock")
-            }),
+        plugins: base.data_dir().join("notedock").join("plugins"),
+        state: crate::platform::state_folder(&base),
     })
 }
 

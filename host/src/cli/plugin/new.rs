@@ -1,5 +1,6 @@
 //! `plugin new`: writes a small working plugin.
 
+use crate::platform;
 use crate::{cli::output, text};
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
@@ -72,7 +73,7 @@ impl New {
         };
         let shown = folder.to_string_lossy();
         output::say(&format!("Made {shown}. Build it with:\n"));
-        output::say(&format!("  cd {}", output::shell_word(&shown)));
+        output::say(&format!("  cd {}", platform::shell_word(&shown)));
         for line in build.lines() {
             output::say(&format!("  {line}"));
         }
@@ -95,7 +96,7 @@ impl Language {
         let source = (kind == Kind::Source).then(|| format!("source/{folder}"));
         for folder in [Some(folder.to_owned()), source].into_iter().flatten() {
             for file in descendants(SCAFFOLDS.get_dir(&folder).expect("each language has one")) {
-                let path = file.path().strip_prefix(&folder)?.to_string_lossy();
+                let path = platform::slashed(file.path().strip_prefix(&folder)?);
                 let parts = contents(file).split("plugin-name");
                 let parts: Vec<_> = parts
                     .map(|part| part.replace("plugin_name", &name.replace('-', "_").to_lowercase()))

@@ -9,7 +9,7 @@ mod sessions;
 
 pub(super) use log_stream::LogStream;
 
-use crate::{dispatch::Dispatcher, oauth::Verifier};
+use crate::{dispatch::Dispatcher, oauth::Verifier, platform};
 use anyhow::{Context, Result, ensure};
 use axum::{Router, extract::State, routing};
 use http::StatusCode;
@@ -22,11 +22,7 @@ use std::{
     sync::{Arc, atomic::AtomicBool},
     time::Duration,
 };
-use tokio::{
-    net::TcpListener,
-    signal::unix::{SignalKind, signal},
-    time::timeout,
-};
+use tokio::{net::TcpListener, time::timeout};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 /// Under the 30 s after which service managers commonly kill.
@@ -71,10 +67,7 @@ pub async fn serve(
     listener: TcpListener,
     ready: impl FnOnce(),
 ) -> Result<()> {
-    let (mut terminate, mut interrupt) = (
-        signal(SignalKind::terminate())?,
-        signal(SignalKind::interrupt())?,
-    );
+    let (mut terminate, mut interrupt) = (platform::terminations()?, platform::interrupts()?);
     let address = listener.local_addr()?;
     let server = Arc::new(Server {
         needs_token: (!address.ip().is_loopback()

@@ -1,6 +1,5 @@
 //! Reads lines of bounded length from standard input.
 
-use std::{io, os::fd::AsFd};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, BufReader};
 
 /// How much of each end of an oversized line is kept, to find its id.
@@ -8,32 +7,6 @@ const END: usize = 256;
 
 pub type Input = Box<dyn AsyncRead + Send + Unpin>;
 pub type Output = Box<dyn AsyncWrite + Send + Unpin>;
-
-/// Standard input and output on the event loop where possible, since tokio's own hop between threads.
-pub fn standard_streams() -> (Input, Output) {
-    // Node starts its children on socket pairs, and most other clients on pipes.
-    let socket = |stream: &dyn AsFd| {
-        let socket =
-            std::os::unix::net::UnixStream::from(stream.as_fd().try_clone_to_owned().ok()?);
-        socket
-            .local_addr()
-            .and_then(|_| socket.set_nonblocking(true))
-            .ok()?;
-        tokio::net::UnixStream::from_std(socket).ok()
-    };
-    let is_socket = |stream: &dyn AsFd| {
-        rustix::fs::fstat(stream.as_fd())
-            .is_ok_and(|stat| rustix::fs::FileType::from_raw_mode(stat.st_mode).is_socket())
-    };
-    if is_socket(&io::stdin())
-        && is_socket(&io::stdout())
-        && let Some((input, output)) = socket(&io::stdin()).zip(socket(&io::stdout()))
-    {
-        return (Box::new(input), Box::new(output));
-    }
-    let (input, output) = rmcp::transport::io::stdio_pipes();
-    (Box::new(input), Box::new(output))
-}
 
 pub enum Line {
     Whole(Vec<u8>),

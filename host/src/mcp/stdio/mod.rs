@@ -28,7 +28,7 @@ const GRACE: Duration = Duration::from_secs(2);
 type Open = watch::Sender<HashSet<String>>;
 
 pub async fn serve(dispatcher: Arc<Dispatcher>) {
-    let (input, output) = lines::standard_streams();
+    let (input, output) = crate::platform::standard_streams();
     let session = Session::new(dispatcher.clone(), None, CancellationToken::new());
     let (open, (outbox, outgoing), (inbox, incoming)) =
         (Open::default(), mpsc::channel(64), mpsc::channel(64));

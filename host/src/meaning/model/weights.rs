@@ -3,10 +3,11 @@
 //! They are read rather than mapped: the table of words then never counts as the server's memory,
 //! and a file that is replaced or cut short cannot end the process.
 
+use crate::platform::read_exact_at;
 use anyhow::{Context, Result, bail, ensure};
 use half::{bf16, f16};
 use safetensors::{Dtype, tensor::Metadata};
-use std::{fs::File, ops::Range, os::unix::fs::FileExt, path::Path, sync::Arc};
+use std::{fs::File, ops::Range, path::Path, sync::Arc};
 
 const LARGEST_HEADER: u64 = 4 << 20;
 
@@ -28,7 +29,7 @@ pub struct Table {
 impl Weights {
     pub fn open(path: &Path) -> Result<Self> {
         let (file, mut length) = (File::open(path)?, [0; 8]);
-        file.read_exact_at(&mut length, 0).context("it is empty")?;
+        read_exact_at(&file, &mut length, 0).context("it is empty")?;
         ensure!(
             &length != b"version ",
             "it is only a Git LFS pointer. Run `git lfs pull` in its folder"
@@ -36,8 +37,7 @@ impl Weights {
         let length = u64::from_le_bytes(length);
         ensure!(length <= LARGEST_HEADER, "it is not a safetensors file");
         let mut header = vec![0; length as usize];
-        file.read_exact_at(&mut header, 8)
-            .context("it is cut short")?;
+        read_exact_at(&file, &mut header, 8).context("it is cut short")?;
         let header: Metadata = serde_json::from_slice(&header)?;
         let data_start = 8 + length;
         ensure!(
@@ -83,8 +83,11 @@ impl Table {
         ensure!(rows.end <= self.rows, "it has only {} rows", self.rows);
         let row_bytes = self.columns * self.dtype.bitsize() / 8;
         let mut bytes = vec![0; rows.len() * row_bytes];
-        self.file
-            .read_exact_at(&mut bytes, self.start + (rows.start * row_bytes) as u64)?;
+        read_exact_at(
+            &self.file,
+            &mut bytes,
+            self.start + (rows.start * row_bytes) as u64,
+        )?;
         let (pairs, fours) = (bytes.as_chunks().0.iter(), bytes.as_chunks().0.iter());
         Ok(match self.dtype {
             Dtype::F32 => fours.map(|&one| f32::from_le_bytes(one)).collect(),

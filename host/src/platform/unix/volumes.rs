@@ -1,46 +1,19 @@
-//! What only some systems can do for a file, a folder or a thread.
+//! What a file system can tell of changes, and its free space.
 
-use std::{fs::File, os::unix::fs::MetadataExt, path::Path};
+use std::path::Path;
 
-/// Whether some process has the file open for writing. None where that cannot be told.
-#[cfg(target_os = "linux")]
-pub fn has_writer(file: &File) -> Option<bool> {
-    const F_SETSIG: libc::c_int = 10;
-    let descriptor = std::os::fd::AsRawFd::as_raw_fd(file);
-    #[expect(unsafe_code, reason = "no safe wrapper has leases")]
-    // SAFETY: the descriptor is open for as long as `file` is, and these commands take an integer.
-    let control =
-        |command, value: libc::c_int| match unsafe { libc::fcntl(descriptor, command, value) } {
-            -1 => Err(std::io::Error::last_os_error()),
-            _ => Ok(()),
-        };
-    // A writer that arrives during the lease signals this process, by default with one that ends it.
-    control(F_SETSIG, libc::SIGURG).ok()?;
-    match control(libc::F_SETLEASE, libc::F_RDLCK) {
-        Ok(()) => control(libc::F_SETLEASE, libc::F_UNLCK)
-            .ok()
-            .map(|()| false),
-        // A network file system refuses a lease for reasons of its own.
-        Err(error) => (error.raw_os_error() == Some(libc::EAGAIN)
-            && remote_kind(rustix::fs::fstatfs(file).ok()?).is_none())
-        .then_some(true),
-    }
+/// inotify watches one folder at a time.
+pub const WATCHES_TREES: bool = !cfg!(target_os = "linux");
+
+/// One of inotify's limits for this user.
+pub fn watch_limit(name: &str) -> Option<usize> {
+    let text = std::fs::read_to_string(format!("/proc/sys/fs/inotify/{name}")).ok()?;
+    text.trim().parse().ok()
 }
 
-#[cfg(not(target_os = "linux"))]
-pub fn has_writer(_: &File) -> Option<bool> {
-    None
-}
-
-/// Gives a new file an old one's creation time. Linux has no way to set it.
-pub fn keep_creation_time(new: &File, old: &File) {
-    #[cfg(target_os = "macos")]
-    if let Ok(created) = old.metadata().and_then(|old| old.created()) {
-        use std::os::macos::fs::FileTimesExt;
-        new.set_times(std::fs::FileTimes::new().set_created(created))
-            .ok();
-    }
-    let _ = (new, old);
+pub fn free_space(folder: &Path) -> Option<u64> {
+    let disk = rustix::fs::statvfs(folder).ok()?;
+    Some(disk.f_bavail * disk.f_frsize)
 }
 
 /// The name of the folder's file system, if changes made elsewhere raise no event on it.
@@ -49,7 +22,7 @@ pub fn without_events(folder: &Path) -> Option<&'static str> {
 }
 
 #[cfg(target_os = "linux")]
-fn remote_kind(system: rustix::fs::StatFs) -> Option<&'static str> {
+pub(super) fn remote_kind(system: rustix::fs::StatFs) -> Option<&'static str> {
     Some(match system.f_type as u32 {
         0x0102_1997 => "9p",
         0x6969 => "NFS",
@@ -62,27 +35,13 @@ fn remote_kind(system: rustix::fs::StatFs) -> Option<&'static str> {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn remote_kind(system: rustix::fs::StatFs) -> Option<&'static str> {
+pub(super) fn remote_kind(system: rustix::fs::StatFs) -> Option<&'static str> {
     (system.f_flags & libc::MNT_LOCAL as u32 == 0).then_some("a network file system")
 }
 
-/// Differs once a folder was replaced, or a drive mounted on it, even the same drive again.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Identity(u64, u64, u64);
-
-impl Identity {
-    pub fn of(folder: &Path) -> Option<Self> {
-        let metadata = folder.metadata().ok()?;
-        Some(Self(
-            metadata.dev(),
-            metadata.ino(),
-            mount(folder).unwrap_or_default(),
-        ))
-    }
-}
-
+/// Differs each time a drive is mounted, even the same one again.
 #[cfg(target_os = "linux")]
-fn mount(folder: &Path) -> Option<u64> {
+pub fn mount(folder: &Path) -> Option<u64> {
     use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
     // Before Linux 6.8 the other number is given, which a later mount may get again.
     const NEVER_REUSED: StatxFlags = StatxFlags::from_bits_retain(0x4000);
@@ -99,12 +58,12 @@ fn mount(folder: &Path) -> Option<u64> {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn mount(_: &Path) -> Option<u64> {
+pub fn mount(_: &Path) -> Option<u64> {
     None
 }
 
 /// Tells when something was mounted or unmounted, which raises no event in any folder.
-pub struct Mounts(#[cfg(target_os = "linux")] Option<tokio::io::unix::AsyncFd<File>>);
+pub struct Mounts(#[cfg(target_os = "linux")] Option<tokio::io::unix::AsyncFd<std::fs::File>>);
 
 #[cfg(target_os = "linux")]
 impl Mounts {
@@ -112,10 +71,14 @@ impl Mounts {
         use tokio::io::{Interest, unix::AsyncFd};
         #[expect(unsafe_code, reason = "tokio has no safe way to wait for this")]
         // SAFETY: a `File` keeps its one descriptor open for as long as it lives, and is never replaced.
-        let register = |table: File| {
+        let register = |table: std::fs::File| {
             unsafe { AsyncFd::register_with_interest(table, Interest::PRIORITY) }.ok()
         };
-        Self(File::open("/proc/self/mounts").ok().and_then(register))
+        Self(
+            std::fs::File::open("/proc/self/mounts")
+                .ok()
+                .and_then(register),
+        )
     }
 
     pub async fn changed(&self) {
@@ -136,18 +99,5 @@ impl Mounts {
 
     pub async fn changed(&self) {
         std::future::pending().await
-    }
-}
-
-/// Has the calling thread, and those that it starts, give way to other work.
-pub fn lower_thread_priority() {
-    // Linux keeps the niceness for each thread.
-    #[cfg(target_os = "linux")]
-    rustix::process::setpriority_process(None, 19).ok();
-    #[cfg(target_os = "macos")]
-    #[expect(unsafe_code, reason = "no safe wrapper has it")]
-    // SAFETY: it takes only numbers.
-    unsafe {
-        libc::pthread_set_qos_class_self_np(libc::qos_class_t::QOS_CLASS_UTILITY, 0);
     }
 }

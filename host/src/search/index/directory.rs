@@ -4,12 +4,14 @@
 //! that is cut short cannot end the process. They are not synced: [`verify`] finds what a power
 //! failure tore. And they stop growing at a limit.
 
-use crate::search::{Error, Result};
+use crate::{
+    platform,
+    search::{Error, Result},
+};
 use std::{
     fs::{self, File},
     io::{self, BufWriter, ErrorKind, Write},
     ops::Range,
-    os::unix::fs::FileExt,
     path::{Path, PathBuf},
     sync::{
         Arc,
@@ -124,7 +126,7 @@ impl Directory for CacheDirectory {
     fn atomic_write(&self, name: &Path, bytes: &[u8]) -> io::Result<()> {
         let draft = self.path(&name.with_extension("draft"));
         fs::write(&draft, bytes)?;
-        fs::rename(draft, self.path(name))
+        platform::retry_change(|| fs::rename(&draft, self.path(name)))
     }
 
     fn sync_directory(&self) -> io::Result<()> {
@@ -161,7 +163,7 @@ impl HasLen for Reader {
 impl FileHandle for Reader {
     fn read_bytes(&self, range: Range<usize>) -> io::Result<OwnedBytes> {
         let mut bytes = vec![0; range.len()];
-        self.file.read_exact_at(&mut bytes, range.start as u64)?;
+        platform::read_exact_at(&self.file, &mut bytes, range.start as u64)?;
         Ok(OwnedBytes::new(bytes))
     }
 }

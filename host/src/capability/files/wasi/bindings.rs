@@ -1,8 +1,12 @@
 //! The functions of `wasi:filesystem`. A path's links are always followed, so none shows as one.
 
 use super::{Descriptor, Handle, Listing, retyped, stream::FileStream};
-use crate::capability::Imports;
-use cap_std::fs::{Metadata, MetadataExt};
+use crate::{capability::Imports, platform};
+use cap_fs_ext::MetadataExt;
+use cap_std::{
+    fs::Metadata,
+    time::{SystemClock, SystemTime},
+};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use wasmtime::{Result, component::Resource};
 use wasmtime_wasi::p2::{
@@ -25,19 +29,20 @@ fn kind(is_folder: bool) -> DescriptorType {
 }
 
 fn stat(metadata: Metadata) -> DescriptorStat {
-    let time = |seconds: i64, nanoseconds: i64| {
+    let time = |time: std::io::Result<SystemTime>| {
+        let since = time.ok()?.duration_since(SystemClock::UNIX_EPOCH).ok()?;
         Some(Datetime {
-            seconds: seconds.try_into().ok()?,
-            nanoseconds: nanoseconds as u32,
+            seconds: since.as_secs(),
+            nanoseconds: since.subsec_nanos(),
         })
     };
     DescriptorStat {
         type_: kind(metadata.is_dir()),
         link_count: 1,
         size: metadata.len(),
-        data_access_timestamp: time(metadata.atime(), metadata.atime_nsec()),
-        data_modification_timestamp: time(metadata.mtime(), metadata.mtime_nsec()),
-        status_change_timestamp: time(metadata.ctime(), metadata.ctime_nsec()),
+        data_access_timestamp: time(metadata.accessed()),
+        data_modification_timestamp: time(metadata.modified()),
+        status_change_timestamp: time(platform::status_changed(&metadata)),
     }
 }
 

@@ -1,14 +1,14 @@
 //! An open file, and reading it as a WASI stream.
 
 use bytes::Bytes;
-use cap_std::fs::{File, FileExt, Metadata};
+use cap_std::fs::{File, Metadata};
 use std::{io, sync::Arc};
 use wasmtime_wasi::p2::{InputStream, Pollable, StreamError, StreamResult};
 
 const MOST_AT_ONCE: u64 = 1 << 20;
 
 pub struct OpenFile {
-    file: File,
+    file: std::fs::File,
     /// It may grow after it was opened.
     size_limit: u64,
     _share: Arc<()>,
@@ -17,20 +17,20 @@ pub struct OpenFile {
 impl OpenFile {
     pub fn new(file: File, size_limit: u64, share: Arc<()>) -> Arc<Self> {
         Arc::new(Self {
-            file,
+            file: file.into_std(),
             size_limit,
             _share: share,
         })
     }
 
     pub fn metadata(&self) -> io::Result<Metadata> {
-        self.file.metadata()
+        Metadata::from_file(&self.file)
     }
 
     /// Some of the bytes that were asked for, and whether the file has ended.
     pub fn read(&self, length: u64, offset: u64) -> io::Result<(Vec<u8>, bool)> {
         let mut bytes = vec![0; length.min(MOST_AT_ONCE) as usize];
-        let count = self.file.read_at(&mut bytes, offset)?;
+        let count = crate::platform::read_at(&self.file, &mut bytes, offset)?;
         if count > 0 && offset + count as u64 > self.size_limit {
             return Err(io::ErrorKind::FileTooLarge.into());
         }

@@ -1,0 +1,24 @@
+//! All that differs between Linux, macOS and Windows. `unix` and `windows` offer the same names.
+//!
+//! - `access`: who may read and write the host's own files.
+//! - `files`: a file's identity, and the system's calls for replacing it.
+//! - `paths`: how paths are written, and which names are the same.
+//! - `process`: signals, limits and standard streams.
+//! - `volumes`: what a file system can tell of changes.
+
+mod open_files;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+#[cfg(any(windows, test))]
+mod windows_names;
+
+pub use open_files::*;
+#[cfg(unix)]
+pub use unix::{access::*, files::*, paths::*, process::*, volumes::*};
+#[cfg(windows)]
+pub use windows::{access::*, files::*, paths::*, process::*, volumes::*};
+
+/// What tells two states of a file apart, besides its size and time.
+pub type Version = (u64, i64, i64);
