@@ -10,6 +10,10 @@ default:
 build:
     cargo build --release
 
+# Make an archive and a Claude Desktop bundle for this system, and try each. It needs Python 3.11 and Node.
+dist *flags:
+    {{ if os() == "windows" { "python" } else { "python3" } }} -B host/packaging/dist.py {{ flags }}
+
 # Rebuild the bundled and fixture plugins, or only those named
 plugins *names:
     cargo plugins {{ names }}
@@ -21,6 +25,14 @@ test:
 # Run the linters and type checkers
 lint:
     bash .ci/lint
+
+# Check the dependencies' licences and advisories, the workflow and the shell scripts
+audit:
+    bash .ci/audit
+
+# Build for Windows, and run the tests under Wine
+wine *filter:
+    bash .ci/wine {{ filter }}
 
 # Run the official MCP conformance suite, in both protocol eras
 conformance: build

@@ -6,7 +6,7 @@ use super::{
     servers::{MCPVAULT, Notedock},
     table::{self, Target},
 };
-use crate::stats::{median, time};
+use crate::stats::median;
 use anyhow::{Result, ensure};
 
 /// Seconds from the start to each answer, over several starts.
@@ -88,16 +88,20 @@ pub fn first(bench: &Bench) -> Result<()> {
         ("mcpvault", median(&theirs.searched)),
         Target::AtMost(4.0),
     );
-    // `tools/list` waits for compiling, so an `initialize` that did would take about as long.
-    let (initialized, listed) = (median(&ours.initialized), median(&ours.listed));
-    table::row(
-        [
-            "First start ever, to `initialize`",
-            &time(initialized),
-            &format!("to `tools/list` {}", time(listed)),
-            &format!("1/{:.1}", listed / initialized),
-        ],
-        Some(("no wait for compiling".into(), initialized * 4.0 < listed)),
+    // Only a packaged binary has its plugins compiled.
+    let peer = ("mcpvault", median(&theirs.listed));
+    table::times(
+        "First start ever, to `tools/list`",
+        median(&ours.listed),
+        peer,
+        Target::OneIn(10.0),
+    );
+    let peer = ("mcpvault", median(&theirs.initialized));
+    table::times(
+        "First start ever, to `initialize`",
+        median(&ours.initialized),
+        peer,
+        Target::OneIn(10.0),
     );
     Ok(())
 }
