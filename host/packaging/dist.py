@@ -73,7 +73,12 @@ def manifest(target: str) -> str:
     fields |= {key: PACKAGE[key] for key in ("version", "license")}
     fields["compatibility"] = {"platforms": [platform]}
     fields["server"]["entry_point"] = executable(target)
-    fields["server"]["mcp_config"]["command"] = "${__dirname}/" + executable(target)
+    config = fields["server"]["mcp_config"]
+    command = ["${__dirname}/" + executable(target), *config["args"]]
+    if platform != "win32":
+        # Claude Desktop may unpack a bundle without its files' modes.
+        command = ["/bin/sh", "-c", '[ -x "$0" ] || /bin/chmod u+x "$0"; exec "$0" "$@"', *command]
+    config["command"], *config["args"] = command
     return json.dumps(fields, indent=2) + "\n"
 
 

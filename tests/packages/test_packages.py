@@ -88,6 +88,9 @@ class Packages(unittest.TestCase):
     def start_bundle(self, **settings: str | bool) -> Callable[..., Any]:
         folder = self.folder / "bundle"
         subprocess.run(["node", MCPB / "cli" / "cli.js", "unpack", BUNDLE, folder], check=True)
+        # As Claude Desktop may leave it.
+        for binary in folder.glob("notedock"):
+            binary.chmod(0o600)
         script, chosen = Path(__file__).with_name("settings.cjs"), {"notes": str(self.vault)}
         arguments = [MCPB / "shared" / "config.js", folder, json.dumps(chosen | settings)]
         return self.start(
