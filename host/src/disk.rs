@@ -27,7 +27,10 @@ pub fn resolve(path: &Path) -> PathBuf {
             Component::ParentDir => drop(real.pop()),
             part => real.push(part),
         }
-        real = platform::real_path(&real).unwrap_or(real);
+        // A drive with no slash after it stands for its working folder.
+        if real.has_root() {
+            real = platform::real_path(&real).unwrap_or(real);
+        }
     }
     real
 }

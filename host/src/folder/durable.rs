@@ -1,7 +1,7 @@
 //! The steps that a change is made of, each safe against a crash.
 
 use crate::{
-    platform::{self, inherit, retry_change, sync_folder},
+    platform::{self, inherit, rename_new, retry_change, sync_folder},
     text,
 };
 use cap_fs_ext::MetadataExt;
@@ -91,15 +91,20 @@ pub fn replace(
         }
         // Whoever makes a try fail may be saving the file, so each starts with a look.
         retry_change(|| {
-            if !holds(dir, name, old_bytes) {
+            old = open(dir, name);
+            let barrier = old.as_ref().map(platform::bar_writers).transpose()?;
+            if !old.as_ref().is_some_and(|old| has(old, old_bytes)) {
                 return Ok(None);
             }
             match new.map(|_| swap()) {
                 None => dir.rename(name, dir, scratch).map(|()| Some(true)),
                 Some(Ok(false)) => {
-                    // Some file systems replace no file that is open, even by this process.
-                    let renamed = dir.rename(scratch, dir, name);
-                    renamed.map(|()| Some(false)).inspect_err(|_| old = None)
+                    let renamed = dir.rename(scratch, dir, name).or_else(|_| {
+                        // Some file systems replace no file that is open, even by this process.
+                        drop((barrier, old.take()));
+                        dir.rename(scratch, dir, name)
+                    });
+                    renamed.map(|()| Some(false))
                 }
                 Some(Err(error)) if error.kind() == ErrorKind::NotFound => Ok(None),
                 Some(swapped) => swapped.map(Some),
@@ -188,13 +193,17 @@ fn stem_and_extension(name: &str) -> (&str, &str) {
     (&stem[..stem.floor_char_boundary(225)], extension)
 }
 
-/// Whether the file has these bytes, once whoever is writing it has finished.
+fn open(dir: &Dir, name: &str) -> Option<std::fs::File> {
+    Some(super::open_file(dir, name).ok()?.0.into_std())
+}
+
 fn holds(dir: &Dir, name: &str, bytes: &[u8]) -> bool {
-    let file = super::open_file(dir, name)
-        .ok()
-        .map(|(file, _)| file.into_std());
-    file.and_then(|file| contents(&file, bytes.len() as u64 + 1))
-        .is_some_and(|own| own == bytes)
+    open(dir, name).is_some_and(|file| has(&file, bytes))
+}
+
+/// Whether the file has these bytes, once whoever is writing it has finished.
+fn has(file: &std::fs::File, bytes: &[u8]) -> bool {
+    contents(file, bytes.len() as u64 + 1).is_some_and(|own| own == bytes)
 }
 
 fn contents(mut file: &std::fs::File, limit: u64) -> Option<Vec<u8>> {
@@ -232,27 +241,10 @@ fn stage(
     old: Option<&std::fs::File>,
 ) -> io::Result<()> {
     retry_change(|| dir.remove_file(scratch)).ok();
-    let mut file = platform::create_new(dir, scratch, mode)?;
+    let mut file = platform::create_new(dir, scratch, mode, old)?;
     old.inspect(|old| inherit(&file, old));
     file.write_all(bytes)?;
-    file.sync_all()
-}
-
-/// Renames, and fails rather than replace.
-pub fn rename_new(from: &Dir, name: &str, to: &Dir, new_name: &str) -> io::Result<()> {
-    // On a disk that ignores case, a name that is only spelt anew is taken by the file itself.
-    let identity = |dir: &Dir, name| {
-        dir.symlink_metadata(name)
-            .ok()
-            .filter(|file| file.nlink() == 1)
-            .map(|file| (file.dev(), file.ino()))
-    };
-    if name != new_name
-        && identity(to, new_name).is_some_and(|file| Some(file) == identity(from, name))
-    {
-        return retry_change(|| from.rename(name, to, new_name));
-    }
-    platform::rename_new(from, name, to, new_name)
+    platform::sync_file(&file)
 }
 
 pub fn make_folder(dir: &Dir, name: &str) -> io::Result<()> {

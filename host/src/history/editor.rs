@@ -7,7 +7,7 @@ use super::{
 use crate::{
     folder::{
         Top,
-        durable::{self, Replaced, make_folder, rename_new},
+        durable::{self, Replaced, make_folder},
         failure, fits, open_file, split,
     },
     platform::{self, sync_folder},
@@ -226,7 +226,7 @@ impl<'a> Editor<'a> {
         // The trash may be emptied long before the history is.
         let bytes = found.bytes.filter(|_| action == Action::Trashed);
         let recorded = self.record(&step, || Some(Splice::between(&bytes?, &[])))?;
-        if let Err(error) = rename_new(&dir, split(path).1, &to_dir, split(&to).1) {
+        if let Err(error) = platform::rename_new(&dir, split(path).1, &to_dir, split(&to).1) {
             self.retract(recorded);
             return Err(failure(&to, &error));
         }

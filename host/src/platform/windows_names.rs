@@ -1,5 +1,7 @@
 //! Windows' rules for names and paths, as pure functions, so that every system can test them.
 
+use std::io::{self, ErrorKind};
+
 const DEVICES: [&str; 6] = ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"];
 const FILE_ATTRIBUTE_REPARSE_POINT: u32 = 0x400;
 /// Set in the tag of each kind of reparse point that stands for another path.
@@ -46,13 +48,19 @@ impl Listed {
 
 /// The path with each name as the disk has it, as far as it exists and up to its first link. Only
 /// the disk can tell: any name may be a short one, and `1~2.md` may be a long one.
-pub fn spelling<E>(
+pub fn spelling(
     path: &str,
-    mut look_up: impl FnMut(&str) -> Result<Option<Listed>, E>,
-) -> Result<String, E> {
+    mut look_up: impl FnMut(&str) -> io::Result<Option<Listed>>,
+) -> io::Result<String> {
     let mut names: Vec<String> = path.split_terminator('/').map(String::from).collect();
     for depth in 0..names.len() {
         let Some(listed) = look_up(&names[..=depth].join("/"))? else {
+            // Its file may be back by the time that it is opened. And NTFS gives a new file of that
+            // name the long name of one that was removed in the last seconds.
+            if names[depth..].iter().any(|name| is_numbered_short(name)) {
+                let cause = "it does not exist, and Windows may take a name like LONGNA~1.MD for another file's";
+                return Err(io::Error::new(ErrorKind::InvalidFilename, cause));
+            }
             break;
         };
         let is_link = listed.is_link();
@@ -64,16 +72,24 @@ pub fn spelling<E>(
     Ok(names.join("/"))
 }
 
+/// The stem, if the name has the 8.3 form and a tilde.
+fn short_stem(name: &str) -> Option<&str> {
+    let (stem, extension) = name.split_once('.').unwrap_or((name, ""));
+    let fits = stem.chars().count() <= 8 && extension.chars().count() <= 3;
+    (fits && stem.contains('~') && !name.contains(' ')).then_some(stem)
+}
+
+/// As Windows makes them, in any case.
+fn is_numbered_short(name: &str) -> bool {
+    let number = short_stem(name).and_then(|stem| stem.rsplit('~').next());
+    number.is_some_and(|number| number.parse::<u32>().is_ok())
+}
+
 /// The part of a path above its first name like `LONGNA~1.MD`. An event may give such a name for a
 /// file that is gone, and then nothing tells which file that was.
 pub fn above_short_names(path: &str) -> &str {
-    let is_short = |name: &str| {
-        let (stem, extension) = name.split_once('.').unwrap_or((name, ""));
-        stem.contains('~')
-            && stem.chars().count() <= 8
-            && extension.chars().count() <= 3
-            && !name.contains(|c: char| c.is_ascii_lowercase() || c == ' ')
-    };
+    let is_short =
+        |name: &str| short_stem(name).is_some() && !name.contains(|c: char| c.is_ascii_lowercase());
     let long = path.split('/').take_while(|name| !is_short(name));
     let length: usize = long.map(|name| name.len() + 1).sum();
     &path[..length.saturating_sub(1)]
@@ -176,16 +192,17 @@ mod tests {
     }
 
     /// A disk with `Private notes/.env`, a junction, and a folder that OneDrive keeps.
-    fn look_up(path: &str) -> Result<Option<Listed>, &'static str> {
+    fn look_up(path: &str) -> io::Result<Option<Listed>> {
         let (name, attributes, reparse_tag) = match path.to_uppercase().as_str() {
             "PRIVAT~1" | "PRIVATE NOTES" => ("Private notes", 0x10, 0),
             "PRIVATE NOTES/ENV~1" => (".env", 0, 0),
+            "1~2.MD" => ("1~2.md", 0, 0),
             "JUNCTI~1" => ("junction out", 0x410, 0xa000_0003),
             "LINK" => ("link", 0x410, 0xa000_000c),
             "CLOUD" => ("cloud", 0x410, 0x9000_701a),
             "CLOUD/GIT~1" => (".git", 0x10, 0),
             "JUNCTION OUT/A" | "LINK/A" => panic!("{path} lies behind a link"),
-            "LOCKED" => return Err("it cannot be listed"),
+            "LOCKED" => return Err(ErrorKind::PermissionDenied.into()),
             _ => return Ok(None),
         };
         Ok(Some(Listed {
@@ -199,15 +216,26 @@ mod tests {
     fn short_names_and_other_cases_give_the_name_on_disk() {
         for (path, real) in [
             ("privat~1/env~1", "Private notes/.env"),
-            ("PRIVATE NOTES/New/1~2.md", "Private notes/New/1~2.md"),
+            ("PRIVATE NOTES/New/1~2장.md", "Private notes/New/1~2장.md"),
+            ("1~2.MD", "1~2.md"),
             ("Cloud/GIT~1", "cloud/.git"),
             ("JUNCTI~1/a", "junction out/a"),
             ("LINK/a", "link/a"),
             ("", ""),
         ] {
-            assert_eq!(spelling(path, look_up).as_deref(), Ok(real));
+            assert_eq!(spelling(path, look_up).unwrap(), real);
         }
         assert!(spelling("locked/a", look_up).is_err());
+    }
+
+    #[test]
+    fn a_short_name_that_names_nothing_yet_is_refused() {
+        for path in ["env~1", "cloud/PRIVA~12.MD", "GIT~2/config", "gone/ENV~1"] {
+            assert!(spelling(path, look_up).is_err(), "{path}");
+        }
+        for path in ["2024~2025.md", "a~b.md", "1 ~2.md", "a.md~1"] {
+            assert_eq!(spelling(path, look_up).unwrap(), path);
+        }
     }
 
     #[test]

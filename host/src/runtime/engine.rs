@@ -75,6 +75,8 @@ pub fn portable_config(target: &str) -> Result<Config> {
         // SAFETY: this only allows instructions, and wasmtime checks the processor for them when it loads the code.
         unsafe {
             config.cranelift_flag_enable("x86-64-v3");
+            // Cranelift leaves this out of that level.
+            config.cranelift_flag_enable("has_avx");
         }
     }
     Ok(config)

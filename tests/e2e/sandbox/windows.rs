@@ -133,7 +133,13 @@ fn a_short_name_reaches_what_its_long_name_does_and_no_more() {
     });
     assert_eq!(client.paths(), listed);
 
-    // A long name may look like a short one.
+    // A long name may look like a short one, but no plugin may make such a one.
+    client.refuses(
+        "write",
+        json!({"path": "1~2.md", "text": ""}),
+        "LONGNA~1.MD",
+    );
+    world.write("1~2.md", "");
     client.ok("write", json!({"path": "1~2.md", "text": "range"}));
     assert_eq!(world.read("1~2.md"), "range");
 }

@@ -52,7 +52,12 @@ pub fn mode(metadata: &cap_std::fs::Metadata) -> Option<u32> {
 }
 
 /// Makes a file, with exactly this mode where there is one and the file system keeps it.
-pub fn create_new(dir: &cap_std::fs::Dir, name: &str, mode: Option<u32>) -> io::Result<File> {
+pub fn create_new(
+    dir: &cap_std::fs::Dir,
+    name: &str,
+    mode: Option<u32>,
+    _old: Option<&File>,
+) -> io::Result<File> {
     let mut options = cap_std::fs::OpenOptions::new();
     cap_std::fs::OpenOptionsExt::mode(&mut options, mode.unwrap_or(0o666));
     let file = dir

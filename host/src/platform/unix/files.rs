@@ -40,6 +40,16 @@ pub fn swap(dir: &Dir, one: &str, other: &str) -> io::Result<bool> {
 
 /// Renames, and fails rather than replace.
 pub fn rename_new(from: &Dir, name: &str, to: &Dir, new_name: &str) -> io::Result<()> {
+    // On a disk that ignores case, a name that is only spelt anew is taken by the file itself.
+    let identity = |dir: &Dir, name| {
+        let file = dir.symlink_metadata(name).ok()?;
+        (file.nlink() == 1).then(|| (file.dev(), file.ino()))
+    };
+    if name != new_name
+        && identity(to, new_name).is_some_and(|file| Some(file) == identity(from, name))
+    {
+        return from.rename(name, to, new_name);
+    }
     match renameat_with(from, name, to, new_name, RenameFlags::NOREPLACE) {
         Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {
             match from.hard_link(name, to, new_name) {
@@ -55,9 +65,19 @@ pub fn rename_new(from: &Dir, name: &str, to: &Dir, new_name: &str) -> io::Resul
     }
 }
 
+/// macOS has the drive empty its cache too, which a network share refuses to do.
+pub fn sync_file(file: &File) -> io::Result<()> {
+    match file.sync_all() {
+        Err(error) if Errno::from_io_error(&error) == Some(Errno::NOTSUP) => {
+            Ok(rustix::fs::fsync(file)?)
+        }
+        synced => synced,
+    }
+}
+
 /// A `Dir` cannot be synced as it is, and some file systems cannot sync a folder at all.
 pub fn sync_folder(dir: &Dir) -> io::Result<()> {
-    match dir.open(".")?.sync_all() {
+    match sync_file(&dir.open(".")?.into_std()) {
         Err(error)
             if matches!(
                 error.kind(),
@@ -73,6 +93,11 @@ pub fn sync_folder(dir: &Dir) -> io::Result<()> {
 /// What to lock for a folder: the folder itself, which puts nothing in it.
 pub fn folder_lock(dir: &Dir) -> io::Result<File> {
     Ok(dir.open(".")?.into_std())
+}
+
+/// No program can be kept from opening a file.
+pub fn bar_writers(_: &File) -> io::Result<Option<File>> {
+    Ok(None)
 }
 
 /// Whether some process has the file open for writing. None where that cannot be told.

@@ -29,9 +29,10 @@ use windows_sys::Win32::{
         TokenUser, WinBuiltinAdministratorsSid,
     },
     Storage::FileSystem::{
-        FILE_ADD_FILE, FILE_ALL_ACCESS, FILE_ATTRIBUTE_ARCHIVE, FILE_ATTRIBUTE_HIDDEN,
-        FILE_ATTRIBUTE_NOT_CONTENT_INDEXED, FILE_BASIC_INFO, FILE_SHARE_DELETE, FILE_SHARE_READ,
-        FILE_SHARE_WRITE, FileBasicInfo, READ_CONTROL, SetFileInformationByHandle, WRITE_DAC,
+        FILE_ADD_FILE, FILE_ALL_ACCESS, FILE_ATTRIBUTE_ARCHIVE, FILE_ATTRIBUTE_ENCRYPTED,
+        FILE_ATTRIBUTE_HIDDEN, FILE_ATTRIBUTE_NOT_CONTENT_INDEXED, FILE_BASIC_INFO,
+        FILE_SHARE_DELETE, FILE_SHARE_READ, FILE_SHARE_WRITE, FileBasicInfo, READ_CONTROL,
+        SetFileInformationByHandle, WRITE_DAC,
     },
     System::Threading::{GetCurrentProcess, OpenProcessToken},
 };
@@ -200,8 +201,18 @@ pub fn mode(_: &cap_std::fs::Metadata) -> Option<u32> {
     None
 }
 
-pub fn create_new(dir: &cap_std::fs::Dir, name: &str, _mode: Option<u32>) -> io::Result<File> {
+/// What takes the place of an encrypted file is encrypted too, which it can only be from the start.
+pub fn create_new(
+    dir: &cap_std::fs::Dir,
+    name: &str,
+    _mode: Option<u32>,
+    old: Option<&File>,
+) -> io::Result<File> {
     let mut options = cap_std::fs::OpenOptions::new();
+    if let Some(old) = old {
+        let encrypted = old.metadata()?.file_attributes() & FILE_ATTRIBUTE_ENCRYPTED;
+        cap_std::fs::OpenOptionsExt::attributes(&mut options, encrypted);
+    }
     options.write(true).create_new(true);
     Ok(dir.open_with(name, &options)?.into_std())
 }

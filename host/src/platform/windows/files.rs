@@ -63,6 +63,7 @@ pub fn swap(_: &Dir, _: &str, _: &str) -> io::Result<bool> {
     Ok(false)
 }
 
+/// Renames, and fails rather than replace. A new name may differ only in case.
 pub fn rename_new(from: &Dir, name: &str, to: &Dir, new_name: &str) -> io::Result<()> {
     let (from, to) = (
         wide(&path_of(from)?.join(name)),
@@ -72,6 +73,10 @@ pub fn rename_new(from: &Dir, name: &str, to: &Dir, new_name: &str) -> io::Resul
     retry_change(|| {
         check(unsafe { MoveFileExW(from.as_ptr(), to.as_ptr(), MOVEFILE_WRITE_THROUGH) })
     })
+}
+
+pub fn sync_file(file: &File) -> io::Result<()> {
+    file.sync_all()
 }
 
 /// Not every file system can.
@@ -90,12 +95,15 @@ pub fn folder_lock(dir: &Dir) -> io::Result<File> {
     File::create(locks.join(crate::text::key(path_of(dir)?)))
 }
 
-/// A writer is what keeps a file from being opened on terms that allow none.
-pub fn has_writer(file: &File) -> Option<bool> {
+/// Keeps every program from opening the file to write, for as long as the handle lives. It fails if
+/// one has done so already, and gives None where the file system cannot tell.
+pub fn bar_writers(file: &File) -> io::Result<Option<OwnedHandle>> {
     match reopen(file, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE) {
-        Ok(_) => Some(false),
-        Err(error) => {
-            (error.raw_os_error() == Some(ERROR_SHARING_VIOLATION as i32)).then_some(true)
-        }
+        Err(error) if error.raw_os_error() != Some(ERROR_SHARING_VIOLATION as i32) => Ok(None),
+        reopened => reopened.map(Some),
     }
+}
+
+pub fn has_writer(file: &File) -> Option<bool> {
+    bar_writers(file).map_or(Some(true), |barrier| barrier.map(|_| false))
 }

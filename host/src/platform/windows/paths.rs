@@ -70,9 +70,10 @@ fn look_up(path: &Path) -> io::Result<Option<Listed>> {
     }))
 }
 
-/// In the local application data, which does not roam with the user's profile.
+/// Not in the application data. What the child of an MSIX application such as Claude Desktop writes
+/// there goes to a private copy, which `notedock undo` cannot see and which is removed with the application.
 pub fn state_folder(base: &impl BaseStrategy) -> PathBuf {
-    base.cache_dir().join("notedock")
+    base.home_dir().join(".notedock")
 }
 
 /// An application that came as an MSIX package, as Claude Desktop does, reads a copy of its own.
