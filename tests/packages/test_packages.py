@@ -119,7 +119,8 @@ class Packages(unittest.TestCase):
         shutil.copy(PROJECT / "tests/e2e/documents/files/report.pdf", papers)
         request = self.start_bundle(documents=str(papers), write=True)
         found = request("tools/call", name="search", arguments={"query": "file:report.pdf"})
-        self.assertEqual(found["structuredContent"]["total"], 1)
+        hits = found["structuredContent"]["hits"]
+        self.assertEqual([hit["id"] for hit in hits], ["doc://report.pdf"])
         request("tools/call", name="create_note", arguments={"id": "새 노트", "text": "내용"})
         self.assertEqual((self.vault / "새 노트.md").read_text("utf-8"), "내용")
 
