@@ -79,6 +79,7 @@ pub fn replace(
     new: Option<&[u8]>,
 ) -> io::Result<Replaced> {
     let mut old = Some(old.into_std());
+    let (link, mut is_linked) = (scratch_link(scratch), false);
     let swap = || platform::swap(dir, scratch, name);
     let mut displace = || {
         if let Some(new) = new {
@@ -100,9 +101,13 @@ pub fn replace(
                 None => dir.rename(name, dir, scratch).map(|()| Some(true)),
                 Some(Ok(false)) => {
                     let renamed = dir.rename(scratch, dir, name).or_else(|_| {
-                        // Some file systems replace no file that is open, even by this process.
+                        // Some file systems replace no file that is open, even by this process. A
+                        // second name keeps the old one in reach.
+                        is_linked = dir.hard_link(name, dir, &link).is_ok();
                         drop((barrier, old.take()));
-                        dir.rename(scratch, dir, name)
+                        (dir.rename(scratch, dir, name))
+                            .inspect(|()| old = open(dir, &link).filter(|_| is_linked))
+                            .inspect_err(|_| drop(dir.remove_file(&link)))
                     });
                     renamed.map(|()| Some(false))
                 }
@@ -154,8 +159,15 @@ pub fn replace(
         other => other.map(|_| Replaced::Overtaken),
     };
     drop(old);
-    retry_change(|| dir.remove_file(scratch)).ok();
+    for left in std::iter::once(scratch).chain(is_linked.then_some(&*link)) {
+        retry_change(|| dir.remove_file(left)).ok();
+    }
     outcome
+}
+
+/// The second name that a file may have while it is replaced.
+pub fn scratch_link(scratch: &str) -> String {
+    format!("{scratch}.old")
 }
 
 /// Keeps another program's version of `name`, which is under the scratch name, beside it.

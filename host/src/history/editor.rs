@@ -10,7 +10,7 @@ use crate::{
         durable::{self, Replaced, make_folder},
         failure, fits, open_file, split,
     },
-    platform::{self, sync_folder},
+    platform::{self, retry_change, sync_folder},
     text,
     wit::Error,
 };
@@ -269,8 +269,7 @@ impl<'a> Editor<'a> {
         }
         self.record(&self.step(path, Action::RemovedFolder, None), || None)?;
         let above = self.top.enter(split(path).0).map_err(failed)?;
-        Ok(above
-            .remove_dir(split(path).1)
+        Ok(retry_change(|| above.remove_dir(split(path).1))
             .and_then(|()| sync_folder(&above))
             .is_ok())
     }
@@ -313,7 +312,7 @@ impl<'a> Editor<'a> {
                 {
                     durable::keep_aside(&dir, scratch, name)
                 }
-                _ => dir.remove_file(scratch),
+                _ => retry_change(|| dir.remove_file(scratch)),
             }
         };
         clear().map_err(|error| failure(&step.path, &error))

@@ -5,7 +5,7 @@ use super::{
     step::{Action, Step},
     undo::Disk,
 };
-use crate::{text, wit::Error};
+use crate::{folder::durable::scratch_link, text, wit::Error};
 use std::{
     fs::{self, File},
     io,
@@ -94,7 +94,9 @@ impl History {
         let (mut disk, mut gone, mut kept) = (Disk::default(), vec![], vec![]);
         // Only the last step can have been cut off.
         if let Some(last) = steps.last() {
-            Editor::unrecorded(self, disk.top(&last.top)?).clear_scratch(last, &change.scratch)?;
+            let editor = Editor::unrecorded(self, disk.top(&last.top)?);
+            editor.clear_scratch(last, &change.scratch)?;
+            editor.clear_scratch(last, &scratch_link(&change.scratch))?;
             if !disk.was_taken(last)? {
                 gone.extend(steps.pop().map(|step| step.id));
             }

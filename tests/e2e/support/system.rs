@@ -43,7 +43,8 @@ pub fn native(path: &str) -> String {
     path.replace('/', std::path::MAIN_SEPARATOR_STR)
 }
 
-/// On Windows, a file that the server is reading can refuse another program for a moment.
+/// On Windows, a file that the server is reading can refuse another program for a moment. And
+/// now and then Wine fails to start a process.
 #[track_caller]
 pub fn patiently<T>(mut attempt: impl FnMut() -> io::Result<T>) -> T {
     let start = Instant::now();

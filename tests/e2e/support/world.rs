@@ -1,6 +1,6 @@
 //! A scratch folder with its own home, config and state, and the binary run in it.
 
-use super::{Client, Profile, Wire, share_files, symlink};
+use super::{Client, Profile, Wire, patiently, share_files, symlink};
 use std::{
     fs,
     io::{BufRead, BufReader, Write},
@@ -139,7 +139,7 @@ impl World {
     }
 
     pub fn run(&self, args: &[&str]) -> Ran {
-        let output = self.command(args).output().unwrap();
+        let output = patiently(|| self.command(args).output());
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into();
         Ran {
             ok: output.status.success(),
@@ -188,13 +188,12 @@ impl Drop for World {
 impl Server {
     pub fn start(mut command: Command) -> Self {
         let log = tempfile::NamedTempFile::new().unwrap();
-        let child = command
+        command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(log.reopen().unwrap())
-            .spawn();
+            .stderr(log.reopen().unwrap());
         Self {
-            child: child.unwrap(),
+            child: patiently(|| command.spawn()),
             log,
         }
     }

@@ -15,7 +15,7 @@ use std::{
 use windows_sys::Win32::{
     Foundation::{ERROR_SHARING_VIOLATION, GENERIC_READ},
     Storage::FileSystem::{
-        FILE_ADD_FILE, FILE_FLAG_BACKUP_SEMANTICS, FILE_SHARE_DELETE, FILE_SHARE_READ,
+        DELETE, FILE_ADD_FILE, FILE_FLAG_BACKUP_SEMANTICS, FILE_SHARE_DELETE, FILE_SHARE_READ,
         MOVEFILE_WRITE_THROUGH, MoveFileExW, ReOpenFile,
     },
 };
@@ -95,15 +95,20 @@ pub fn folder_lock(dir: &Dir) -> io::Result<File> {
     File::create(locks.join(crate::text::key(path_of(dir)?)))
 }
 
-/// Keeps every program from opening the file to write, for as long as the handle lives. It fails if
-/// one has done so already, and gives None where the file system cannot tell.
-pub fn bar_writers(file: &File) -> io::Result<Option<OwnedHandle>> {
-    match reopen(file, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE) {
+/// Opens the file again on terms that allow no writer. None where the file system cannot do that.
+fn without_writers(file: &File, rights: u32) -> io::Result<Option<OwnedHandle>> {
+    match reopen(file, rights, FILE_SHARE_READ | FILE_SHARE_DELETE) {
         Err(error) if error.raw_os_error() != Some(ERROR_SHARING_VIOLATION as i32) => Ok(None),
         reopened => reopened.map(Some),
     }
 }
 
+/// Keeps every program from opening the file to write, for as long as the handle lives. It fails if
+/// one has done so already, or holds the file so that it cannot be replaced.
+pub fn bar_writers(file: &File) -> io::Result<Option<OwnedHandle>> {
+    without_writers(file, GENERIC_READ | DELETE)
+}
+
 pub fn has_writer(file: &File) -> Option<bool> {
-    bar_writers(file).map_or(Some(true), |barrier| barrier.map(|_| false))
+    without_writers(file, GENERIC_READ).map_or(Some(true), |handle| handle.map(|_| false))
 }
