@@ -2,11 +2,16 @@
 //!
 //! `NOTEDOCK_COMPILED` may name a folder with their machine code, as `SHA256.cwasm`. `just dist` sets it.
 
-use lz4_flex::compress_prepend_size;
+use lz4::block::{CompressionMode, compress};
 use sha2::{Digest, Sha256};
-use std::{env, fs, path::PathBuf};
+use std::{env, fs, io, path::PathBuf};
 
-fn main() -> std::io::Result<()> {
+/// With the size in front.
+fn pack(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    compress(bytes, Some(CompressionMode::HIGHCOMPRESSION(9)), true)
+}
+
+fn main() -> io::Result<()> {
     for embedded in ["plugins/dist", "notes", "wit", "host/scaffolds"] {
         println!("cargo::rerun-if-changed={embedded}");
     }
@@ -16,16 +21,13 @@ fn main() -> std::io::Result<()> {
         let wasm = fs::read(format!("plugins/dist/{name}.wasm"))?;
         let hash = hex::encode(Sha256::digest(&wasm));
         println!("cargo::rustc-env=SHA256_{name}={hash}");
-        fs::write(
-            out.join(format!("{name}.wasm.lz4")),
-            compress_prepend_size(&wasm),
-        )?;
+        fs::write(out.join(format!("{name}.wasm.lz4")), pack(&wasm)?)?;
 
         let mut compiled = vec![];
         if let Some(folder) = env::var_os("NOTEDOCK_COMPILED") {
             let file = PathBuf::from(folder).join(format!("{hash}.cwasm"));
             println!("cargo::rerun-if-changed={}", file.display());
-            compiled = compress_prepend_size(&fs::read(file)?);
+            compiled = pack(&fs::read(file)?)?;
         }
         fs::write(out.join(format!("{name}.cwasm.lz4")), compiled)?;
     }

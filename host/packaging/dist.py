@@ -4,6 +4,7 @@ import argparse
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,8 @@ MCPB = "@anthropic-ai/mcpb@2.1.2"
 COMPILER_MEMORY = 8 << 30
 PACKAGE = tomllib.loads((PROJECT / "Cargo.toml").read_text("utf-8"))["workspace"]["package"]
 PLATFORMS = {"linux": "linux", "darwin": "darwin", "windows": "win32"}
+# A link from the docs into a folder that a package lacks.
+SOURCE_LINK = re.compile(r"\[([^\]]+)\]\(\.\./(?:host|plugins|tests|wit)\b[^)]*\)")
 
 
 def run(*command: str | Path, **variables: str) -> None:
@@ -87,6 +90,8 @@ def pack(binary: Path, target: str) -> None:
     folder, packages = WORK / "staged" / name, WORK / "packages"
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(PROJECT / "docs", folder / "docs")
+    for page in (folder / "docs").glob("*.md"):
+        page.write_text(SOURCE_LINK.sub(r"\1", page.read_text("utf-8")), "utf-8")
     for file in [*PROJECT.glob("README*.md"), *PROJECT.glob("LICENSE-*")]:
         shutil.copy(file, folder)
     shutil.copy(binary, folder / executable(target))

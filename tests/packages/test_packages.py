@@ -109,6 +109,14 @@ class Packages(unittest.TestCase):
         for part in ("\nwasmtime ", "\ncalamine ", "LLVM Exceptions"):
             self.assertIn(part, notices)
 
+    def test_the_docs_link_only_to_files_that_the_archive_has(self) -> None:
+        pages = list(self.unpack_archive().parent.rglob("*.md"))
+        self.assertGreater(len(pages), 10)
+        for page in pages:
+            prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text("utf-8"))
+            for link in re.findall(r"\]\(([^#):]+)[#)]", prose):
+                self.assertTrue((page.parent / link).exists(), f"{page.name}: {link}")
+
     def test_the_bundle_only_reads_notes_by_default(self) -> None:
         tools = self.do_main_job(self.start_bundle())
         self.assertTrue({"edit_note", "search"}.isdisjoint(tools), tools)
