@@ -3,6 +3,7 @@
 use super::{
     Options,
     output::{self, Waiting},
+    samples,
     serve::counted,
 };
 use crate::{
@@ -33,6 +34,7 @@ impl Index {
         let loaded = Waiting::new()
             .on(Some(&dispatcher), None, dispatcher.registry.settled())
             .await;
+        samples::mention(&loaded.config);
         let mut failed = false;
         let broken = loaded
             .problems

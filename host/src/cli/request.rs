@@ -3,6 +3,7 @@
 use super::{
     Options,
     output::{self, Waiting},
+    samples,
 };
 use crate::{
     dispatch::Dispatcher,
@@ -15,7 +16,7 @@ use anyhow::{Result, anyhow, bail};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use clap::Args;
 use serde_json::{Map, Value, json};
-use std::{process::ExitCode, sync::Arc};
+use std::{io::IsTerminal, process::ExitCode, sync::Arc};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  notedock call search_notes query=\"refresh token\" limit=3")]
@@ -83,6 +84,10 @@ async fn ask(
             request(&dispatcher, &caller),
         )
         .await;
+    // A script may take both streams for the answer.
+    if std::io::stderr().is_terminal() {
+        samples::mention(&dispatcher.registry.now().config);
+    }
     dispatcher.finish().await;
     Ok(reply)
 }

@@ -1,5 +1,6 @@
 //! The built-in sample notes and sales, unpacked into the state folder.
 
+use super::output;
 use crate::{config::Config, disk, platform, text};
 use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
@@ -21,6 +22,13 @@ pub struct Samples {
 pub fn are_served(config: &Config) -> bool {
     let grants = config.entries.iter().map(|entry| &entry.grants);
     (grants.flat_map(|all| all.folders.values())).any(|grant| grant.sample)
+}
+
+/// Says so if the samples stand in for the user's notes.
+pub fn mention(config: &Config) {
+    if are_served(config) {
+        output::note("These are the built-in samples. Add --notes DIR for your own notes.");
+    }
 }
 
 /// A fresh copy is made each week, so that "this week" and "this month" have something in them.

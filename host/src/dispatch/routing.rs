@@ -77,6 +77,8 @@ impl View<'_> {
         let causes = self.causes();
         if !causes.is_empty() {
             message += &causes;
+        } else if kind == "tool" && matches!(name, "search" | "fetch") {
+            message += " It is offered with a second source, or with `search_and_fetch = true` in the config.";
         } else if let Some(plugin) = self.plugins().find(could_write).filter(|_| kind == "tool") {
             message += &format!(
                 " `{}` has more tools where it may write: add --write, or `write = true` to its grant.",

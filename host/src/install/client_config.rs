@@ -7,6 +7,7 @@ use jsonc_parser::{
     ParseOptions,
     cst::{CstInputValue, CstRootNode},
 };
+use serde::Deserialize;
 use serde_json::Value;
 use std::{
     fs,
@@ -32,7 +33,30 @@ pub enum Outcome {
     Changed(Option<PathBuf>),
 }
 
+/// What a client's config has it start.
+#[derive(Deserialize)]
+pub struct Installed {
+    pub command: String,
+    #[serde(default)]
+    pub args: Vec<String>,
+}
+
 impl ClientConfig {
+    /// None also if the file cannot be read.
+    pub fn installed(&self) -> Option<Installed> {
+        let bytes = disk::read(&self.file, MAX_SIZE).ok()?;
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let all: Value = match self.is_toml() {
+            true => toml_edit::de::from_str(&text).ok()?,
+            false => jsonc_parser::parse_to_serde_value(&text, &ParseOptions::default()).ok()?,
+        };
+        Installed::deserialize(&all[self.section][NAME]).ok()
+    }
+
+    fn is_toml(&self) -> bool {
+        self.file.extension().is_some_and(|end| end == "toml")
+    }
+
     /// Sets the fields of the entry, whose others stay. With none, it takes the entry out.
     pub fn set(&self, entry: Option<&Value>) -> Result<Outcome> {
         let (shown, target) = (text::path(&self.file), config_file::follow(&self.file));
@@ -43,7 +67,7 @@ impl ClientConfig {
         let (before, _, is_garbled) =
             encoding_rs::UTF_8.decode(bytes.as_deref().unwrap_or_default());
         ensure!(!is_garbled, "{shown} was not changed, as it is not UTF-8");
-        let after = match self.file.extension().is_some_and(|end| end == "toml") {
+        let after = match self.is_toml() {
             true => self.edit_toml(&before, entry),
             false => self.edit_json(&before, entry),
         };
@@ -110,7 +134,9 @@ impl ClientConfig {
     pub fn edit_toml(&self, text: &str, entry: Option<&Value>) -> Result<String> {
         // The parser's whole message quotes the line, which may have another server's secret.
         let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
-            anyhow!("it is not TOML: {}", error.message())
+            let before = text.bytes().take(error.span().unwrap_or_default().start);
+            let line = before.filter(|&byte| byte == b'\n').count() + 1;
+            anyhow!("it is not TOML: {} on line {line}", error.message())
         })?;
         let Some(entry) = entry else {
             let removed = config_file::remove(&mut document, self.section, NAME);
@@ -141,11 +167,13 @@ impl ClientConfig {
 /// Under a new name, so that no earlier copy is lost, and private, as the file may hold secrets.
 fn back_up(file: &Path, folder: &Path, bytes: &[u8]) -> Result<PathBuf> {
     let prefix = format!(
-        "{}.",
-        file.file_name().unwrap_or_default().to_string_lossy()
+        "{}.{}.",
+        file.file_name().unwrap_or_default().to_string_lossy(),
+        jiff::Zoned::now().strftime("%Y-%m-%d-%H%M%S")
     );
     let mut copy = tempfile::Builder::new()
         .prefix(&prefix)
+        .rand_bytes(2)
         .suffix(".bak")
         .tempfile_in(folder)?;
     copy.write_all(bytes)?;

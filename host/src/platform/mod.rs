@@ -20,5 +20,11 @@ pub use unix::{access::*, files::*, paths::*, process::*, volumes::*};
 #[cfg(windows)]
 pub use windows::{access::*, files::*, paths::*, process::*, volumes::*};
 
+/// Part of a command line, to show to the user.
+pub fn shell_words(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let quoted = words.into_iter().map(|word| shell_word(word.as_ref()));
+    quoted.collect::<Vec<_>>().join(" ")
+}
+
 /// What tells two states of a file apart, besides its size and time.
 pub type Version = (u64, i64, i64);

@@ -71,10 +71,18 @@ fn a_writing_tool_without_a_write_grant_says_how_to_get_one() {
 }
 
 #[test]
+fn a_call_to_search_with_one_vault_says_how_to_get_it() {
+    let world = World::new();
+    world.write("vault/a.md", "");
+    let said = world.fails(&["call", "search", "--notes", "vault"]);
+    assert_has(&said, "search_and_fetch = true");
+}
+
+#[test]
 fn a_bundles_empty_folder_and_false_grant_nothing() {
     let world = World::new();
     let listed = world.ok(&["list", "--documents=", "--write=false"]);
-    assert_has(&listed, "note://mcp-overview");
+    assert_has(&listed, "the sample notes (read-only)");
     assert_lacks(&listed, "edit_note");
     for flags in [["--write", "list"], ["list", "--write=true"]] {
         assert_has(&world.ok(&flags), "edit_note");

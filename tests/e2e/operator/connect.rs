@@ -139,6 +139,27 @@ fn install_makes_a_missing_file_and_keeps_what_the_user_added_to_the_entry() {
 }
 
 #[test]
+fn install_says_what_a_newcomer_would_miss() {
+    let world = World::new();
+    world.write("vault/a.md", "# Mine").write("empty/a.png", "");
+    for client in ["cursor", "codex"] {
+        let install = |flags| {
+            let ran = world.run(&words(&format!("connect {client} --install {flags}")));
+            assert!(ran.ok, "{}", ran.stderr);
+            ran.stdout + &ran.stderr
+        };
+        assert_has(&install("--lang ko"), "built-in samples");
+        let said = install("--notes empty --write");
+        assert_has(&said, "finds nothing");
+        assert_has(&said, "no longer has `--lang ko`");
+        let said = install("--notes vault --write");
+        for absent in ["samples", "finds nothing", "no longer"] {
+            assert_lacks(&said, absent);
+        }
+    }
+}
+
+#[test]
 fn a_clients_file_that_cannot_be_parsed_is_left_alone() {
     let world = World::new();
     for (client, file, text) in [
@@ -155,4 +176,6 @@ fn a_clients_file_that_cannot_be_parsed_is_left_alone() {
         );
         assert_eq!(world.read(file), text);
     }
+    world.write("home/.codex/config.toml", "a = 1\n\nb = = 2\n");
+    assert_has(&world.fails(&words("connect codex --install")), "line 3");
 }

@@ -21,6 +21,39 @@ fn every_mistake_in_the_config_is_listed_with_its_line() {
 }
 
 #[test]
+fn a_client_that_starts_a_missing_binary_is_told_apart_from_one_that_works() {
+    let world = World::new();
+    world.ok(&words("connect codex --install --lang ko"));
+    let entry = serde_json::json!({"command": world.path("gone"), "args": ["serve", "--write"]});
+    let config = format!("// Mine\n{{\"mcpServers\": {{\"notedock\": {entry}}}}}");
+    let said = world.write("home/.cursor/mcp.json", config).ok(&["doctor"]);
+    assert_has(&said, "fix: notedock connect cursor --install --write\n");
+    let line = said.lines().find(|line| line.contains("codex")).unwrap();
+    assert!(
+        line.starts_with("ok") && line.ends_with("--lang ko"),
+        "{line}"
+    );
+}
+
+#[test]
+fn a_folder_that_is_excluded_for_only_one_of_its_plugins_is_named() {
+    let world = World::new();
+    world.write("all/vault/private/a.md", "");
+    for (exclude, is_named) in [("", true), ("'private/'", false), ("'/vault'", false)] {
+        world.config(&format!(
+            "plugins.notes.folders.vault = {{ path = 'all/vault', exclude = ['private/'] }}\n\
+             plugins.documents.folders.documents = {{ path = 'all', exclude = [{exclude}] }}"
+        ));
+        let said = world.ok(&["doctor"]);
+        assert_eq!(
+            said.contains("for notes, but not for documents"),
+            is_named,
+            "{said}"
+        );
+    }
+}
+
+#[test]
 fn each_fault_comes_with_a_fix() {
     let world = world();
     world.ok(&words("plugin add probe.wasm --grant data=data"));

@@ -71,3 +71,10 @@ fn serve_says_what_it_loaded_and_what_to_do() {
     assert_has(&shown, "loaded notes");
     assert_has(&shown, "notedock connect");
 }
+
+#[test]
+fn a_call_says_when_it_is_on_the_samples() {
+    let shown = |line| at_terminal(&world(), line, "");
+    assert_has(&shown("call list_tags"), "built-in samples");
+    assert_lacks(&shown("call list_tags --notes data"), "samples");
+}

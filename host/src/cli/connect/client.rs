@@ -1,7 +1,7 @@
 //! Where each MCP client keeps its servers, and what its users should know.
 
 use crate::{
-    cli::{Options, output, samples},
+    cli::{Options, output},
     config::{Config, RootsMode},
     install::client_config::ClientConfig,
     platform, text,
@@ -85,17 +85,10 @@ impl Client {
         });
         match self {
             Self::ClaudeCode => {
-                let words: Vec<_> = [&program]
-                    .into_iter()
-                    .chain(args)
-                    .map(|word| platform::shell_word(word))
-                    .collect();
+                let words = platform::shell_words([&program].into_iter().chain(args));
                 output::contents(
-                    format!(
-                        "claude mcp add --transport stdio --scope user notedock -- {}\n",
-                        words.join(" ")
-                    )
-                    .as_bytes(),
+                    format!("claude mcp add --transport stdio --scope user notedock -- {words}\n")
+                        .as_bytes(),
                 );
             }
             Self::Codex => output::contents(
@@ -136,11 +129,6 @@ impl Client {
             Self::Codex => advice.push("Codex fails to list more than 2,048 resources, and each note is one. The tools do not depend on that.".into()),
             Self::ClaudeDesktop if config.roots == Some(RootsMode::Enforce) => advice.push("Claude Desktop can send an empty list of roots, which under `enforce` leaves nothing in reach. --roots narrow does not.".into()),
             _ => {}
-        }
-        if samples::are_served(config) {
-            advice.push(
-                "This serves the built-in samples. Add --notes DIR for your own notes.".into(),
-            );
         }
         if grants.any(|all| !all.secrets.is_empty()) {
             advice.push(

@@ -3,19 +3,19 @@
 mod client;
 mod trial;
 
-use super::{Options, index::Index, output};
+use super::{Options, index::Index, output, samples};
 use crate::{
     install::{client_config::Outcome, config_file::path_text},
-    text,
+    platform, text,
 };
 use anyhow::{Context, Result};
 use clap::Args;
-use client::Client;
+pub use client::Client;
 use std::process::ExitCode;
 
 const MORE: &str = "\
-Without --install or --uninstall, no file is changed: the config goes to standard output, and where to
-put it to standard error.
+Without --install or --uninstall, no file is changed: the config goes to standard output, and
+where to put it to standard error. The flags replace those that the client had.
 
 Example:
   notedock connect vscode --notes ~/notes --install";
@@ -57,6 +57,7 @@ impl Connect {
         let (program, args) = (path_text(&program)?, serve_args(options)?);
         if self.install {
             let file = self.client.config()?;
+            let earlier = file.installed().map(|entry| entry.args);
             report(
                 file.set(Some(&self.client.entry(program, &args)))?,
                 &file.file,
@@ -72,11 +73,28 @@ impl Connect {
                 text::one_line(&shown)
             ));
             self.client.advise(options, &config, &args);
+            name_dropped(&earlier.unwrap_or_default(), &args);
             return Ok(indexed);
         }
         self.client.print(program, &args)?;
+        samples::mention(&config);
         self.client.advise(options, &config, &args);
         Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// The flags replace those of an earlier `connect`, where a newcomer may expect them to add up.
+fn name_dropped(earlier: &[String], args: &[&str]) {
+    let flags = earlier.chunk_by(|_, next| !next.starts_with("--"));
+    let dropped: Vec<_> = flags
+        .filter(|flag| flag[0].starts_with("--") && !args.contains(&&*flag[0]))
+        .flatten()
+        .collect();
+    if !dropped.is_empty() {
+        output::note(&format!(
+            "\nThe entry no longer has `{}`. To keep that, run this again with all your flags.",
+            text::one_line(&platform::shell_words(dropped))
+        ));
     }
 }
 
@@ -86,7 +104,7 @@ fn report(outcome: Outcome, file: &std::path::Path, (changed, unchanged): (&str,
         Outcome::Unchanged => format!("{unchanged} {file}."),
         Outcome::Changed(None) => format!("{changed} {file}."),
         Outcome::Changed(Some(backup)) => format!(
-            "{changed} {file}. It is kept as it was in {}.",
+            "{changed} {file}. The old file is saved as {}.",
             text::path(&backup)
         ),
     });

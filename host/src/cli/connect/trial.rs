@@ -52,10 +52,12 @@ pub async fn run(program: &str, args: &[&str]) -> Result<String> {
         result["content"][0]["text"]
     );
     let reply = &result["structuredContent"];
-    Ok(
-        match reply.get("hits").unwrap_or(&reply["notes"])[0]["title"].as_str() {
-            Some(title) => format!("It works: `{name}` gives \"{title}\" as the newest."),
-            None => format!("It works: `{name}` answers."),
-        },
-    )
+    let found = reply.get("hits").unwrap_or(&reply["notes"]);
+    Ok(match found[0]["title"].as_str() {
+        Some(title) => format!("It works: `{name}` gives \"{title}\" as the newest."),
+        None if found.is_array() => format!(
+            "It starts, but `{name}` finds nothing. --notes is for Markdown, and --documents for other files."
+        ),
+        None => format!("It works: `{name}` answers."),
+    })
 }

@@ -1,6 +1,7 @@
 //! `doctor`: finds what is wrong with the set-up, and says how to fix it.
 
 mod caches;
+mod clients;
 mod plugins;
 mod skipped;
 mod watches;
@@ -81,6 +82,7 @@ async fn examine(options: Options, findings: &mut Findings) -> anyhow::Result<()
     skipped::check(&dispatcher, &snapshot, findings).await;
     watches::check(&snapshot, findings);
     model(&snapshot.config, findings);
+    clients::check(findings);
     Ok(())
 }
 

@@ -26,6 +26,9 @@ pub fn check(snapshot: &Snapshot, findings: &mut Findings) {
             findings.ok(&format!("{} loads{and}{reach}", plugin.name()));
         }
         entry(snapshot, plugin, findings);
+        for other in &snapshot.plugins {
+            shared_folders(&plugin.entry, &other.entry, findings);
+        }
     }
     for one in &snapshot.problems {
         problem(one, findings);
@@ -57,6 +60,36 @@ fn entry(snapshot: &Snapshot, plugin: &Plugin, findings: &mut Findings) {
             &format!("{name} is not pinned, so whatever replaces its file gets its grants"),
             &format!("notedock plugin add {} --name {name}", shell_path(file)),
         );
+    }
+}
+
+/// An `exclude` holds for one grant, though it is easily taken to hold for the folder.
+fn shared_folders(entry: &Entry, other: &Entry, findings: &mut Findings) {
+    for own in entry.grants.folders.values() {
+        for (need, theirs) in &other.grants.folders {
+            let Ok(inside) = own.path.strip_prefix(&theirs.path) else {
+                continue;
+            };
+            let is_open = |pattern: &&String| {
+                let path = inside.join(pattern.trim_matches('/'));
+                !theirs.exclude.patterns.contains(pattern)
+                    && !theirs.exclude.cover(&platform::slashed(&path))
+            };
+            if let Some(pattern) = own.exclude.patterns.iter().find(is_open) {
+                findings.warning(
+                    &format!(
+                        "`{pattern}` in {} is excluded for {}, but not for {}",
+                        text::path(&own.path),
+                        entry.name,
+                        other.name
+                    ),
+                    &format!(
+                        "To keep it from both, add it to the `exclude` of folders.{need} {}.",
+                        in_config(other)
+                    ),
+                );
+            }
+        }
     }
 }
 

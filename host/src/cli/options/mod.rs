@@ -42,7 +42,7 @@ pub struct Options {
     /// The config file [default: notedock/config.toml in your config folder]
     #[arg(long, global = true, value_name = "FILE", value_parser = path)]
     pub config: Option<PathBuf>,
-    /// Where compiled plugins and indexes are kept [default: notedock in your state folder]
+    /// Where the history for undo, indexes and compiled plugins are kept [default: notedock in your state folder]
     #[arg(long, global = true, value_name = "DIR", value_parser = path)]
     pub state_dir: Option<PathBuf>,
     /// What the client's roots do to the grants. With narrow, only a root inside a grant limits it [default: enforce]
