@@ -23,6 +23,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # .ci/install has cargo clone this checkout.
+          fetch-depth: 0
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
@@ -40,6 +42,8 @@ jobs:
           name: notedock-${{ runner.os }}
           path: target/packaging/packages
           retention-days: 7
+      - if: runner.os == 'Linux'
+        run: bash .ci/install
 
   audit:
     runs-on: ubuntu-latest

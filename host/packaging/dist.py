@@ -118,24 +118,15 @@ def main() -> None:
     parser.add_argument(
         "--compiler", type=Path, help="a notedock of this checkout, if one is built"
     )
-    step = parser.add_mutually_exclusive_group()
-    step.add_argument("--precompile", action="store_true", help="only print the plugins' folder")
-    step.add_argument("--binary", type=Path, help="pack this binary, and build nothing")
     options = parser.parse_args()
-    compiler, binary = (path and path.resolve() for path in (options.compiler, options.binary))
+    compiler = options.compiler and options.compiler.resolve()
     os.chdir(PROJECT)
-    if not binary:
-        if not compiler:
-            run("cargo", "build", "--locked")
-            compiler = PROJECT / "target" / "debug" / executable(host())
-        compiled = precompile(compiler, options.target)
-        if options.precompile:
-            print(compiled)
-            return
-        binary = build(options.target, compiled)
-    pack(binary, options.target)
+    if not compiler:
+        run("cargo", "build", "--locked")
+        compiler = PROJECT / "target" / "debug" / executable(host())
+    pack(build(options.target, precompile(compiler, options.target)), options.target)
     tests = ["-B", "-m", "unittest", "discover", "--verbose", "--start-directory=tests/packages"]
-    run(sys.executable, *tests, TARGET=options.target, IS_PORTABLE="" if options.binary else "1")
+    run(sys.executable, *tests, TARGET=options.target)
 
 
 if __name__ == "__main__":

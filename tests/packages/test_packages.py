@@ -132,7 +132,7 @@ class Packages(unittest.TestCase):
         request("tools/call", name="create_note", arguments={"id": "새 노트", "text": "내용"})
         self.assertEqual((self.vault / "새 노트.md").read_text("utf-8"), "내용")
 
-    @unittest.skipUnless(os.environ["IS_PORTABLE"] and "linux" in TARGET, "not built for any Linux")
+    @unittest.skipUnless("linux" in TARGET, "not built for Linux")
     def test_the_linux_binary_needs_no_glibc_after_2_28(self) -> None:
         needs = subprocess.check_output(
             ["readelf", "--version-info", self.unpack_archive()], text=True
