@@ -11,11 +11,6 @@ wasmtime::component::bindgen!({
         default: trappable,
     },
     exports: { default: async },
-    with: {
-        "notedock:plugin/files.folder": crate::capability::files::Folder,
-        "notedock:plugin/index.snapshot": crate::capability::index::Handle,
-        "notedock:plugin/sqlite.database": crate::capability::sqlite::Database,
-    },
 });
 
 pub use self::exports::notedock::plugin::{

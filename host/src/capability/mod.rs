@@ -1,8 +1,12 @@
 //! The WIT imports, one module each, and the state of a run that they share.
+//!
+//! A [`Call`] is everything that one run of a plugin is given, above all its scope. [`Imports`] is the
+//! host's side of the instance, and implements every imported interface by checking that scope and then
+//! calling the layers below. The [`Run`] outlives the instance, so what happened is known after a trap.
 
-pub mod caches;
 pub mod client;
-pub mod files;
+mod files;
+mod handles;
 mod history;
 mod http;
 pub mod index;
@@ -16,6 +20,8 @@ pub use run::Run;
 use crate::{
     config::Limits,
     history::History,
+    index_status::IndexSource,
+    listing::SnapshotCache,
     messages::Backlog,
     scope::Scope,
     wit::{self, Error},
@@ -33,7 +39,7 @@ const MAX_DENIALS: usize = 100;
 
 /// What outlives calls: open connections and watched folders.
 pub struct Services {
-    pub snapshots: Arc<files::SnapshotCache>,
+    pub snapshots: Arc<SnapshotCache>,
     pub history: Arc<History>,
     pub backlog: Backlog,
     pub databases: sqlite::Pool,
@@ -49,7 +55,7 @@ pub struct Call {
     pub limits: Limits,
     pub client: client::Link,
     pub sources: Arc<[wit::settings::Source]>,
-    pub index: Option<Arc<dyn index::IndexSource>>,
+    pub index: Option<Arc<dyn IndexSource>>,
     pub services: Arc<Services>,
     pub run: Arc<Run>,
 }
@@ -82,7 +88,7 @@ impl Services {
     /// `watch` is for servers. A command that ends after one call has no use for watchers.
     pub fn new(state_dir: &Path, watch: bool) -> Self {
         let (snapshots, caches) = (
-            Arc::new(files::SnapshotCache::new(watch)),
+            Arc::new(SnapshotCache::new(watch)),
             state_dir.join("cache/data"),
         );
         let told = snapshots.clone();

@@ -2,8 +2,8 @@
 
 use super::{Changes, Event, index_diff::IndexDiff};
 use crate::{
-    capability::index::IndexSource,
     disk::{DatabaseStamp, PathWatcher},
+    index_status::IndexSource,
     invoke::{Caller, Invocation},
     messages::List,
     platform::Mounts,

@@ -7,8 +7,8 @@ use super::{
     serve::counted,
 };
 use crate::{
-    capability::index::PROGRESS_INTERVAL,
     dispatch::{Dispatcher, await_index},
+    index_status::PROGRESS_INTERVAL,
     invoke::Caller,
     messages::Notice,
     runtime::Purpose,

@@ -5,7 +5,7 @@ use super::{
     report::{Report, grouped},
 };
 use crate::{
-    capability::index::{IndexSource, Indexed},
+    index_status::{IndexSource, Indexed},
     scope::Roots,
     sources::Source,
     wit::{Error, document_source::FileSet},

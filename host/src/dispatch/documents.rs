@@ -2,7 +2,8 @@
 
 use super::Dispatcher;
 use crate::{
-    capability::index::{IndexSource, Indexed, PROGRESS_INTERVAL, convert::milliseconds},
+    capability::index::convert::milliseconds,
+    index_status::{IndexSource, Indexed, PROGRESS_INTERVAL},
     invoke::{Caller, Failure, Reply},
     messages::Notice,
     registry::Plugin,

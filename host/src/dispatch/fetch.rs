@@ -2,7 +2,7 @@
 
 use super::{Dispatcher, documents::ask_engine};
 use crate::{
-    capability::index::IndexSource,
+    index_status::IndexSource,
     invoke::{Caller, Failure, Reply},
     registry::{Plugin, View},
     search::Body,

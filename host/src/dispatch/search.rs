@@ -9,10 +9,8 @@ use super::{
     documents::{ask_engine, timestamp},
 };
 use crate::{
-    capability::index::{
-        Embedding, IndexSource, Indexed,
-        convert::{milliseconds, remarks},
-    },
+    capability::index::convert::{milliseconds, remarks},
+    index_status::{Embedding, IndexSource, Indexed},
     invoke::{Caller, Failure, Reply},
     registry::{Plugin, Problem, View, convert},
     runtime::Purpose,

@@ -2,6 +2,9 @@
 //! durable steps that a change is made of. Whether a path may be touched is `scope`'s to decide.
 
 pub mod durable;
+mod scoped_dir;
+
+pub use scoped_dir::{ScopedDir, entry};
 
 use crate::{platform, text, wit::Error};
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};

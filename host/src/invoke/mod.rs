@@ -10,7 +10,8 @@ pub use audit::{Audit, LOCAL};
 pub use caller::{Caller, Failure, Reply};
 
 use crate::{
-    capability::{Call, Origin, Run, client::Link, index::IndexSource},
+    capability::{Call, Origin, Run, client::Link},
+    index_status::IndexSource,
     messages::List,
     registry::{Announcement, Plugin, Registry, View, convert::Converter},
     runtime::Guest,

@@ -7,7 +7,8 @@ use super::{
     survey::{Marks, Survey, Work},
 };
 use crate::{
-    capability::{caches::CacheFolder, index::Indexed},
+    caches::CacheFolder,
+    index_status::Indexed,
     invoke::Invoker,
     runtime::indexing_calls,
     search::{self, Index, Item, Snapshot, Writer},

@@ -15,7 +15,7 @@ mod survey;
 pub use source::{Interest, Source};
 
 use crate::{
-    capability::index::IndexSource, invoke::Invoker, registry::Plugin, scope::Roots, search, text,
+    index_status::IndexSource, invoke::Invoker, registry::Plugin, scope::Roots, search, text,
     wit::Error,
 };
 use parking_lot::Mutex;

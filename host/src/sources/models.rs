@@ -2,7 +2,7 @@
 
 use super::blocking;
 use crate::{
-    capability::caches::CacheFolder,
+    caches::CacheFolder,
     disk::Stamp,
     meaning::{Model, Store},
     platform::lower_thread_priority,

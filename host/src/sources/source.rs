@@ -8,7 +8,7 @@ use super::{
     survey::Marks,
 };
 use crate::{
-    capability::index::{Embedding, IndexSource, Indexed},
+    index_status::{Embedding, IndexSource, Indexed},
     invoke::Invoker,
     runtime::Purpose,
     search::Snapshot,

@@ -2,9 +2,9 @@
 
 use super::parser::Parser;
 use crate::{
-    capability::files::FolderSnapshot,
     config::Limits,
     disk::DatabaseStamp,
+    listing::FolderSnapshot,
     registry::Plugin,
     scope::FolderScope,
     search::{Item, Snapshot},

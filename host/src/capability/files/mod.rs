@@ -1,25 +1,23 @@
 //! The `files` import and `wasi:filesystem`: thin glue over a [`ScopedDir`].
 
-mod journal;
-mod scoped_dir;
-mod snapshot;
-mod snapshot_cache;
-mod walk;
 mod wasi;
-mod watch;
 mod write;
 
-pub use snapshot::FolderSnapshot;
-pub use snapshot_cache::SnapshotCache;
 pub(super) use wasi::link as link_wasi;
 
-use super::Imports;
-use crate::scope::FolderScope;
-use crate::wit::{
-    Error,
-    files::{ChangeSet, Entry, Expect, Host, HostFolder, Page},
+use super::{
+    Imports,
+    handles::{Handle, Handles},
 };
-use scoped_dir::ScopedDir;
+use crate::{
+    folder::ScopedDir,
+    listing::{FolderSnapshot, walk},
+    scope::FolderScope,
+    wit::{
+        Error,
+        files::{ChangeSet, Entry, Expect, Folder, Host, HostFolder, Page},
+    },
+};
 use std::{
     collections::HashMap,
     sync::{Arc, OnceLock},
@@ -27,28 +25,32 @@ use std::{
 use wasmtime::{Result, component::Resource};
 
 #[derive(Clone)]
-pub struct Folder(Arc<(ScopedDir, OnceLock<Arc<FolderSnapshot>>)>);
+pub struct OpenFolder(Arc<(ScopedDir, OnceLock<Arc<FolderSnapshot>>)>);
+
+impl Handle for Folder {
+    type Value = OpenFolder;
+}
 
 /// A run's folders by need. Handles to one folder share its descriptor.
-pub(super) type Opened = HashMap<String, Folder>;
+pub(super) type Opened = HashMap<String, OpenFolder>;
 
 impl Imports {
-    async fn open_folder(&mut self, need: &str) -> Result<Folder, Error> {
+    async fn open_folder(&mut self, need: &str) -> Result<OpenFolder, Error> {
         self.reach_files().await;
         if !self.folders.contains_key(need) {
             let scoped = ScopedDir::new(self.call.scope.folder(need)?)?;
             self.folders
-                .insert(need.into(), Folder(Arc::new((scoped, OnceLock::new()))));
+                .insert(need.into(), OpenFolder(Arc::new((scoped, OnceLock::new()))));
         }
         Ok(self.folders[need].clone())
     }
 
     fn scoped(&self, folder: &Resource<Folder>) -> Result<&ScopedDir> {
-        Ok(&self.table.get(folder)?.0.0)
+        Ok(&self.table.held(folder)?.0.0)
     }
 
     fn snapshot(&self, folder: &Resource<Folder>) -> Result<&FolderSnapshot> {
-        let (scoped, snapshot) = &*self.table.get(folder)?.0;
+        let (scoped, snapshot) = &*self.table.held(folder)?.0;
         Ok(snapshot.get_or_init(|| self.call.services.snapshots.get(&scoped.scope)))
     }
 
@@ -67,7 +69,7 @@ impl Host for Imports {}
 impl HostFolder for Imports {
     async fn open(&mut self, need: String) -> Result<Result<Resource<Folder>, Error>> {
         match self.open_folder(&need).await {
-            Ok(folder) => Ok(Ok(self.table.push(folder)?)),
+            Ok(folder) => Ok(Ok(self.table.hold(folder)?)),
             Err(error) => self.answer(Err(error)),
         }
     }
@@ -82,7 +84,7 @@ impl HostFolder for Imports {
         path: String,
         after: Option<String>,
     ) -> Result<Result<Page, Error>> {
-        let (scoped, snapshot) = &*self.table.get(&folder)?.0;
+        let (scoped, snapshot) = &*self.table.held(&folder)?.0;
         let after = after.as_deref().unwrap_or_default();
         self.answer(
             scoped
@@ -159,7 +161,7 @@ impl HostFolder for Imports {
     }
 
     async fn drop(&mut self, folder: Resource<Folder>) -> Result<()> {
-        self.table.delete(folder)?;
+        self.table.release(folder)?;
         Ok(())
     }
 }

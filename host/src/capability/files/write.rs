@@ -1,10 +1,9 @@
 //! Changes to files: held to the scope and the limits here, and then made by the history's editor.
 
-use super::scoped_dir::ScopedDir;
 use crate::{
     capability::Call,
     config::fold_path,
-    folder::{fits, split},
+    folder::{ScopedDir, fits, split},
     history::{self, Editor},
     scope::{FolderScope, Inside},
     wit::{

@@ -2,54 +2,25 @@
 
 pub mod convert;
 
-use super::Imports;
+use super::{
+    Imports,
+    handles::{Handle, Handles},
+};
 use crate::{
-    search::{self, Corpus, Meaning, Mode, Stop},
+    index_status::{Embedding, Indexed, PROGRESS_INTERVAL},
+    search::{self, Corpus, Mode, Stop},
     text,
     wit::{
         Error, client,
         documents::Document,
-        index::{Facet, Filter, Host, HostSnapshot, Listing, Order, Request, Results, ValueCount},
+        index::{
+            Facet, Filter, Host, HostSnapshot, Listing, Order, Request, Results, Snapshot,
+            ValueCount,
+        },
     },
 };
-use futures::future::BoxFuture;
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 use wasmtime::{Result, component::Resource};
-
-/// How often a call that waits for the index reports its progress.
-pub const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
-const SKIPPED_SHOWN: usize = 5;
-
-/// Whoever keeps a plugin's index current, in the scope of one call.
-pub trait IndexSource: Send + Sync {
-    /// The index, once it has every change so far.
-    fn current(&self) -> BoxFuture<'_, Result<Arc<Indexed>, Error>>;
-    /// What there is to search that index by meaning with.
-    fn embedding(&self) -> BoxFuture<'_, Embedding>;
-    /// How many files or items the indexer has parsed, and how many it has to.
-    fn progress(&self) -> (usize, usize);
-}
-
-#[derive(Default)]
-pub struct Embedding {
-    pub meaning: Option<Meaning>,
-    /// Why it does not cover every document.
-    pub notice: Option<String>,
-}
-
-impl Embedding {
-    pub async fn for_search(source: &dyn IndexSource, mode: Mode) -> Self {
-        let mut embedding = if mode == Mode::Words {
-            Self::default()
-        } else {
-            source.embedding().await
-        };
-        if mode == Mode::Meaning && embedding.meaning.is_none() {
-            embedding.notice.get_or_insert("There is no model, so this is by words. `notedock model add` turns search by meaning on.".into());
-        }
-        embedding
-    }
-}
 
 /// A request's `extra`.
 #[derive(Default, serde::Deserialize)]
@@ -59,48 +30,18 @@ struct Options {
     like: Option<String>,
 }
 
-/// An index at one moment, and what it lacks.
-pub struct Indexed {
-    pub snapshot: Arc<search::Snapshot>,
-    /// Each path or id, with the reason.
-    pub skipped: Vec<(String, String)>,
-    /// Why a source's listing could not be brought up to date.
-    pub outdated: Option<String>,
+impl Handle for Snapshot {
+    type Value = Arc<Indexed>;
 }
-
-impl Indexed {
-    pub fn notice(&self) -> Option<String> {
-        let shown = self.skipped.iter().take(SKIPPED_SHOWN);
-        let mut reasons: Vec<_> = shown
-            .map(|(path, why)| format!("{} ({why})", text::clip(path, 300)))
-            .collect();
-        if let Some(more @ 1..) = self.skipped.len().checked_sub(SKIPPED_SHOWN) {
-            reasons.push(format!("and {more} more, which `notedock index` lists"));
-        }
-        let skipped = (!reasons.is_empty())
-            .then(|| format!("Skipped, wholly or in part: {}.", reasons.join("; ")));
-        let outdated = self
-            .outdated
-            .as_ref()
-            .map(|why| format!("This may be out of date: {why}"));
-        skipped
-            .into_iter()
-            .chain(outdated)
-            .reduce(|first, second| first + " " + &second)
-    }
-}
-
-/// What a guest's handle stands for.
-pub struct Handle(Arc<Indexed>);
 
 impl Imports {
     fn on_corpus<T>(
         &self,
-        handle: &Resource<Handle>,
+        handle: &Resource<Snapshot>,
         ask: impl FnOnce(&Corpus<'_>) -> search::Result<T>,
     ) -> Result<Result<T, Error>> {
         let is_stopped = || self.call.run.is_stopped();
-        let corpus = Corpus::new([&*self.table.get(handle)?.0.snapshot], Stop(&is_stopped));
+        let corpus = Corpus::new([&*self.table.held(handle)?.snapshot], Stop(&is_stopped));
         Ok(ask(&corpus).map_err(Error::from))
     }
 }
@@ -108,7 +49,7 @@ impl Imports {
 impl Host for Imports {}
 
 impl HostSnapshot for Imports {
-    async fn open(&mut self) -> Result<Result<Resource<Handle>, Error>> {
+    async fn open(&mut self) -> Result<Result<Resource<Snapshot>, Error>> {
         self.leave_event_loop().await;
         let Some(source) = self.call.index.clone() else {
             let why = "only a plugin that exports `document-source` has an index, and not while it lists or parses";
@@ -124,14 +65,14 @@ impl HostSnapshot for Imports {
             client::Host::progress(self, done as f64, total, Some("Indexing".into()))?;
         };
         match indexed {
-            Ok(indexed) => Ok(Ok(self.table.push(Handle(indexed))?)),
+            Ok(indexed) => Ok(Ok(self.table.hold(indexed)?)),
             Err(error) => self.answer(Err(error)),
         }
     }
 
     async fn search(
         &mut self,
-        handle: Resource<Handle>,
+        handle: Resource<Snapshot>,
         request: Request,
     ) -> Result<Result<Results, Error>> {
         let extra = request.extra.as_deref().unwrap_or("{}");
@@ -165,7 +106,7 @@ impl HostSnapshot for Imports {
 
     async fn select(
         &mut self,
-        handle: Resource<Handle>,
+        handle: Resource<Snapshot>,
         filter: Filter,
         query: Option<String>,
         order: Option<Order>,
@@ -189,7 +130,7 @@ impl HostSnapshot for Imports {
 
     async fn count_values(
         &mut self,
-        handle: Resource<Handle>,
+        handle: Resource<Snapshot>,
         facet: Facet,
         filter: Filter,
     ) -> Result<Result<Vec<ValueCount>, Error>> {
@@ -208,7 +149,7 @@ impl HostSnapshot for Imports {
 
     async fn get(
         &mut self,
-        handle: Resource<Handle>,
+        handle: Resource<Snapshot>,
         uri: String,
     ) -> Result<Result<Document, Error>> {
         let found = self.on_corpus(&handle, |corpus| corpus.get(&uri))?;
@@ -217,12 +158,12 @@ impl HostSnapshot for Imports {
         Ok(found.and_then(|found| Ok(found.ok_or_else(missing)?.1.into())))
     }
 
-    async fn notice(&mut self, handle: Resource<Handle>) -> Result<Option<String>> {
-        Ok(self.table.get(&handle)?.0.notice())
+    async fn notice(&mut self, handle: Resource<Snapshot>) -> Result<Option<String>> {
+        Ok(self.table.held(&handle)?.notice())
     }
 
-    async fn drop(&mut self, handle: Resource<Handle>) -> Result<()> {
-        self.table.delete(handle)?;
+    async fn drop(&mut self, handle: Resource<Snapshot>) -> Result<()> {
+        self.table.release(handle)?;
         Ok(())
     }
 }

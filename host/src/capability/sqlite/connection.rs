@@ -8,7 +8,8 @@ use super::{
     spill::Spill,
 };
 use crate::{
-    capability::{Call, caches::CacheFolder},
+    caches::CacheFolder,
+    capability::Call,
     config::Limits,
     text,
     wit::{

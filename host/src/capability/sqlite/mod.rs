@@ -13,10 +13,13 @@ mod values;
 pub use connection::Connection;
 pub use pool::Pool;
 
-use super::{Call, Imports};
+use super::{
+    Call, Imports,
+    handles::{Handle, Handles},
+};
 use crate::wit::{
     Error,
-    sqlite::{Host, HostDatabase, Statement, Table, Value},
+    sqlite::{self, Host, HostDatabase, Statement, Table, Value},
 };
 
 use std::{
@@ -99,11 +102,15 @@ impl Drop for Database {
     }
 }
 
+impl Handle for sqlite::Database {
+    type Value = Database;
+}
+
 impl Imports {
     async fn connect(
         &mut self,
         open: impl FnOnce(&Call) -> Result<Connection, Error>,
-    ) -> Result<Result<Resource<Database>, Error>> {
+    ) -> Result<Result<Resource<sqlite::Database>, Error>> {
         self.leave_event_loop().await;
         if self.databases == MAX_OPEN {
             return Ok(Err(Error::TooLarge(format!(
@@ -121,15 +128,15 @@ impl Imports {
             submitted: None,
             lock: None,
         };
-        Ok(Ok(self.table.push(database)?))
+        Ok(Ok(self.table.hold(database)?))
     }
 
     fn on<T>(
         &mut self,
-        database: &Resource<Database>,
+        database: &Resource<sqlite::Database>,
         act: impl FnOnce(&mut Database, &Call) -> Result<T, Error>,
     ) -> Result<Result<T, Error>> {
-        let result = act(self.table.get_mut(database)?, &self.call);
+        let result = act(self.table.held_mut(database)?, &self.call);
         self.answer(result)
     }
 }
@@ -137,7 +144,7 @@ impl Imports {
 impl Host for Imports {}
 
 impl HostDatabase for Imports {
-    async fn open(&mut self, need: String) -> Result<Result<Resource<Database>, Error>> {
+    async fn open(&mut self, need: String) -> Result<Result<Resource<sqlite::Database>, Error>> {
         self.connect(|call| {
             call.services
                 .databases
@@ -146,14 +153,14 @@ impl HostDatabase for Imports {
         .await
     }
 
-    async fn cache(&mut self) -> Result<Result<Resource<Database>, Error>> {
+    async fn cache(&mut self) -> Result<Result<Resource<sqlite::Database>, Error>> {
         self.connect(|call| call.services.databases.cache(call))
             .await
     }
 
     async fn query(
         &mut self,
-        database: Resource<Database>,
+        database: Resource<sqlite::Database>,
         sql: String,
         parameters: Vec<Value>,
         max_rows: u32,
@@ -165,7 +172,7 @@ impl HostDatabase for Imports {
 
     async fn execute(
         &mut self,
-        database: Resource<Database>,
+        database: Resource<sqlite::Database>,
         batch: Vec<Statement>,
     ) -> Result<Result<(), Error>> {
         self.on(&database, |database, call| {
@@ -175,7 +182,7 @@ impl HostDatabase for Imports {
 
     async fn submit(
         &mut self,
-        database: Resource<Database>,
+        database: Resource<sqlite::Database>,
         batch: Vec<Statement>,
     ) -> Result<Result<(), Error>> {
         self.on(&database, |database, _| database.submit(batch))
@@ -183,7 +190,7 @@ impl HostDatabase for Imports {
 
     async fn lock(
         &mut self,
-        database: Resource<Database>,
+        database: Resource<sqlite::Database>,
         wait_ms: u32,
     ) -> Result<Result<bool, Error>> {
         self.on(&database, |database, _| {
@@ -191,12 +198,12 @@ impl HostDatabase for Imports {
         })
     }
 
-    async fn unlock(&mut self, database: Resource<Database>) -> Result<Result<(), Error>> {
+    async fn unlock(&mut self, database: Resource<sqlite::Database>) -> Result<Result<(), Error>> {
         self.on(&database, |database, _| database.unlock())
     }
 
-    async fn drop(&mut self, database: Resource<Database>) -> Result<()> {
-        self.table.delete(database)?;
+    async fn drop(&mut self, database: Resource<sqlite::Database>) -> Result<()> {
+        self.table.release(database)?;
         self.databases -= 1;
         Ok(())
     }

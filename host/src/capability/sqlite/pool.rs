@@ -1,12 +1,7 @@
 //! Keeps connections, with their statements and pages, from one call to the next.
 
 use super::{connection::Connection, identity::Identity};
-use crate::{
-    capability::{Call, caches::CacheFolder},
-    config::DatabaseGrant,
-    text,
-    wit::Error,
-};
+use crate::{caches::CacheFolder, capability::Call, config::DatabaseGrant, text, wit::Error};
 use parking_lot::Mutex;
 use std::path::PathBuf;
 

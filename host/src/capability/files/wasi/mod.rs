@@ -6,7 +6,7 @@
 mod bindings;
 mod stream;
 
-use super::scoped_dir::ScopedDir;
+use crate::folder::ScopedDir;
 use crate::{capability::Imports, folder::fits, text, wit::Error};
 use cap_std::fs::Metadata;
 use std::sync::Arc;

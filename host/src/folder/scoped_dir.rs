@@ -8,8 +8,8 @@
 //! A disk may also know a file by other names: in another case, or by a short one such as `GIT~1`. So
 //! a path is checked both as it was given and as the disk spells it.
 
+use super::{Top, failure, fits, open_file, regular};
 use crate::{
-    folder::{Top, failure, fits, open_file, regular},
     platform,
     scope::{FolderScope, Inside},
     wit::{Error, files::Entry},

@@ -3,12 +3,11 @@
 
 use super::{
     journal::Journal,
-    scoped_dir::ScopedDir,
     walk::{Found, PAGE, Walk},
     watch::Watch,
 };
 use crate::{
-    folder::{self, Identity},
+    folder::{self, Identity, ScopedDir},
     platform,
     scope::FolderScope,
     text,

@@ -1,7 +1,7 @@
 //! Walks a granted folder in the byte order of its paths.
 
-use super::scoped_dir::{self, ScopedDir};
 use crate::{
+    folder::{self, ScopedDir},
     platform,
     scope::Inside,
     wit::{
@@ -55,7 +55,7 @@ pub fn page(scoped: &ScopedDir, top: &Inside, after: &str) -> Result<Page, Error
     let dir = scoped
         .top
         .enter(top)
-        .map_err(|error| crate::folder::failure(top, &error))?;
+        .map_err(|error| folder::failure(top, &error))?;
     let _ = Walk {
         scoped,
         after,
@@ -82,11 +82,7 @@ impl Walk<'_> {
             Ok(metadata) if metadata.is_dir() => {
                 self.folder(dir.open_dir_nofollow(name), path.as_str())
             }
-            Err(_)
-                if dir
-                    .symlink_metadata(crate::folder::placeholder(name))
-                    .is_ok() =>
-            {
+            Err(_) if dir.symlink_metadata(folder::placeholder(name)).is_ok() => {
                 self.skip(path.as_str(), IN_ICLOUD)
             }
             metadata => self.other(path.as_str().into(), metadata),
@@ -158,7 +154,7 @@ impl Walk<'_> {
 
     /// The file in reach that iCloud has left `name` in place of.
     fn placeholder_for(&self, prefix: &str, name: &str) -> Option<String> {
-        let file = format!("{prefix}{}", crate::folder::evicted(name)?);
+        let file = format!("{prefix}{}", folder::evicted(name)?);
         self.scoped.scope.file(&file).is_ok().then_some(file)
     }
 
@@ -168,7 +164,7 @@ impl Walk<'_> {
         }
         match metadata {
             Ok(metadata) if metadata.is_file() => {
-                (self.visit)(Found::File(scoped_dir::entry(path, &metadata)))
+                (self.visit)(Found::File(folder::entry(path, &metadata)))
             }
             // What a link in reach leads to is found under its own name.
             Ok(metadata) if metadata.is_symlink() => match self.scoped.resolve(&path) {

@@ -1,0 +1,78 @@
+//! What the readers of an index know of it: how far it has got, and what it lacks.
+//!
+//! `sources` keeps the indexes, and the `index` import reads them. These types let the import wait
+//! for an index without depending on the code that calls plugins.
+
+use crate::{
+    search::{self, Meaning, Mode},
+    text,
+    wit::Error,
+};
+use futures::future::BoxFuture;
+use std::{sync::Arc, time::Duration};
+
+/// How often a call that waits for the index reports its progress.
+pub const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+const SKIPPED_SHOWN: usize = 5;
+
+/// Whoever keeps a plugin's index current, in the scope of one call.
+pub trait IndexSource: Send + Sync {
+    /// The index, once it has every change so far.
+    fn current(&self) -> BoxFuture<'_, Result<Arc<Indexed>, Error>>;
+    /// What there is to search that index by meaning with.
+    fn embedding(&self) -> BoxFuture<'_, Embedding>;
+    /// How many files or items the indexer has parsed, and how many it has to.
+    fn progress(&self) -> (usize, usize);
+}
+
+#[derive(Default)]
+pub struct Embedding {
+    pub meaning: Option<Meaning>,
+    /// Why it does not cover every document.
+    pub notice: Option<String>,
+}
+
+impl Embedding {
+    pub async fn for_search(source: &dyn IndexSource, mode: Mode) -> Self {
+        let mut embedding = if mode == Mode::Words {
+            Self::default()
+        } else {
+            source.embedding().await
+        };
+        if mode == Mode::Meaning && embedding.meaning.is_none() {
+            embedding.notice.get_or_insert("There is no model, so this is by words. `notedock model add` turns search by meaning on.".into());
+        }
+        embedding
+    }
+}
+
+/// An index at one moment, and what it lacks.
+pub struct Indexed {
+    pub snapshot: Arc<search::Snapshot>,
+    /// Each path or id, with the reason.
+    pub skipped: Vec<(String, String)>,
+    /// Why a source's listing could not be brought up to date.
+    pub outdated: Option<String>,
+}
+
+impl Indexed {
+    pub fn notice(&self) -> Option<String> {
+        let shown = self.skipped.iter().take(SKIPPED_SHOWN);
+        let mut reasons: Vec<_> = shown
+            .map(|(path, why)| format!("{} ({why})", text::clip(path, 300)))
+            .collect();
+        if let Some(more @ 1..) = self.skipped.len().checked_sub(SKIPPED_SHOWN) {
+            reasons.push(format!("and {more} more, which `notedock index` lists"));
+        }
+        let skipped = (!reasons.is_empty())
+            .then(|| format!("Skipped, wholly or in part: {}.", reasons.join("; ")));
+        let outdated = self
+            .outdated
+            .as_ref()
+            .map(|why| format!("This may be out of date: {why}"));
+        skipped
+            .into_iter()
+            .chain(outdated)
+            .reduce(|first, second| first + " " + &second)
+    }
+}
