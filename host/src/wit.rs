@@ -22,7 +22,7 @@ pub use self::notedock::plugin::{
 };
 
 /// The version of `notedock:plugin` that this host implements.
-pub const VERSION: [u64; 3] = [1, 1, 0];
+pub const VERSION: [u64; 3] = [1, 2, 0];
 
 impl Error {
     /// The case's name in the WIT, and its text.

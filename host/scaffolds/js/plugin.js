@@ -7,7 +7,7 @@ function countWords(text) {
   return { words: words.length };
 }
 
-/** @type {typeof import("notedock:plugin/manifest@1.1.0")} */
+/** @type {typeof import("notedock:plugin/manifest@1.2.0")} */
 export const manifest = {
   describe: () => ({
     name: "plugin-name",
@@ -18,7 +18,7 @@ export const manifest = {
   }),
 };
 
-/** @type {typeof import("notedock:plugin/tools@1.1.0")} */
+/** @type {typeof import("notedock:plugin/tools@1.2.0")} */
 export const tools = {
   listTools: () => [
     {
@@ -47,7 +47,7 @@ export const tools = {
 
 /**
  * An error that reaches the caller. One with no `payload` is a trap.
- * @param {import("notedock:plugin/types@1.1.0").Error["tag"]} tag
+ * @param {import("notedock:plugin/types@1.2.0").Error["tag"]} tag
  * @param {string} message What failed, why, and what to do.
  */
 function failure(tag, message) {

@@ -14,6 +14,7 @@ mod output;
 mod run;
 mod settings;
 pub mod sqlite;
+mod text;
 
 pub use run::Run;
 

@@ -11,10 +11,10 @@ mod shared {
     wit_bindgen::generate!({
         path: "../../wit",
         inline: "package notedock:sdk; world shared {
-            import notedock:plugin/types@1.1.0;
-            import notedock:plugin/documents@1.1.0;
-            import notedock:plugin/index@1.1.0;
-            import notedock:plugin/history@1.1.0;
+            import notedock:plugin/types@1.2.0;
+            import notedock:plugin/documents@1.2.0;
+            import notedock:plugin/index@1.2.0;
+            import notedock:plugin/history@1.2.0;
         }",
         world: "notedock:sdk/shared",
         generate_all,
@@ -26,16 +26,16 @@ mod imports {
     wit_bindgen::generate!({
         path: "../../wit",
         inline: "package notedock:sdk; world borrowing {
-            import notedock:plugin/files@1.1.0;
-            import notedock:plugin/sqlite@1.1.0;
-            import notedock:plugin/settings@1.1.0;
-            import notedock:plugin/client@1.1.0;
+            import notedock:plugin/files@1.2.0;
+            import notedock:plugin/sqlite@1.2.0;
+            import notedock:plugin/settings@1.2.0;
+            import notedock:plugin/client@1.2.0;
         }",
         world: "notedock:sdk/borrowing",
         generate_all,
         // Parameters are lent to the host rather than copied first.
         ownership: Borrowing { duplicate_if_necessary: true },
-        with: { "notedock:plugin/types@1.1.0": crate::bindings::types },
+        with: { "notedock:plugin/types@1.2.0": crate::bindings::types },
     });
 }
 
@@ -57,7 +57,7 @@ macro_rules! exported {
                 path: "../../wit",
                 inline: $world,
                 pub_export_macro: true,
-                with: { "notedock:plugin/types@1.1.0": crate::bindings::types, $($with)* },
+                with: { "notedock:plugin/types@1.2.0": crate::bindings::types, $($with)* },
             });
             pub use exports::notedock::plugin::$module::*;
         }
@@ -66,35 +66,35 @@ macro_rules! exported {
 
 exported!(
     manifest,
-    "package notedock:sdk; world manifest { export notedock:plugin/manifest@1.1.0; }",
+    "package notedock:sdk; world manifest { export notedock:plugin/manifest@1.2.0; }",
 );
 exported!(
     tools,
-    "package notedock:sdk; world tools { export notedock:plugin/tools@1.1.0; }",
+    "package notedock:sdk; world tools { export notedock:plugin/tools@1.2.0; }",
 );
 exported!(
     resources,
-    "package notedock:sdk; world resources { export notedock:plugin/resources@1.1.0; }",
+    "package notedock:sdk; world resources { export notedock:plugin/resources@1.2.0; }",
 );
 exported!(
     prompts,
-    "package notedock:sdk; world prompts { export notedock:plugin/prompts@1.1.0; }",
+    "package notedock:sdk; world prompts { export notedock:plugin/prompts@1.2.0; }",
 );
 exported!(
     completions,
-    "package notedock:sdk; world completions { export notedock:plugin/completions@1.1.0; }",
+    "package notedock:sdk; world completions { export notedock:plugin/completions@1.2.0; }",
 );
 exported!(
     watcher,
-    "package notedock:sdk; world watcher { export notedock:plugin/watcher@1.1.0; }",
-    "notedock:plugin/files@1.1.0": crate::bindings::files
+    "package notedock:sdk; world watcher { export notedock:plugin/watcher@1.2.0; }",
+    "notedock:plugin/files@1.2.0": crate::bindings::files
 );
 exported!(
     note_source,
-    "package notedock:sdk; world note-source { export notedock:plugin/note-source@1.1.0; }",
+    "package notedock:sdk; world note-source { export notedock:plugin/note-source@1.2.0; }",
 );
 exported!(
     document_source,
-    "package notedock:sdk; world document-source { export notedock:plugin/document-source@1.1.0; }",
-    "notedock:plugin/documents@1.1.0": crate::bindings::documents
+    "package notedock:sdk; world document-source { export notedock:plugin/document-source@1.2.0; }",
+    "notedock:plugin/documents@1.2.0": crate::bindings::documents
 );

@@ -1,6 +1,6 @@
 // A notedock source. It only parses: the host walks the folder, indexes and searches.
 
-import { Folder } from "notedock:plugin/files@1.1.0";
+import { Folder } from "notedock:plugin/files@1.2.0";
 
 const NEED = "texts";
 const PREFIX = "text://plugin-name/";
@@ -32,7 +32,7 @@ function parseFile(folder, path) {
 }
 
 // componentize-js finds each export by the name of its WIT interface.
-/** @type {typeof import("notedock:plugin/manifest@1.1.0")} */
+/** @type {typeof import("notedock:plugin/manifest@1.2.0")} */
 export const manifest = {
   describe: () => ({
     name: "plugin-name",
@@ -43,7 +43,7 @@ export const manifest = {
   }),
 };
 
-/** @type {typeof import("notedock:plugin/document-source@1.1.0")} */
+/** @type {typeof import("notedock:plugin/document-source@1.2.0")} */
 export const documentSource = {
   listContents: () => ({
     tag: "files",

@@ -1,6 +1,6 @@
 // The WIT `error`, as componentize-js throws it from imports.
 
-/** @typedef {import("notedock:plugin/types@1.1.0").Error} Payload */
+/** @typedef {import("notedock:plugin/types@1.2.0").Error} Payload */
 
 export class Failure extends Error {
   /**

@@ -2,7 +2,7 @@
 
 import { Failure } from "./errors.js";
 
-/** @import { Document, Section, TitleKind } from "notedock:plugin/documents@1.1.0" */
+/** @import { Document, Section, TitleKind } from "notedock:plugin/documents@1.2.0" */
 /** @typedef {Record<string, unknown>} Json */
 
 export const PREFIX = "keep://";

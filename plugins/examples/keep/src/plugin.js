@@ -1,6 +1,6 @@
 // The plugin's exports. componentize-js finds each by the name of its WIT interface.
 
-import { Folder } from "notedock:plugin/files@1.1.0";
+import { Folder } from "notedock:plugin/files@1.2.0";
 
 import { Failure, payloadOf } from "./errors.js";
 import { parse, PREFIX } from "./note.js";
@@ -9,7 +9,7 @@ const NEED = "takeout";
 // Keep's notes are far smaller, but other products in the same export are not.
 const MAX_FILE_MIB = 4;
 
-/** @type {typeof import("notedock:plugin/manifest@1.1.0")} */
+/** @type {typeof import("notedock:plugin/manifest@1.2.0")} */
 export const manifest = {
   describe: () => ({
     name: "keep",
@@ -28,7 +28,7 @@ export const manifest = {
   }),
 };
 
-/** @type {typeof import("notedock:plugin/document-source@1.1.0")} */
+/** @type {typeof import("notedock:plugin/document-source@1.2.0")} */
 export const documentSource = {
   listContents: () => ({
     tag: "files",

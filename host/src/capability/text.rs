@@ -1,0 +1,1 @@
+//! The `text` import: the rules for text that every plugin shares with the host.
