@@ -67,7 +67,7 @@ impl Host for Imports {
         run.note_reach();
         Ok(match name.as_str() {
             "locale" => sys_locale::get_locale(),
-            _ => Some(jiff::Zoned::now().offset().seconds().to_string()),
+            _ => Some(jiff::ZonedDateTime::now().offset().seconds().to_string()),
         })
     }
 

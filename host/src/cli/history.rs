@@ -10,7 +10,7 @@ use crate::{
 };
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, Subcommand};
-use jiff::{Span, Timestamp, Zoned, civil::DateTime, tz::TimeZone};
+use jiff::{Span, Timestamp, ZonedDateTime, civil::DateTime, tz::TimeZone};
 use std::{path::PathBuf, process::ExitCode, sync::Arc};
 
 const FILES_LISTED: usize = 10;
@@ -70,8 +70,11 @@ pub struct TakeBack {
 
 /// A time in the user's zone unless it names another, or so long ago.
 fn time(text: &str) -> Result<Timestamp> {
-    let local = || text.parse::<DateTime>()?.to_zoned(TimeZone::system());
-    let ago = || Zoned::now().checked_sub(text.parse::<Span>()?.abs());
+    let local = || {
+        text.parse::<DateTime>()?
+            .to_zoned_datetime(TimeZone::system())
+    };
+    let ago = || ZonedDateTime::now().checked_sub(text.parse::<Span>()?.abs());
     let time = text
         .parse()
         .or_else(|_| local().or_else(|_| ago()).map(|time| time.timestamp()));
@@ -242,7 +245,7 @@ impl TakeBack {
 
 /// With `diff`, all its files and their diff, which is of its undo if that is true.
 fn show(history: &History, change: &Change, diff: Option<bool>) -> Result<()> {
-    let time = Timestamp::from_millisecond(change.time)?.to_zoned(TimeZone::system());
+    let time = Timestamp::from_millisecond(change.time)?.to_zoned_datetime(TimeZone::system());
     let undoes: Vec<_> = change.undoes.iter().map(i64::to_string).collect();
     let remarks = [
         (change.who != LOCAL).then(|| format!("by {}", change.who)),

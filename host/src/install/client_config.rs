@@ -169,7 +169,7 @@ fn back_up(file: &Path, folder: &Path, bytes: &[u8]) -> Result<PathBuf> {
     let prefix = format!(
         "{}.{}.",
         file.file_name().unwrap_or_default().to_string_lossy(),
-        jiff::Zoned::now().strftime("%Y-%m-%d-%H%M%S")
+        jiff::ZonedDateTime::now().strftime("%Y-%m-%d-%H%M%S")
     );
     let mut copy = tempfile::Builder::new()
         .prefix(&prefix)

@@ -302,7 +302,7 @@ fn since_and_until_take_in_their_whole_days() {
         ("later", "2020-04-01T00:00:00Z"),
     ] {
         let file = fs::File::open(world.path(&format!("vault/{id}.md"))).unwrap();
-        file.set_modified(time.parse::<jiff::Timestamp>().unwrap().into())
+        file.set_modified(time.parse::<jiff::Timestamp>().unwrap().try_into().unwrap())
             .unwrap();
     }
     let mut client = world.serve(&WRITABLE);
