@@ -11,6 +11,7 @@ mod config;
 mod contract;
 mod disk;
 mod dispatch;
+mod doctor;
 mod folder;
 mod history;
 mod index_status;

@@ -5,12 +5,11 @@ use super::{
     output::{self, Waiting},
 };
 use crate::{
-    config::Entry,
     invoke::Caller,
     registry::{Listings, Plugin, Snapshot},
     runtime::Purpose,
     scope::Roots,
-    text::{self, one_line},
+    text::one_line,
 };
 use anyhow::Result;
 use clap::Args;
@@ -95,7 +94,9 @@ fn show(snapshot: &Snapshot, resources: &Value) {
             plugin.entry.origin,
             manifest.description
         )));
-        reach(&plugin.entry)
+        plugin
+            .entry
+            .reach()
             .iter()
             .for_each(|grant| row("reaches", grant, ""));
         show_listings(&plugin.listings, false);
@@ -148,40 +149,6 @@ fn show(snapshot: &Snapshot, resources: &Value) {
             entry.name, entry.origin, problem.why
         )));
     }
-}
-
-/// The folders, databases and origins that an entry grants, in words.
-pub fn reach(entry: &Entry) -> Vec<String> {
-    let grants = &entry.grants;
-    let folders = grants.folders.values().map(|grant| {
-        let place = if grant.sample {
-            "the sample notes".into()
-        } else {
-            text::path(&grant.path)
-        };
-        format!(
-            "{place} ({})",
-            if grant.write {
-                "read and write"
-            } else {
-                "read-only"
-            }
-        )
-    });
-    let databases = grants.databases.values().map(|grant| {
-        format!(
-            "{} (read-only)",
-            if grant.sample {
-                "the sample database".into()
-            } else {
-                text::path(&grant.path)
-            }
-        )
-    });
-    folders
-        .chain(databases)
-        .chain(grants.origins.values().flatten().cloned())
-        .collect()
 }
 
 /// With `whole`, descriptions are not cut to their first sentence.

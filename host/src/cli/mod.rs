@@ -1,8 +1,12 @@
-//! The command line: one file a command.
+//! The command line: arguments and printing, with one file for each command.
+//!
+//! `Cli` holds a `Command` and the [`Options`] that every command takes. `Options` finds the config
+//! and the state folder, and starts a dispatcher for the commands that need plugins. A command hands
+//! its arguments to the folder that does the work, such as `install`, `history` or `doctor`, and
+//! prints the result through `output`, which keeps other people's text from steering a terminal.
 
 mod connect;
 mod doctor;
-
 mod history;
 mod index;
 mod list;

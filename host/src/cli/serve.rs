@@ -1,7 +1,7 @@
 //! `serve`: MCP over stdio or HTTP.
 
 use super::{
-    Options, list,
+    Options,
     output::{self, Waiting},
 };
 use crate::{dispatch::Dispatcher, mcp, platform, runtime::Purpose, text};
@@ -75,7 +75,9 @@ async fn introduce(dispatcher: &Arc<Dispatcher>) {
     for plugin in &snapshot.plugins {
         let tools = counted(plugin.listings.tools.len(), "tool");
         let prompts = counted(plugin.listings.prompts.len(), "prompt");
-        let reach = list::reach(&plugin.entry)
+        let reach = plugin
+            .entry
+            .reach()
             .iter()
             .map(|grant| format!(", {grant}"))
             .collect::<String>();

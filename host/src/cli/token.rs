@@ -1,7 +1,7 @@
 //! `token add` and `token remove`: bearer tokens for `serve --http`.
 
 use super::{Options, output};
-use crate::{config::Config, install::config_file, text};
+use crate::{install::config_file, text};
 use anyhow::{Result, bail, ensure};
 use clap::Subcommand;
 use std::process::ExitCode;
@@ -42,22 +42,13 @@ impl Command {
     }
 }
 
-/// The names that a token can give: the config's entries, and the files in the plugins folder.
-pub fn plugin_names(config: &Config) -> Vec<String> {
-    let dropped = config.dropped_files().into_iter();
-    let entries = config.entries.iter().map(|entry| entry.name.clone());
-    entries
-        .chain(dropped.map(|file| crate::config::name_of(&file)))
-        .collect()
-}
-
 fn add(options: &Options, name: &str, mut allowed: Vec<String>) -> Result<()> {
     ensure!(
         text::is_name(name),
         "a token's name must be {}",
         text::NAME_RULE
     );
-    let known = plugin_names(&options.read_config()?);
+    let known = options.read_config()?.plugin_names();
     for plugin in allowed.iter_mut().filter(|name| !known.contains(name)) {
         ensure!(
             plugin == "all" || plugin == "*",

@@ -23,6 +23,13 @@ pub fn name_of(file: &Path) -> String {
 }
 
 impl Config {
+    /// The names that a token can give: the config's entries, and the files in the plugins folder.
+    pub fn plugin_names(&self) -> Vec<String> {
+        let dropped = self.dropped_files().into_iter();
+        let entries = self.entries.iter().map(|entry| entry.name.clone());
+        entries.chain(dropped.map(|file| name_of(&file))).collect()
+    }
+
     pub fn dropped_files(&self) -> Vec<PathBuf> {
         let listing = self.plugins_dir.iter().flat_map(|dir| dir.read_dir());
         let mut files: Vec<_> = (listing.flatten().flatten())

@@ -5,6 +5,7 @@ mod entry;
 mod excludes;
 mod file;
 mod grants;
+mod in_words;
 mod limits;
 mod oauth;
 mod reader;

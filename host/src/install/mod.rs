@@ -5,8 +5,10 @@
 
 pub mod bundled;
 pub mod client_config;
+pub mod clients;
 pub mod config_file;
 pub mod cosign;
 pub mod download;
 pub mod model;
 mod registry;
+pub mod trial;

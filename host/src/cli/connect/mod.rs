@@ -1,16 +1,14 @@
-//! `connect`: has an MCP client start notedock. `client` knows each one's config, and `trial` tries the result.
+//! `connect`: has an MCP client start notedock.
 
-mod client;
-mod trial;
+mod advice;
 
 use super::{Options, index::Index, output, samples};
 use crate::{
-    install::{client_config::Outcome, config_file::path_text},
+    install::{client_config::Outcome, clients::Client, config_file::path_text, trial},
     platform, text,
 };
 use anyhow::{Context, Result};
 use clap::Args;
-pub use client::Client;
 use std::process::ExitCode;
 
 const MORE: &str = "\

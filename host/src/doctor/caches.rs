@@ -1,4 +1,4 @@
-//! Whether the state folder can be used, and its caches are whole.
+//! Whether the state folder can be used, and its caches are intact.
 
 use super::{Findings, shell_path};
 use crate::{capability::sqlite::Connection, disk, platform, search::Index, text};

@@ -1,4 +1,8 @@
-//! `doctor`: finds what is wrong with the set-up, and says how to fix it.
+//! Finds what is wrong with the set-up, and says how to fix it.
+//!
+//! Each module has one group of checks, and adds what it sees to the [`Findings`]. [`check_state`]
+//! needs only the state folder, so it can run when the config or the plugins do not load.
+//! [`check_server`] looks at the loaded plugins. The `doctor` command prints the result.
 
 mod caches;
 mod clients;
@@ -6,84 +10,72 @@ mod plugins;
 mod skipped;
 mod watches;
 
-use super::{
-    Options,
-    output::{self, Waiting},
-    token,
-};
 use crate::{
-    config::Config,
-    meaning::Model,
-    oauth, platform,
-    runtime::Purpose,
-    text::{self, one_line},
+    config::Config, dispatch::Dispatcher, invoke::Caller, meaning::Model, oauth, platform, text,
 };
-use std::{path::Path, process::ExitCode};
+use anyhow::Result;
+use std::path::Path;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Level {
+    Ok,
+    /// It works, but could be safer or faster.
+    Warning,
+    /// Something that the operator asked for does not work.
+    Fault,
+}
+
+pub struct Finding {
+    pub level: Level,
+    pub what: String,
+    pub fix: Option<String>,
+}
 
 #[derive(Default)]
-struct Findings {
-    faults: usize,
-    warnings: usize,
-}
+pub struct Findings(pub Vec<Finding>);
 
 impl Findings {
-    fn ok(&self, what: &str) {
-        output::say(&format!("ok       {}", one_line(what)));
+    pub fn count(&self, level: Level) -> usize {
+        self.0.iter().filter(|one| one.level == level).count()
     }
 
-    /// It works, but could be safer or faster.
+    fn ok(&mut self, what: &str) {
+        self.add(Level::Ok, what, None);
+    }
+
     fn warning(&mut self, what: &str, fix: &str) {
-        self.warnings += 1;
-        show("warning", what, fix);
+        self.add(Level::Warning, what, Some(fix));
     }
 
-    /// Something that the operator asked for does not work.
-    fn fault(&mut self, what: &str, fix: &str) {
-        self.faults += 1;
-        show("fault", what, fix);
+    pub fn fault(&mut self, what: &str, fix: &str) {
+        self.add(Level::Fault, what, Some(fix));
     }
-}
 
-fn show(level: &str, what: &str, fix: &str) {
-    let (what, fix) = (one_line(what), one_line(fix));
-    output::say(&format!("{level:<8} {what}\n    fix: {fix}"));
+    fn add(&mut self, level: Level, what: &str, fix: Option<&str>) {
+        let (what, fix) = (what.into(), fix.map(String::from));
+        self.0.push(Finding { level, what, fix });
+    }
 }
 
 fn shell_path(path: &Path) -> String {
     platform::shell_word(&path.to_string_lossy())
 }
 
-pub async fn run(options: Options) -> ExitCode {
-    let mut findings = Findings::default();
-    if let Err(error) = examine(options, &mut findings).await {
-        for line in format!("{error:#}").lines() {
-            findings.fault(
-                line,
-                "Correct that, then run `notedock doctor` again for the other checks.",
-            );
-        }
-    }
-    let Findings { faults, warnings } = findings;
-    output::say(&format!("\nFaults: {faults}. Warnings: {warnings}."));
-    ExitCode::from(u8::from(faults > 0))
+/// An error means that the state folder cannot be used, so that no plugin can load.
+pub fn check_state(state_dir: &Path, findings: &mut Findings) -> Result<()> {
+    caches::check(state_dir, findings)
 }
 
-async fn examine(options: Options, findings: &mut Findings) -> anyhow::Result<()> {
-    // First, as loading the plugins fails without it.
-    caches::check(&options.state_dir()?, findings)?;
-    let dispatcher = options.start(Purpose::Command)?;
-    let waiting = Waiting::new();
-    let snapshot = waiting
-        .on(Some(&dispatcher), None, dispatcher.registry.settled())
-        .await;
+/// The `caller` is told of the progress of indexing.
+pub async fn check_server(dispatcher: &Dispatcher, caller: &Caller, findings: &mut Findings) {
+    let snapshot = dispatcher.registry.settled().await;
     config(&snapshot.config, findings);
     issuer(&snapshot.config, findings).await;
     plugins::check(&snapshot, findings);
-    skipped::check(&dispatcher, &snapshot, findings).await;
+    skipped::check(dispatcher, caller, &snapshot, findings).await;
     watches::check(&snapshot, findings);
     model(&snapshot.config, findings);
     clients::check(findings);
-    Ok(())
 }
 
 fn model(config: &Config, findings: &mut Findings) {
@@ -127,7 +119,7 @@ fn config(config: &Config, findings: &mut Findings) {
             &format!("chmod 600 {}", shell_path(path)),
         );
     }
-    let known = token::plugin_names(config);
+    let known = config.plugin_names();
     let tokens = config
         .tokens
         .iter()

@@ -1,7 +1,7 @@
 //! What each MCP client's config starts.
 
 use super::Findings;
-use crate::{cli::connect::Client, platform};
+use crate::{install::clients::Client, platform};
 use clap::ValueEnum;
 use std::path::Path;
 

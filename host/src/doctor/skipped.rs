@@ -2,33 +2,29 @@
 
 use super::Findings;
 use crate::{
-    cli::output::Waiting,
     dispatch::{Dispatcher, await_index},
     invoke::Caller,
     registry::Snapshot,
-    scope::Roots,
 };
-use std::sync::Arc;
 
 const MOST_SHOWN: usize = 50;
 
 /// Brings the indexes of folders up to date, as only parsing a file shows what is wrong with it.
-pub async fn check(dispatcher: &Arc<Dispatcher>, snapshot: &Snapshot, findings: &mut Findings) {
+pub async fn check(
+    dispatcher: &Dispatcher,
+    caller: &Caller,
+    snapshot: &Snapshot,
+    findings: &mut Findings,
+) {
     for plugin in &snapshot.plugins {
         let (name, grants) = (plugin.name(), &plugin.entry.grants);
         if grants.folders.is_empty() || !grants.origins.is_empty() {
             continue;
         }
-        let (sender, notices) = tokio::sync::mpsc::channel(256);
-        let caller = Caller {
-            notices: Some(sender),
-            ..Caller::local(Roots::Any)
-        };
         let Some(source) = dispatcher.sources.get(plugin, &caller.roots) else {
             continue;
         };
-        let (waiting, indexed) = (Waiting::new(), await_index(&caller, plugin, &source));
-        let indexed = match waiting.on(Some(dispatcher), Some(notices), indexed).await {
+        let indexed = match await_index(caller, plugin, &source).await {
             Ok(indexed) => indexed,
             Err(error) => {
                 let fix = "Correct that, then run `notedock index`.";

@@ -1,9 +1,8 @@
 //! Whether each plugin loads, and can reach what it was granted.
 
-use super::{Findings, shell_path};
+use super::{Findings, Level, shell_path};
 use crate::{
     capability::sqlite::Connection,
-    cli::list,
     config::{Config, Entry, Origin},
     platform,
     registry::{Plugin, Problem, Snapshot},
@@ -14,10 +13,10 @@ use std::sync::Arc;
 
 pub fn check(snapshot: &Snapshot, findings: &mut Findings) {
     for plugin in &snapshot.plugins {
-        let faults = findings.faults;
+        let faults = findings.count(Level::Fault);
         grants(&plugin.entry, &snapshot.config, findings);
-        if findings.faults == faults {
-            let reach = list::reach(&plugin.entry).join(", ");
+        if findings.count(Level::Fault) == faults {
+            let reach = plugin.entry.reach().join(", ");
             let and = if reach.is_empty() {
                 ""
             } else {
