@@ -2,7 +2,7 @@
 
 use super::{Call, Imports};
 use crate::{
-    history::{self, Action, Author, Change, Recorder, Turn, Undo},
+    history::{self, Action, Author, Change, Recorder, Undo, WriteLock},
     scope::FolderScope,
     text,
     wit::{
@@ -69,15 +69,20 @@ impl Call {
     }
 
     /// Keeps the plugin's other calls from writing while the result lives, unless this call has the
-    /// turn already.
-    pub(super) fn turn(&self) -> Result<Option<Turn>, Error> {
-        if self.run.change().as_ref().is_some_and(Recorder::has_turn) {
+    /// write_lock already.
+    pub(super) fn lock_writes(&self) -> Result<Option<WriteLock>, Error> {
+        if self
+            .run
+            .change()
+            .as_ref()
+            .is_some_and(Recorder::has_write_lock)
+        {
             return Ok(None);
         }
         let wait = |file: &std::fs::File| self.run.lock(file, Instant::now() + self.limits.time);
         self.services
             .history
-            .turn(&self.scope.effective().name, wait)
+            .lock_writes(&self.scope.effective().name, wait)
             .map(Some)
     }
 
@@ -111,25 +116,29 @@ impl Imports {
     /// Call this before a run first looks at files, so that it sees no half of a change.
     pub(super) async fn reach_files(&mut self) {
         self.leave_event_loop().await;
-        if !std::mem::replace(&mut self.has_settled, true) {
+        if !std::mem::replace(&mut self.has_recovered, true) {
             let call = &self.call;
             // The change may be waiting for the index, so an indexer must not wait for the change.
             let plugin = call
                 .origin
                 .as_ref()
                 .map(|_| call.scope.effective().name.as_str());
-            call.services.history.settle(plugin, |marker| {
+            call.services.history.recover_abandoned(plugin, |marker| {
                 call.run.lock(marker, Instant::now() + call.limits.time)
             });
         }
     }
 
     /// For the rest of the call.
-    fn take_turn(&mut self) {
-        if let Some(turn) = self.call.turn().transpose() {
-            self.call.with_change(|recorder| recorder.keep_turn(turn));
+    fn hold_write_lock(&mut self) {
+        if let Some(write_lock) = self.call.lock_writes().transpose() {
+            self.call
+                .with_change(|recorder| recorder.keep_write_lock(write_lock));
             // Whoever had it before may have been killed.
-            self.call.services.history.settle(None, |_| Ok(false));
+            self.call
+                .services
+                .history
+                .recover_abandoned(None, |_| Ok(false));
         }
     }
 
@@ -220,7 +229,7 @@ impl Imports {
         let diff = history::diff(history, &change, true, DIFF_BYTES)?;
         if !dry_run {
             change.steps.iter().try_for_each(|_| call.charge(0))?;
-            let _turn = call.turn()?;
+            let _lock = call.lock_writes()?;
             call.with_change(|recorder| undo.apply(recorder))?;
         }
         Ok(Undone {
@@ -233,8 +242,8 @@ impl Imports {
 impl Host for Imports {
     async fn all_or_nothing(&mut self) -> Result<()> {
         self.leave_event_loop().await;
-        self.take_turn();
-        self.call.with_change(|recorder| recorder.make_whole());
+        self.hold_write_lock();
+        self.call.with_change(|recorder| recorder.make_atomic());
         Ok(())
     }
 
@@ -266,7 +275,7 @@ impl Host for Imports {
     ) -> Result<Result<Undone, Error>> {
         self.reach_files().await;
         if !dry_run {
-            self.take_turn();
+            self.hold_write_lock();
         }
         self.answer(self.undo_change(&need, id.as_deref(), dry_run))
     }

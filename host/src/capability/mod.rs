@@ -82,7 +82,7 @@ pub struct Imports {
     open_files: Arc<()>,
     databases: usize,
     may_block: bool,
-    has_settled: bool,
+    has_recovered: bool,
 }
 
 impl Services {
@@ -164,7 +164,7 @@ impl Imports {
             open_files: Arc::default(),
             databases: 0,
             may_block: false,
-            has_settled: false,
+            has_recovered: false,
         }
     }
 

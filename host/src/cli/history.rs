@@ -87,7 +87,7 @@ fn failed(error: Error) -> anyhow::Error {
 
 fn open(options: &Options) -> Result<Arc<History>> {
     let history = History::new(&options.state_dir()?, |_| {});
-    history.settle(None, |_| Ok(false));
+    history.recover_abandoned(None, |_| Ok(false));
     Ok(history)
 }
 
@@ -206,10 +206,10 @@ impl TakeBack {
         ensure!(!changes.is_empty(), "there is nothing to undo");
         let plugins: std::collections::BTreeSet<_> =
             changes.iter().map(|change| &change.plugin).collect();
-        let turns = plugins
+        let locks = plugins
             .into_iter()
-            .map(|plugin| history.turn(plugin, |lock| lock.lock().map(|()| true)));
-        let _turns = turns.collect::<Result<Vec<_>, _>>().map_err(failed)?;
+            .map(|plugin| history.lock_writes(plugin, |lock| lock.lock().map(|()| true)));
+        let _locks = locks.collect::<Result<Vec<_>, _>>().map_err(failed)?;
         let undo = Undo::plan(&history, &changes).map_err(failed)?;
         for change in &changes {
             show(&history, change, self.dry_run.then_some(true))?;

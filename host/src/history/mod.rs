@@ -43,7 +43,7 @@ const CLOSING_TIME: Duration = Duration::from_secs(20);
 
 /// The sole right to write as one plugin, among all servers with this state folder. A change that must
 /// be whole has it throughout, or its steps and another's could lie so that neither can be undone.
-pub struct Turn {
+pub struct WriteLock {
     _lock: File,
 }
 
@@ -56,8 +56,8 @@ pub struct History {
     /// The store has been searched for open changes whose markers a power failure took.
     has_swept: AtomicBool,
     is_closing: AtomicBool,
-    /// This process's open changes that must be whole.
-    open_whole: AtomicUsize,
+    /// This process's open changes that is atomic.
+    open_atomic: AtomicUsize,
 }
 
 impl History {
@@ -70,29 +70,30 @@ impl History {
             store: Mutex::default(),
             has_swept: AtomicBool::new(false),
             is_closing: AtomicBool::new(false),
-            open_whole: AtomicUsize::new(0),
+            open_atomic: AtomicUsize::new(0),
         })
     }
 
     /// `wait` locks a file, or gives up.
-    pub fn turn(
+    pub fn lock_writes(
         &self,
         plugin: &str,
         wait: impl Fn(&File) -> io::Result<bool>,
-    ) -> Result<Turn, Error> {
+    ) -> Result<WriteLock, Error> {
         let folder = self.scratch.lock.with_file_name("turns");
         let take = || {
             fs::create_dir_all(&folder)?;
             let lock = File::create(folder.join(plugin))?;
-            io::Result::Ok(wait(&lock)?.then_some(Turn { _lock: lock }))
+            io::Result::Ok(wait(&lock)?.then_some(WriteLock { _lock: lock }))
         };
-        let turn = take().map_err(|error| {
+        let write_lock = take().map_err(|error| {
             Error::Other(format!(
                 "nothing was changed, as {} cannot be written: {error}",
                 text::path(&folder)
             ))
         })?;
-        turn.ok_or_else(|| Error::Conflict("another change is still under way. Try again".into()))
+        write_lock
+            .ok_or_else(|| Error::Conflict("another change is still under way. Try again".into()))
     }
 
     /// Calls `each` with the finished changes older than `before`, newest first, until it says no more.
@@ -134,7 +135,7 @@ impl History {
     pub async fn close(&self) {
         self.is_closing.store(true, Ordering::Relaxed);
         let start = Instant::now();
-        while self.open_whole.load(Ordering::Relaxed) > 0 && start.elapsed() < CLOSING_TIME {
+        while self.open_atomic.load(Ordering::Relaxed) > 0 && start.elapsed() < CLOSING_TIME {
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
     }

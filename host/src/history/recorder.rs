@@ -1,7 +1,7 @@
 //! The change that one call is making.
 
 use super::{
-    History, Turn,
+    History, WriteLock,
     recovery::Marker,
     step::{Splice, Step},
     store::NewChange,
@@ -23,14 +23,14 @@ pub struct Author {
 pub struct Recorder {
     pub(super) history: Arc<History>,
     author: Author,
-    is_whole: bool,
+    is_atomic: bool,
     marker: Option<Marker>,
-    turn: Option<Turn>,
+    write_lock: Option<WriteLock>,
     id: Option<i64>,
     /// The steps on files that stand.
     files: usize,
     pub(super) undoes: Vec<i64>,
-    /// A step could not be kept, or an undo failed half way, so a change that must be whole cannot be.
+    /// A step could not be kept, or an undo failed half way, so a change that is atomic cannot be.
     pub(super) failure: Option<Error>,
 }
 
@@ -39,9 +39,9 @@ impl Recorder {
         Self {
             history,
             author,
-            is_whole: false,
+            is_atomic: false,
             marker: None,
-            turn: None,
+            write_lock: None,
             id: None,
             files: 0,
             undoes: vec![],
@@ -58,25 +58,25 @@ impl Recorder {
         self.marker.is_some()
     }
 
-    pub fn has_turn(&self) -> bool {
-        self.turn.is_some()
+    pub fn has_write_lock(&self) -> bool {
+        self.write_lock.is_some()
     }
 
     /// Holds it until the change is closed. Without it, a change cannot be whole.
-    pub fn keep_turn(&mut self, turn: Result<Turn, Error>) {
-        self.turn = turn
+    pub fn keep_write_lock(&mut self, write_lock: Result<WriteLock, Error>) {
+        self.write_lock = write_lock
             .inspect_err(|error| self.failure = Some(error.clone()))
             .ok();
     }
 
     /// From now on, the change is rolled back unless its call ends well.
-    pub fn make_whole(&mut self) {
-        if std::mem::replace(&mut self.is_whole, true) {
+    pub fn make_atomic(&mut self) {
+        if std::mem::replace(&mut self.is_atomic, true) {
             return;
         }
-        self.history.open_whole.fetch_add(1, Ordering::Relaxed);
+        self.history.open_atomic.fetch_add(1, Ordering::Relaxed);
         if let Some(id) = self.id
-            && let Err(error) = self.history.with_store(|store| store.make_whole(id))
+            && let Err(error) = self.history.with_store(|store| store.make_atomic(id))
         {
             self.failure = Some(error);
         }
@@ -102,7 +102,7 @@ impl Recorder {
         let Self {
             history,
             author,
-            is_whole,
+            is_atomic,
             ..
         } = self;
         if history.is_closing.load(Ordering::Relaxed) {
@@ -111,7 +111,7 @@ impl Recorder {
         let marker = match &mut self.marker {
             Some(marker) => marker,
             empty => empty.insert(
-                history.with_store(|_| Marker::create(history, &author.plugin, *is_whole))?,
+                history.with_store(|_| Marker::create(history, &author.plugin, *is_atomic))?,
             ),
         };
         // A plugin that has used up its quota can still take back what it did.
@@ -124,7 +124,7 @@ impl Recorder {
             scratch: &history.scratch.name,
         };
         let added = history
-            .with_store(|store| store.add((self.id, new), (*is_whole, quota), step, splice))?;
+            .with_store(|store| store.add((self.id, new), (*is_atomic, quota), step, splice))?;
         let (id, step) = added.ok_or_else(|| {
             Error::TooLarge(format!(
                 "this plugin's changes would take more than {} of history (limits.history_size). Raise that, \
@@ -151,10 +151,10 @@ impl Recorder {
             return self
                 .failure
                 .take()
-                .filter(|_| self.is_whole && ended_well)
+                .filter(|_| self.is_atomic && ended_well)
                 .map_or(Ok(()), Err);
         };
-        let mut failure = self.failure.take().filter(|_| self.is_whole);
+        let mut failure = self.failure.take().filter(|_| self.is_atomic);
         if let (Some(id), true, None) = (self.id, ended_well, &failure) {
             match self
                 .history
@@ -164,7 +164,7 @@ impl Recorder {
                     marker.remove();
                     return Ok(());
                 }
-                Err(error) => failure = Some(error).filter(|_| self.is_whole),
+                Err(error) => failure = Some(error).filter(|_| self.is_atomic),
             }
         }
         let outcome = match self.history.recover(marker) {
@@ -189,7 +189,7 @@ impl Recorder {
 impl Drop for Recorder {
     fn drop(&mut self) {
         self.history
-            .open_whole
-            .fetch_sub(usize::from(self.is_whole), Ordering::Relaxed);
+            .open_atomic
+            .fetch_sub(usize::from(self.is_atomic), Ordering::Relaxed);
     }
 }

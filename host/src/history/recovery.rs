@@ -13,7 +13,7 @@ use std::{
     sync::atomic::Ordering,
 };
 
-const WHOLE: &str = "whole";
+const ATOMIC: &str = "whole";
 
 /// A locked file that says that a change is open, and that its process lives.
 pub(super) struct Marker {
@@ -24,11 +24,11 @@ pub(super) struct Marker {
 }
 
 impl Marker {
-    pub fn create(history: &History, plugin: &str, is_whole: bool) -> anyhow::Result<Self> {
+    pub fn create(history: &History, plugin: &str, is_atomic: bool) -> anyhow::Result<Self> {
         let name = format!(
             "{}.{plugin}.{}",
             text::random(8),
-            if is_whole { WHOLE } else { "steps" }
+            if is_atomic { ATOMIC } else { "steps" }
         );
         // It is locked before it can be seen, or it would pass for a dead call's.
         let (draft, path) = (
@@ -49,9 +49,13 @@ impl Marker {
 }
 
 impl History {
-    /// Finishes what killed calls left open. For the open changes of `plugin` that must be whole it
+    /// Finishes what killed calls left open. For the open changes of `plugin` that is atomic it
     /// calls `wait`, which locks a file or gives up, so that the plugin never sees half of one.
-    pub fn settle(&self, plugin: Option<&str>, wait: impl Fn(&File) -> io::Result<bool>) {
+    pub fn recover_abandoned(
+        &self,
+        plugin: Option<&str>,
+        wait: impl Fn(&File) -> io::Result<bool>,
+    ) {
         if !self.has_swept.load(Ordering::Relaxed) {
             let open = self
                 .exists()
@@ -61,7 +65,7 @@ impl History {
             }
             self.has_swept.store(true, Ordering::Relaxed);
         }
-        let own = plugin.map(|plugin| format!(".{plugin}.{WHOLE}"));
+        let own = plugin.map(|plugin| format!(".{plugin}.{ATOMIC}"));
         for entry in fs::read_dir(self.markers()).into_iter().flatten().flatten() {
             let (Ok(name), Ok(lock)) = (entry.file_name().into_string(), File::open(entry.path()))
             else {
@@ -101,7 +105,7 @@ impl History {
                 gone.extend(steps.pop().map(|step| step.id));
             }
         }
-        for step in steps.iter().rev().filter(|_| change.is_whole) {
+        for step in steps.iter().rev().filter(|_| change.is_atomic) {
             let reverted = Editor::unrecorded(self, disk.top(&step.top)?).revert(step, false);
             match reverted {
                 Ok(()) => gone.push(step.id),

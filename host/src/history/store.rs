@@ -68,7 +68,7 @@ pub struct NewChange<'a> {
 /// A change that has not been finished.
 pub struct OpenChange {
     pub id: i64,
-    pub is_whole: bool,
+    pub is_atomic: bool,
     pub scratch: String,
 }
 
@@ -131,7 +131,7 @@ impl Store {
     pub fn add(
         &mut self,
         (id, new): (Option<i64>, NewChange<'_>),
-        (is_whole, quota): (bool, u64),
+        (is_atomic, quota): (bool, u64),
         step: &Step,
         splice: Option<&Splice>,
     ) -> Result<Option<(i64, i64)>> {
@@ -158,7 +158,7 @@ impl Store {
                     author.plugin,
                     author.tool,
                     marker,
-                    is_whole,
+                    is_atomic,
                     scratch
                 ])?
             }
@@ -171,7 +171,7 @@ impl Store {
             as i64;
         adding
             .prepare_cached("UPDATE changes SET size = size + ?, whole = ? WHERE id = ?")?
-            .execute(params![size, is_whole, id])?;
+            .execute(params![size, is_atomic, id])?;
         let used: i64 = adding
             .prepare_cached("SELECT size FROM usage WHERE plugin = ?")?
             .query_row([&author.plugin], |row| row.get(0))?;
@@ -203,7 +203,7 @@ impl Store {
         Ok(Some((id, step)))
     }
 
-    pub fn make_whole(&self, id: i64) -> Result<()> {
+    pub fn make_atomic(&self, id: i64) -> Result<()> {
         Ok(self
             .sqlite
             .execute("UPDATE changes SET whole = 1 WHERE id = ?", [id])
@@ -237,13 +237,13 @@ impl Store {
             finishing.execute("INSERT OR IGNORE INTO undoes VALUES (?, ?)", [id, *target])?;
         }
         // To undo an undo brings back what that had undone, and so on down.
-        let mut turned: Vec<_> = undoes.iter().map(|&target| (target, true)).collect();
-        while let Some((target, undone)) = turned.pop() {
+        let mut toggled: Vec<_> = undoes.iter().map(|&target| (target, true)).collect();
+        while let Some((target, undone)) = toggled.pop() {
             finishing.execute(
                 "UPDATE changes SET undone = ? WHERE id = ?",
                 params![undone, target],
             )?;
-            turned.extend(
+            toggled.extend(
                 targets(&finishing, target)?
                     .into_iter()
                     .map(|next| (next, !undone)),
@@ -266,7 +266,7 @@ impl Store {
         let change = |row: &Row<'_>| {
             Ok(OpenChange {
                 id: row.get(0)?,
-                is_whole: row.get(1)?,
+                is_atomic: row.get(1)?,
                 scratch: row.get(2)?,
             })
         };

@@ -127,7 +127,7 @@ impl<'a> Undo<'a> {
 
     /// The undo is itself a change, and all or nothing.
     pub fn apply(mut self, recorder: &mut Recorder) -> Result<(), Error> {
-        recorder.make_whole();
+        recorder.make_atomic();
         recorder
             .undoes
             .extend(self.changes.iter().map(|change| change.id));

@@ -194,7 +194,7 @@ impl Runtime {
         if let Some(Ok(component)) = cached().await? {
             return Ok(component);
         }
-        let _turn = self.compilers.acquire().await?;
+        let _permit = self.compilers.acquire().await?;
         let (compile_cache, sha256) = (self.compile_cache.clone(), code.sha256.clone());
         let _alone = spawn_blocking(move || compile_cache.lock(&sha256))
             .await?

@@ -1,4 +1,9 @@
 //! Compiles, caches and runs components: a fresh instance for each call, under limits.
+//!
+//! The [`Runtime`] loads a plugin's file as [`Code`]: its hash, its [`Manifest`] and its [`Exports`].
+//! A child process compiles it, and the [`CompileCache`] keeps the result. To run a call, the runtime
+//! takes permits from the plugin's [`ConcurrencyLimit`], makes a [`Guest`], which is one instance, and
+//! stops it at its deadline. `functions` offers the exports of a plain component as tools.
 
 mod compile_cache;
 mod compiler;

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use tokio::sync::OwnedSemaphorePermit;
 use wasmtime::Store;
 
-/// One of the plugin's turns, its slots in the pool, and the ticking of the epoch.
+/// One of the plugin's permits, its slots in the pool, and the ticking of the epoch.
 pub type Permits = ([OwnedSemaphorePermit; 2], Arc<()>);
 
-/// The store goes before the turn, so a slot is free by the time that anyone may take it.
+/// The store goes before the permits, so a slot is free by the time that anyone may take it.
 pub struct StoreGuard(Option<(Store<Imports>, Permits)>);
 
 impl StoreGuard {
-    pub fn new(store: Store<Imports>, turn: Permits) -> Self {
-        Self(Some((store, turn)))
+    pub fn new(store: Store<Imports>, permits: Permits) -> Self {
+        Self(Some((store, permits)))
     }
 
     pub fn get(&mut self) -> &mut Store<Imports> {

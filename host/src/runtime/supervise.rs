@@ -1,4 +1,4 @@
-//! Runs one call: waits for its turn, keeps its deadline, and says why it died.
+//! Runs one call: waits for its permits, keeps its deadline, and says why it died.
 
 use super::{Code, Guest, Purpose, Runtime, limiter::OverMemory};
 use crate::{
@@ -73,8 +73,8 @@ impl Runtime {
             .clone();
         let queue = async {
             let (free, slots) = (concurrency.free.clone(), self.slots.clone());
-            let turn = free.acquire_many_owned(linked.weight.min(concurrency.total));
-            let turn = turn.await.ok()?;
+            let permit = free.acquire_many_owned(linked.weight.min(concurrency.total));
+            let permit = permit.await.ok()?;
             if call.origin.is_some() {
                 call.services.backlog.room().await;
             }
@@ -89,15 +89,15 @@ impl Runtime {
                 slots = slots.acquire_many_owned(linked.weight) => slots,
                 slots = kept(), if concurrency.is_for_indexing => slots,
             };
-            Some([turn, slots.ok()?])
+            Some([permit, slots.ok()?])
         };
         let permits = tokio::time::timeout(limits.max_time, queue).await;
         let permits = permits.ok().flatten().ok_or_else(|| {
             Error::Other("the plugin is busy with other calls (limits.concurrent_calls)".into())
         })?;
-        // A guest stuck in one SQL function outlives its answer, and keeps its turn until it ends.
-        let turn = (permits, self.ticker.keep_ticking());
-        let work = async move { export(Guest::new(linked, call, turn).await?).await };
+        // A guest stuck in one SQL function outlives its answer, and keeps its permits until it ends.
+        let permits = (permits, self.ticker.keep_ticking());
+        let work = async move { export(Guest::new(linked, call, permits).await?).await };
         let (mut work, start) = (
             Box::pin(AssertUnwindSafe(work).catch_unwind()),
             Instant::now(),

@@ -87,7 +87,7 @@ impl Writer<'_> {
     }
 
     fn edit<T>(&self, edit: impl FnOnce(&mut Editor<'_>) -> Result<T, Error>) -> Result<T, Error> {
-        let (call, _turn) = (self.call, self.call.turn()?);
+        let (call, _lock) = (self.call, self.call.lock_writes()?);
         let wait = |file: &std::fs::File| call.run.lock(file, Instant::now() + call.limits.time);
         let charge = || call.charge(0);
         call.with_change(|recorder| {

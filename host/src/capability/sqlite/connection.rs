@@ -3,7 +3,7 @@
 use super::{
     dialect,
     errors::{self, code, is_damage, refusal},
-    guard::{self, Pass},
+    guard::{self, AuthorizerState},
     identity::Identity,
     spill::Spill,
 };
@@ -35,7 +35,7 @@ const VALUE_BYTES: usize = size_of::<Value>();
 
 pub struct Connection {
     sqlite: rusqlite::Connection,
-    pass: Pass,
+    authorizer: AuthorizerState,
     pub identity: Identity,
     cache: Option<CacheFolder>,
     pub reusable: bool,
@@ -60,13 +60,13 @@ impl Connection {
         let mut connection =
             Self::open(Path::new(uri.as_str()), flags, identity, None).map_err(failed)?;
         connection
-            .pass
+            .authorizer
             .run(&connection.sqlite, "PRAGMA query_only = ON")
             .map_err(failed)?;
         dialect::allow_quoted_strings(&connection.sqlite, true).map_err(failed)?;
         // If the schema cannot be read now, the first query says why.
         let is_complete =
-            dialect::add_android_collations(&mut connection.sqlite, &connection.pass).is_ok();
+            dialect::add_android_collations(&mut connection.sqlite, &connection.authorizer).is_ok();
         // An immutable one would never notice a change to the file.
         connection.reusable = is_complete && !immutable && crate::platform::REPLACES_OPEN_DATABASES;
         Ok(connection)
@@ -96,7 +96,7 @@ impl Connection {
                 Some(cache.clone()),
             )?;
             connection.sqlite.busy_timeout(Duration::from_secs(10))?;
-            connection.pass.run(&connection.sqlite, &setup)?;
+            connection.authorizer.run(&connection.sqlite, &setup)?;
             connection.sqlite.busy_timeout(BUSY)?;
             connection.identity = Identity::cache(&path, size);
             Ok(connection)
@@ -125,10 +125,10 @@ impl Connection {
         sqlite.busy_timeout(BUSY)?;
         super::math::install(&mut sqlite)?;
         dialect::add_regexp(&mut sqlite)?;
-        let pass = guard::install(&mut sqlite, cache.is_some())?;
+        let authorizer = guard::install(&mut sqlite, cache.is_some())?;
         Ok(Self {
             sqlite,
-            pass,
+            authorizer,
             identity,
             cache,
             reusable: true,
@@ -152,15 +152,15 @@ impl Connection {
             .sqlite
             .progress_handler(10_000, Some(move || start.elapsed() > time)))
         .and_then(|()| {
-            self.pass
+            self.authorizer
                 .run(&self.sqlite, "PRAGMA ignore_check_constraints = ON")
         })
-        .and_then(|()| self.pass.value(&self.sqlite, "PRAGMA quick_check(1)"));
+        .and_then(|()| self.authorizer.value(&self.sqlite, "PRAGMA quick_check(1)"));
         verdict.map_or_else(|error| is_damage(&error), |verdict| verdict != "ok")
     }
 
     /// Puts the connection under one call's limits.
-    pub fn lend(mut self, call: &Call) -> Result<Self, Error> {
+    pub fn limited_for(mut self, call: &Call) -> Result<Self, Error> {
         let longest = call.limits.result_size.max(call.limits.file_size);
         let longest = longest.clamp(1 << 20, 1 << 30) as i32;
         let limited = self.sqlite.set_limit(Limit::SQLITE_LIMIT_LENGTH, longest);
@@ -183,11 +183,11 @@ impl Connection {
         max_rows: u32,
         call: &Call,
     ) -> Result<Table, Error> {
-        let table = patiently(call, || {
+        let table = retry_while_busy(call, || {
             if self.cache.is_none() {
                 self.supervise(call, Some(Spill::new(call.limits.cache_size)))?;
             } else if self.sqlite.is_autocommit() {
-                self.pass.run(&self.sqlite, "BEGIN")?;
+                self.authorizer.run(&self.sqlite, "BEGIN")?;
             }
             let mut statement = self.prepare(sql)?;
             if !statement.readonly() {
@@ -225,20 +225,22 @@ impl Connection {
         if self.log_size() > call.limits.cache_size && !self.empty_log() {
             return Err(self.explain(refusal(rusqlite::ffi::SQLITE_FULL), call));
         }
-        let outcome =
-            patiently(call, || self.pass.run(&self.sqlite, "BEGIN IMMEDIATE")).and_then(|()| {
-                for Statement { sql, runs } in batch {
-                    let mut statement = self.prepare(sql)?;
-                    for parameters in runs {
-                        if call.run.is_stopped() {
-                            return Err(refusal(rusqlite::ffi::SQLITE_INTERRUPT));
-                        }
-                        let mut rows = statement.query(params_from_iter(parameters))?;
-                        while rows.next()?.is_some() {}
+        let outcome = retry_while_busy(call, || {
+            self.authorizer.run(&self.sqlite, "BEGIN IMMEDIATE")
+        })
+        .and_then(|()| {
+            for Statement { sql, runs } in batch {
+                let mut statement = self.prepare(sql)?;
+                for parameters in runs {
+                    if call.run.is_stopped() {
+                        return Err(refusal(rusqlite::ffi::SQLITE_INTERRUPT));
                     }
+                    let mut rows = statement.query(params_from_iter(parameters))?;
+                    while rows.next()?.is_some() {}
                 }
-                self.pass.run(&self.sqlite, "COMMIT")
-            });
+            }
+            self.authorizer.run(&self.sqlite, "COMMIT")
+        });
         outcome.map_err(|error| {
             self.end_transaction();
             self.explain(error, call)
@@ -256,13 +258,13 @@ impl Connection {
     }
 
     pub fn end_transaction(&mut self) {
-        if !self.sqlite.is_autocommit() && self.pass.run(&self.sqlite, "ROLLBACK").is_err() {
+        if !self.sqlite.is_autocommit() && self.authorizer.run(&self.sqlite, "ROLLBACK").is_err() {
             self.reusable = false;
         }
     }
 
     /// Empties a long log, which the next process to open the cache would otherwise read whole.
-    pub fn tidy(&mut self) {
+    pub fn shrink_log(&mut self) {
         self.end_transaction();
         if self.log_size() > 4 << 20 {
             self.empty_log();
@@ -272,7 +274,7 @@ impl Connection {
     /// False if a reader still needs the log.
     fn empty_log(&self) -> bool {
         let emptied = self
-            .pass
+            .authorizer
             .run(&self.sqlite, "PRAGMA wal_checkpoint(TRUNCATE)");
         emptied.is_ok() && self.log_size() == 0
     }
@@ -292,7 +294,7 @@ impl Connection {
         if sql.contains('\0') || sql.trim().is_empty() {
             return Err(rusqlite::Error::InvalidQuery);
         }
-        self.pass.admit(&self.sqlite, sql)?;
+        self.authorizer.admit(&self.sqlite, sql)?;
         // rusqlite looks for further statements by recursion, so it must not meet thousands.
         if sql.trim_end().trim_end_matches(';').contains(';') {
             let mut statements = Batch::new(&self.sqlite, sql);
@@ -343,7 +345,7 @@ fn has_hot_journal(database: &Path) -> bool {
 }
 
 /// Tries again while another connection holds the database, until the run is stopped.
-fn patiently<T>(
+fn retry_while_busy<T>(
     call: &Call,
     mut attempt: impl FnMut() -> rusqlite::Result<T>,
 ) -> rusqlite::Result<T> {

@@ -1,6 +1,6 @@
 //! What databases from other programs expect of SQLite, and the bundled one lacks or refuses.
 
-use super::guard::Pass;
+use super::guard::AuthorizerState;
 use regex::{Captures, Regex, RegexBuilder};
 use rusqlite::{Connection, Result, config::DbConfig, functions::FunctionFlags, types::ValueRef};
 use std::{cmp::Ordering, sync::LazyLock};
@@ -44,9 +44,12 @@ pub fn add_regexp(connection: &mut Connection) -> Result<()> {
 
 /// Android sorts with ICU, in the phone's language. These come close, but an index in that order
 /// would give wrong rows. SQLite stops using an index once it has missed the index's collation.
-pub fn add_android_collations(connection: &mut Connection, pass: &Pass) -> Result<()> {
+pub fn add_android_collations(
+    connection: &mut Connection,
+    authorizer: &AuthorizerState,
+) -> Result<()> {
     let indexes: Vec<String> =
-        serde_json::from_str(&pass.value(connection, ANDROID_INDEXES)?).unwrap_or_default();
+        serde_json::from_str(&authorizer.value(connection, ANDROID_INDEXES)?).unwrap_or_default();
     for index in indexes {
         connection.prepare(&format!("SELECT * FROM {index}")).ok();
     }

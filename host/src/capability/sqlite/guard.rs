@@ -46,16 +46,16 @@ const HEADER_PRAGMAS: [&str; 8] = [
 ];
 const DENIED_FUNCTIONS: [&str; 4] = ["load_extension", "fts3_tokenizer", "fts5", "sqlite_log"];
 
-/// Tells the authorizer whose statement it is looking at.
-pub struct Pass(Arc<Marks>);
+/// Tells the authorizer whether it is looking at a plugin's statement or at the host's own.
+pub struct AuthorizerState(Arc<CurrentStatement>);
 
 #[derive(Default)]
-struct Marks {
-    own: AtomicBool,
+struct CurrentStatement {
+    is_hosts: AtomicBool,
     sql_length: AtomicUsize,
 }
 
-impl Pass {
+impl AuthorizerState {
     /// Readies the connection for a plugin's statement.
     pub fn admit(&self, connection: &Connection, sql: &str) -> Result<()> {
         let long = sql.len() > SHORT_SQL;
@@ -67,22 +67,22 @@ impl Pass {
 
     /// The first value that the host's own SQL gives.
     pub fn value(&self, connection: &Connection, sql: &str) -> Result<String> {
-        self.0.own.store(true, Ordering::Relaxed);
+        self.0.is_hosts.store(true, Ordering::Relaxed);
         let outcome = connection.query_row(sql, [], |row| row.get(0));
-        self.0.own.store(false, Ordering::Relaxed);
+        self.0.is_hosts.store(false, Ordering::Relaxed);
         outcome
     }
 
     /// Runs the host's own SQL. Never through the statement cache, where a plugin could reuse what was authorised here.
     pub fn run(&self, connection: &Connection, sql: &str) -> Result<()> {
-        self.0.own.store(true, Ordering::Relaxed);
+        self.0.is_hosts.store(true, Ordering::Relaxed);
         let outcome = connection.execute_batch(sql);
-        self.0.own.store(false, Ordering::Relaxed);
+        self.0.is_hosts.store(false, Ordering::Relaxed);
         outcome
     }
 }
 
-pub fn install(connection: &mut Connection, cache: bool) -> Result<Pass> {
+pub fn install(connection: &mut Connection, cache: bool) -> Result<AuthorizerState> {
     for (option, on) in [
         (DbConfig::SQLITE_DBCONFIG_DEFENSIVE, true),
         (DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false),
@@ -96,27 +96,27 @@ pub fn install(connection: &mut Connection, cache: bool) -> Result<Pass> {
     connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
     connection.set_limit(Limit::SQLITE_LIMIT_SQL_LENGTH, MAX_SQL as i32)?;
     connection.set_limit(Limit::SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 1000)?;
-    let pass = Arc::<Marks>::default();
-    let marks = pass.clone();
+    let authorizer = Arc::<CurrentStatement>::default();
+    let current = authorizer.clone();
     connection.authorizer(Some(move |context: AuthContext<'_>| {
-        let allowed = marks.own.load(Ordering::Relaxed)
+        let allowed = current.is_hosts.load(Ordering::Relaxed)
             || reads(&context)
-            || cache && builds(&context, marks.sql_length.load(Ordering::Relaxed));
+            || cache && builds(&context, current.sql_length.load(Ordering::Relaxed));
         if allowed {
             Authorization::Allow
         } else {
             Authorization::Deny
         }
     }))?;
-    let pass = Pass(pass);
+    let authorizer = AuthorizerState(authorizer);
     let sorts = if !cache && Spill::is_measurable() {
         "FILE"
     } else {
         "MEMORY"
     };
     let pragmas = format!("PRAGMA hard_heap_limit = {HEAP}; PRAGMA temp_store = {sorts}");
-    pass.run(connection, &pragmas)?;
-    Ok(pass)
+    authorizer.run(connection, &pragmas)?;
+    Ok(authorizer)
 }
 
 fn reads(context: &AuthContext<'_>) -> bool {

@@ -87,7 +87,7 @@ impl Database {
     fn unlock(&mut self) -> Result<(), Error> {
         let outcome = self.ready().map(|_| ());
         if let (Some(_lock), Some(connection)) = (self.lock.take(), &mut self.connection) {
-            connection.tidy();
+            connection.shrink_log();
         }
         outcome
     }

@@ -26,7 +26,7 @@ impl Pool {
             .then(|| self.take(&Identity::granted(&grant.path)))
             .flatten();
         idle.map_or_else(|| Connection::granted(&grant.path, grant.immutable), Ok)?
-            .lend(call)
+            .limited_for(call)
     }
 
     pub(super) fn cache(&self, call: &Call) -> Result<Connection, Error> {
@@ -36,7 +36,7 @@ impl Pool {
             .join(call.scope.key());
         let identity = Identity::cache(&CacheFolder::database_in(&folder), call.limits.cache_size);
         if let Some(idle) = self.take(&identity) {
-            return idle.lend(call);
+            return idle.limited_for(call);
         }
         let cache = CacheFolder::claim(&folder).map_err(|error| {
             Error::Other(format!(
@@ -44,7 +44,7 @@ impl Pool {
                 text::path(&folder)
             ))
         })?;
-        Connection::cache(cache, call)?.lend(call)
+        Connection::cache(cache, call)?.limited_for(call)
     }
 
     fn take(&self, identity: &Identity) -> Option<Connection> {

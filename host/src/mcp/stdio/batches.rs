@@ -36,7 +36,7 @@ impl Batches {
     }
 
     /// Takes a request's answer, or none if it was cancelled. Gives the line to send now, if any.
-    pub fn settle(&self, id: &str, answer: Option<Vec<u8>>) -> Option<Vec<u8>> {
+    pub fn finish_request(&self, id: &str, answer: Option<Vec<u8>>) -> Option<Vec<u8>> {
         let mut open = self.0.lock();
         let Some(place) = open.iter_mut().position(|batch| batch.waiting.remove(id)) else {
             return answer;

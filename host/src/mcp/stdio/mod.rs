@@ -168,7 +168,7 @@ impl Reader {
             if let Err(refusal) = self.pass_on(message).await {
                 self.send(
                     self.batches
-                        .settle(&refusal["id"].to_string(), line(&refusal).ok()),
+                        .finish_request(&refusal["id"].to_string(), line(&refusal).ok()),
                 )
                 .await;
             }
@@ -182,7 +182,8 @@ impl Reader {
         let listens = message["method"] == "subscriptions/listen";
         if message["method"] == "notifications/cancelled" {
             let cancelled = message["params"]["requestId"].to_string();
-            self.send(self.batches.settle(&cancelled, None)).await;
+            self.send(self.batches.finish_request(&cancelled, None))
+                .await;
             self.open.send_if_modified(|open| open.remove(&cancelled));
         }
         let message = wire::typed(&message)?;
@@ -228,7 +229,7 @@ impl Transport<RoleServer> for Stdio {
         };
         let answered = answered.and_then(|id| serde_json::to_string(id).ok());
         let due = line(&message).map(|line| match &answered {
-            Some(id) => self.batches.settle(id, Some(line)),
+            Some(id) => self.batches.finish_request(id, Some(line)),
             None => Some(line),
         });
         let unsent = due.map(|line| line.map(|line| self.backlog.add(line)));
