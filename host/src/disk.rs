@@ -5,9 +5,10 @@ use anyhow::{Context, Result, ensure};
 use cap_fs_ext::MetadataExt;
 use cap_std::{fs::Dir, time::SystemTime};
 use notify::{EventKind, RecursiveMode, Watcher};
+use sha2::{Digest, Sha256};
 use std::{
     fs,
-    io::{self, Read, Write},
+    io::{self, Read, Seek, Write},
     path::{Component, Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -107,6 +108,16 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
         .take(limit)
         .read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// The SHA-256 of all of a file, however large, wherever its cursor stands.
+pub fn sha256(mut file: impl Read + Seek) -> io::Result<[u8; 32]> {
+    let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 64 << 10]);
+    file.rewind()?;
+    while let count @ 1.. = file.read(&mut buffer)? {
+        hasher.update(&buffer[..count]);
+    }
+    Ok(hasher.finalize().into())
 }
 
 /// Reads an operator's text file: UTF-8, or whatever its byte order mark says.

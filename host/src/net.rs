@@ -6,7 +6,6 @@ use bytes::Bytes;
 use futures::{Stream, TryStreamExt};
 use indicatif::ProgressBar;
 use reqwest::{Client, Response, redirect::Policy};
-use sha2::{Digest, Sha256};
 use std::{io::Write, sync::LazyLock, time::Duration};
 use tokio_rustls::rustls::{ClientConfig, RootCertStore, crypto::CryptoProvider};
 use url::{Host, Url};
@@ -75,22 +74,21 @@ pub fn client(to: &Url) -> Result<Client> {
         .build()?)
 }
 
-/// Copies a body of at most `limit` bytes. Gives its length and its SHA-256.
+/// Copies a body of at most `limit` bytes. Gives its length.
 pub async fn save<E: Into<anyhow::Error>>(
     body: impl Stream<Item = Result<Bytes, E>>,
     limit: u64,
     mut to: impl Write,
     bar: &ProgressBar,
-) -> Result<(u64, String)> {
-    let (mut body, mut hash, mut length) = (std::pin::pin!(body), Sha256::new(), 0);
+) -> Result<u64> {
+    let (mut body, mut length) = (std::pin::pin!(body), 0);
     while let Some(bytes) = body.try_next().await.map_err(Into::into)? {
         length += bytes.len() as u64;
         fits(length, limit)?;
         to.write_all(&bytes)?;
-        hash.update(&bytes);
         bar.inc(bytes.len() as u64);
     }
-    Ok((length, hex::encode(hash.finalize())))
+    Ok(length)
 }
 
 pub fn fits(length: u64, limit: u64) -> Result<()> {

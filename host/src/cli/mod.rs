@@ -5,6 +5,7 @@
 //! its arguments to the folder that does the work, such as `install`, `history` or `doctor`, and
 //! prints the result through `output`, which keeps other people's text from steering a terminal.
 
+mod ask;
 mod connect;
 mod doctor;
 mod history;

@@ -2,17 +2,13 @@
 
 use super::{Options, output};
 use crate::{
-    install::{
-        config_file,
-        model::{self, KNOWN},
-    },
+    install::model::{self, KNOWN},
     meaning::Model,
-    text,
 };
 use anyhow::{Context, Result};
 use clap::Subcommand;
 use serde_json::json;
-use std::{fs, io::ErrorKind, process::ExitCode};
+use std::process::ExitCode;
 
 const ADD: &str = "\
 It comes from HF_ENDPOINT, or else from Hugging Face, through the proxy in HTTPS_PROXY if there is one.
@@ -44,25 +40,15 @@ impl Command {
 }
 
 async fn add(options: &Options, name: &str) -> Result<()> {
-    let known = KNOWN
-        .iter()
-        .find(|model| model.name == name)
-        .context("there is no such model")?;
-    let file = options.config_file()?;
     // Before the download, which a config with a mistake would waste.
     options.read_config()?;
-    let bar = output::download_bar();
-    bar.set_length(known.size());
-    let folder = model::install(known, &options.state_dir()?.join("models"), &bar).await?;
-    drop(bar);
-    config_file::change(&file, |document| {
-        config_file::set(
-            document.as_table_mut(),
-            "model",
-            config_file::path_text(&folder)?,
-        );
-        Ok(())
-    })?;
+    model::turn_on(
+        name,
+        &options.config_file()?,
+        &options.state_dir()?,
+        output::download_bar(),
+    )
+    .await?;
     output::say(&format!(
         "Search by meaning is on, with {name}.\n\
          A server embeds your notes in the background. `notedock index`, with the same flags, does it now."
@@ -71,17 +57,7 @@ async fn add(options: &Options, name: &str) -> Result<()> {
 }
 
 fn remove(options: &Options) -> Result<()> {
-    let (file, state_dir) = (options.config_file()?, options.state_dir()?);
-    let was_on = config_file::read(&file)?.contains_key("model");
-    if was_on {
-        config_file::change(&file, |document| Ok(document.remove("model")))?;
-    }
-    for folder in ["models", "cache/vectors"].map(|name| state_dir.join(name)) {
-        match fs::remove_dir_all(&folder) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {}
-            removed => removed.with_context(|| format!("cannot delete {}", text::path(&folder)))?,
-        }
-    }
+    let was_on = model::turn_off(&options.config_file()?, &options.state_dir()?)?;
     output::say(if was_on {
         "Search by meaning is off."
     } else {

@@ -5,6 +5,7 @@ use super::{
     step::{Action, Hash, Splice, Step, TRASH, hash},
 };
 use crate::{
+    disk,
     folder::{
         Top,
         durable::{self, Replaced, make_folder},
@@ -15,7 +16,6 @@ use crate::{
     wit::Error,
 };
 use cap_std::fs::{Dir, File, Metadata};
-use sha2::{Digest, Sha256};
 use std::io::{self, ErrorKind, Read};
 
 /// How often a write that expects nothing is tried while another program keeps saving the file.
@@ -50,16 +50,6 @@ struct Found {
     hash: Hash,
     /// None if it is too large.
     bytes: Option<Vec<u8>>,
-}
-
-pub(super) fn hash_of(mut file: &File) -> io::Result<Hash> {
-    let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 64 << 10]);
-    loop {
-        match file.read(&mut buffer)? {
-            0 => return Ok(hasher.finalize().into()),
-            read => hasher.update(&buffer[..read]),
-        }
-    }
 }
 
 pub(super) fn changed(path: &str) -> Error {
@@ -301,7 +291,7 @@ impl<'a> Editor<'a> {
             let _lock = self.lock(&dir)?;
             let hash_at = |name| {
                 open_file(&dir, name)
-                    .and_then(|(file, _)| hash_of(&file))
+                    .and_then(|(file, _)| disk::sha256(&file))
                     .ok()
             };
             match hash_at(scratch) {
@@ -350,7 +340,7 @@ impl<'a> Editor<'a> {
         };
         let read = || {
             if metadata.len() > self.largest {
-                return Ok((hash_of(&file)?, None));
+                return Ok((disk::sha256(&file)?, None));
             }
             let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
             (&file).take(metadata.len() + 1).read_to_end(&mut bytes)?;

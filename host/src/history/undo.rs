@@ -2,7 +2,6 @@
 
 use super::{
     Change, Editor, Expect, History, Recorder,
-    editor::hash_of,
     step::{Action, Hash, Step, TRASH, hash},
 };
 use crate::{
@@ -38,7 +37,7 @@ impl Disk {
         match self
             .top(top)?
             .enter(folder)
-            .and_then(|dir| hash_of(&open_file(&dir, name)?.0))
+            .and_then(|dir| crate::disk::sha256(&open_file(&dir, name)?.0))
         {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             // A folder or a link, which has the hash of no file.

@@ -103,17 +103,15 @@ impl Address {
         disk::private_folder(&folder)?;
         // It has no name until it is whole and checked, so a kill leaves nothing.
         let mut draft = tempfile::tempfile_in(&folder)?;
-        let (sha256, digest) = match self {
+        let digest = match self {
             Self::Registry(reference) => {
                 let repository = Repository::open(reference).await?;
                 let manifest = repository.manifest().await?;
                 if let Some(key) = key {
                     key.check(&manifest.0, &repository.signatures(&manifest).await?)?;
                 }
-                (
-                    repository.component(&manifest, &mut draft, bar).await?,
-                    Some(manifest.digest()),
-                )
+                repository.component(&manifest, &mut draft, bar).await?;
+                Some(manifest.digest())
             }
             Self::Web(url) => {
                 let client = net::client(url)?;
@@ -122,14 +120,13 @@ impl Address {
                     net::fits(length, MAX_FILE)?;
                     bar.set_length(length);
                 }
-                let (_, sha256) =
-                    net::save(response.bytes_stream(), MAX_FILE, &mut draft, bar).await?;
+                net::save(response.bytes_stream(), MAX_FILE, &mut draft, bar).await?;
                 if let Some(key) = key {
                     let mut wasm = vec![];
                     draft.rewind().and_then(|()| draft.read_to_end(&mut wasm))?;
                     key.check(&wasm, &signatures_beside(&client, url).await?)?;
                 }
-                (sha256, None)
+                None
             }
         };
         let mut file = tempfile::Builder::new()
@@ -142,7 +139,7 @@ impl Address {
         file.as_file().sync_all()?;
         Ok(Download {
             file,
-            sha256,
+            sha256: hex::encode(disk::sha256(&draft)?),
             digest,
         })
     }

@@ -1,13 +1,13 @@
-//! Downloads a model whose files are known by their hashes.
+//! Downloads a model whose files are known by their hashes, and turns it on or off in the config.
 
-use crate::{net, text};
+use super::config_file;
+use crate::{disk, net, text};
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 use reqwest::StatusCode;
-use sha2::{Digest, Sha256};
 use std::{
     fs::{self, File},
-    io::{self, Read},
+    io::{self, ErrorKind},
     path::{Path, PathBuf},
 };
 
@@ -97,21 +97,55 @@ pub const KNOWN: [Known; 2] = [
 ];
 
 impl Known {
-    pub fn size(&self) -> u64 {
+    fn size(&self) -> u64 {
         self.files.iter().map(|(_, size, _)| size).sum()
     }
 
     fn is_in(&self, folder: &Path) -> bool {
         self.files.iter().all(|(name, _, sha256)| {
-            sha256_of(&folder.join(name)).is_ok_and(|found| found == *sha256)
+            File::open(folder.join(name))
+                .and_then(|file| disk::sha256(&file))
+                .is_ok_and(|found| hex::encode(found) == *sha256)
         })
     }
 }
 
+pub async fn turn_on(name: &str, config: &Path, state_dir: &Path, bar: ProgressBar) -> Result<()> {
+    let known = KNOWN
+        .iter()
+        .find(|model| model.name == name)
+        .context("there is no such model")?;
+    bar.set_length(known.size());
+    let folder = install(known, &state_dir.join("models"), &bar).await?;
+    config_file::change(config, |document| {
+        config_file::set(
+            document.as_table_mut(),
+            "model",
+            config_file::path_text(&folder)?,
+        );
+        Ok(())
+    })
+}
+
+/// Also deletes the downloaded models and the vectors. False if the config named no model.
+pub fn turn_off(config: &Path, state_dir: &Path) -> Result<bool> {
+    let was_on = config_file::read(config)?.contains_key("model");
+    if was_on {
+        config_file::change(config, |document| Ok(document.remove("model")))?;
+    }
+    for folder in ["models", "cache/vectors"].map(|name| state_dir.join(name)) {
+        match fs::remove_dir_all(&folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            removed => removed.with_context(|| format!("cannot delete {}", text::path(&folder)))?,
+        }
+    }
+    Ok(was_on)
+}
+
 /// Gives the model's folder inside `models`. It appears whole, or not at all.
-pub async fn install(model: &Known, models: &Path, bar: &ProgressBar) -> Result<PathBuf> {
+async fn install(model: &Known, models: &Path, bar: &ProgressBar) -> Result<PathBuf> {
     let cannot = || format!("cannot write to {}", text::path(models));
-    let _lock = crate::disk::lock_folder(models).with_context(cannot)?;
+    let _lock = disk::lock_folder(models).with_context(cannot)?;
     let folder = models.join(model.name.rsplit('/').next().unwrap_or_default());
     if model.is_in(&folder) {
         return Ok(folder);
@@ -139,10 +173,10 @@ pub async fn install(model: &Known, models: &Path, bar: &ProgressBar) -> Result<
                 response => response,
             };
             let body = response.error_for_status()?.bytes_stream();
-            let (length, found) = net::save(body, size, &mut file, bar).await?;
+            let length = net::save(body, size, &mut file, bar).await?;
             ensure!(length == size, "it ended after {length} of {size} bytes");
             ensure!(
-                found == sha256,
+                hex::encode(disk::sha256(&file)?) == sha256,
                 "it is not the file that this notedock knows: its SHA-256 differs"
             );
             Ok(())
@@ -170,12 +204,4 @@ pub async fn install(model: &Known, models: &Path, bar: &ProgressBar) -> Result<
     };
     place().with_context(cannot)?;
     Ok(folder)
-}
-
-fn sha256_of(file: &Path) -> io::Result<String> {
-    let (mut file, mut hash, mut buffer) = (File::open(file)?, Sha256::new(), vec![0; 64 << 10]);
-    while let count @ 1.. = file.read(&mut buffer)? {
-        hash.update(&buffer[..count]);
-    }
-    Ok(hex::encode(hash.finalize()))
 }

@@ -201,14 +201,14 @@ impl Repository {
         )
     }
 
-    /// Gives its SHA-256. A layer's `urls` are not followed.
+    /// A layer's `urls` are not followed.
     async fn blob(
         &self,
         layer: &OciDescriptor,
         limit: u64,
         to: impl Write,
         bar: &ProgressBar,
-    ) -> Result<String> {
+    ) -> Result<()> {
         net::fits(layer.size as u64, limit)?;
         bar.set_length(layer.size as u64);
         let body = self
@@ -216,16 +216,16 @@ impl Repository {
             .pull_blob_stream(&self.reference, layer.digest.as_str())
             .await?;
         // The stream ends with an error if the bytes do not have the digest.
-        Ok(net::save(body, layer.size as u64, to, bar).await?.1)
+        net::save(body, layer.size as u64, to, bar).await.map(drop)
     }
 
-    /// Saves the manifest's component, and gives its SHA-256.
+    /// Saves the manifest's component.
     pub async fn component(
         &self,
         manifest: &Manifest,
         to: impl Write,
         bar: &ProgressBar,
-    ) -> Result<String> {
+    ) -> Result<()> {
         let image = match manifest.parse()? {
             OciManifest::Image(image) => Some(image),
             OciManifest::ImageIndex(index) => {

@@ -1,6 +1,5 @@
 //! `plugin inspect`: what a plugin offers and needs.
 
-use super::obtain::{self, Location, Obtained};
 use crate::{
     cli::{
         Options,
@@ -8,7 +7,10 @@ use crate::{
         options, output,
     },
     config::Origin,
-    install::cosign::Key,
+    install::{
+        cosign::Key,
+        plugin::{Location, entry_named, in_words, signer},
+    },
     registry::Plugin,
     scope::Need,
     text::one_line,
@@ -37,7 +39,8 @@ impl Inspect {
         let entry = options
             .read_config()
             .ok()
-            .and_then(|config| obtain::entry_named(&self.plugin, &config));
+            .and_then(|config| entry_named(&self.plugin, &config));
+        let installer = super::installer(options)?;
         let (shown, plugin) = match entry {
             Some(entry) => {
                 ensure!(
@@ -49,20 +52,18 @@ impl Inspect {
                 let shown = entry.address.unwrap_or_else(|| entry.origin.to_string());
                 (
                     shown,
-                    super::preview(options, entry.origin, &entry.name, false).await?,
+                    installer.preview(entry.origin, &entry.name, false).await?,
                 )
             }
             None => {
                 let location = Location::parse(&self.plugin)?;
-                let Obtained {
-                    file,
-                    sha256,
-                    download: _kept_meanwhile,
-                } = location.obtain(options, key.as_ref()).await?;
+                // A download is deleted when this is dropped.
+                let obtained = installer.obtain(&location, key.as_ref()).await?;
+                let (file, sha256) = (obtained.file.clone(), obtained.sha256.clone());
                 let shown = location.to_string();
-                let plugin =
-                    super::preview(options, Origin::Configured { file, sha256 }, &shown, false)
-                        .await?;
+                let plugin = installer
+                    .preview(Origin::Configured { file, sha256 }, &shown, false)
+                    .await?;
                 (shown, plugin)
             }
         };
@@ -114,7 +115,7 @@ pub fn show(plugin: &Plugin, origin: &str, key: Option<&Key>) {
     row("file", origin, "");
     row("sha256", &plugin.code.sha256, "");
     if plugin.entry.origin.file().is_some() {
-        row("signature", &obtain::signer(key), "");
+        row("signature", &signer(key), "");
     }
 
     output::say("\nIt offers:");
@@ -144,33 +145,6 @@ pub fn show(plugin: &Plugin, origin: &str, key: Option<&Key>) {
     if let Some(warning) = warning(&manifest.needs) {
         output::say(&format!("\nWarning: {warning}"));
     }
-}
-
-/// One line, in which the plugin's own words come last.
-pub fn in_words(need: &Need) -> String {
-    let what = match need.kind.as_str() {
-        "folder" if need.writes => "a folder to read and write",
-        "folder" => "a folder to read",
-        "database" => "a SQLite database to read",
-        "http" => "network origins to send requests to",
-        "setting" => "a setting",
-        "secret" => "a secret",
-        "elicitation" => "to ask you questions",
-        "sampling" => "to use your client's model",
-        _ => "to see your client's roots",
-    };
-    let must = if need.required {
-        "required"
-    } else {
-        "optional"
-    };
-    let suggestion = (need.suggestion.iter()).map(|value| format!(" It suggests {value}"));
-    one_line(&format!(
-        "{}: {what} ({must}). It says: {}{}",
-        need.name,
-        need.reason,
-        suggestion.collect::<String>()
-    ))
 }
 
 fn warning(needs: &[Need]) -> Option<&'static str> {

@@ -1,6 +1,5 @@
 //! `plugin list`: where each plugin came from, who signed it, and whether it serves.
 
-use super::obtain;
 use crate::{
     cli::{
         Options,
@@ -8,7 +7,7 @@ use crate::{
         output::{self, Waiting},
     },
     config::Entry,
-    install::cosign::Key,
+    install::{cosign::Key, plugin::signer},
     registry::Snapshot,
     runtime::Purpose,
 };
@@ -67,7 +66,7 @@ impl List {
             output::say(&entry.name);
             row("origin", &origin, "");
             if entry.origin.file().is_some() {
-                row("signature", &obtain::signer(key.as_ref()), "");
+                row("signature", &signer(key.as_ref()), "");
             }
             row("state", state, why.unwrap_or_default());
         }

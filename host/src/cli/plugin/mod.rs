@@ -1,35 +1,28 @@
 //! `plugin`: the commands that work on one plugin's file.
 
 mod add;
-mod ask;
-mod choose;
-mod grant;
 mod inspect;
-mod install;
 mod list;
 mod new;
-mod obtain;
-mod record;
 mod remove;
+mod terminal;
 mod test;
 mod update;
 
-use super::{Options, output::Waiting};
+use super::{
+    Options,
+    output::{self, Waiting},
+    samples,
+};
 use crate::{
-    config::{self, Entry, Limits, Origin},
-    disk,
-    install::{config_file, download},
-    registry::Plugin,
-    runtime::{Purpose, Runtime},
-    text,
+    install::plugin::{GrantRequest, Installation, Installer},
+    runtime::Purpose,
+    text::one_line,
 };
-use anyhow::{Result, anyhow};
-use clap::Subcommand;
-use std::{
-    path::{Path, PathBuf},
-    process::ExitCode,
-};
-use toml_edit::{DocumentMut, Item};
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use std::process::ExitCode;
+use terminal::Terminal;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -63,58 +56,58 @@ impl Command {
     }
 }
 
-/// Loads a file with no grants, to see what it offers. Only its author gets a backtrace's many lines.
-async fn preview(
-    options: &Options,
-    origin: Origin,
-    shown: &str,
-    for_author: bool,
-) -> Result<Plugin> {
-    let runtime = Runtime::new(&options.state_dir()?, Purpose::Command)?;
-    let entry = Entry::new(&config::name_of(shown.as_ref()), origin, Limits::default());
-    let plugin = Plugin::preview(&runtime, &entry);
-    Waiting::new()
-        .on(None, None, plugin)
-        .await
-        .map_err(|error| {
-            let why = match format!("{error:#}") {
-                why if for_author => why.replace('\n', "\n    | "),
-                why => text::one_line(&text::clip(&why, 1000)),
-            };
-            anyhow!("{shown} does not load: {why}")
-        })
+#[derive(Args, Clone)]
+struct GrantFlags {
+    /// Grant a need: a folder (read-only), a database file, an origin, a setting's text, or a secret
+    /// as env:VARIABLE or file:PATH. elicitation, sampling and roots take no value
+    #[arg(long, value_name = "NEED[=VALUE]")]
+    grant: Vec<String>,
+    /// Let it write to a folder too
+    #[arg(long, value_name = "NEED[=FOLDER]")]
+    grant_write: Vec<String>,
 }
 
-fn file_of(entry: &Item, config_file: &Path) -> Option<PathBuf> {
-    let own = entry.get("file")?.as_str()?;
-    Some(
-        config_file
-            .with_file_name("")
-            .join(config::expand_home(own.as_ref())),
-    )
+impl From<GrantFlags> for GrantRequest {
+    fn from(GrantFlags { grant, grant_write }: GrantFlags) -> Self {
+        Self { grant, grant_write }
+    }
 }
 
-/// Whether a config entry loads this file.
-fn is_for(entry: &Item, config_file: &Path, file: &Path) -> bool {
-    file_of(entry, config_file).is_some_and(|own| disk::resolve(&own) == disk::resolve(file))
+fn installer(options: &Options) -> Result<Installer<Terminal>> {
+    Ok(Installer {
+        config_file: options.config_file()?,
+        state_dir: options.state_dir()?,
+        operator: Terminal,
+    })
 }
 
-/// Deletes the downloaded file of an entry that is gone or changed, unless another entry loads it.
-fn delete_download(options: &Options, old: &Item) -> Result<()> {
-    let config_file = options.config_file()?;
-    if let Some(file) = file_of(old, &config_file)
-        && entries_for(&config_file::read(&config_file)?, &config_file, &file).is_empty()
-    {
-        download::delete(&options.state_dir()?, &file);
+/// Installs, and then loads the config as a server would, since a clash with another plugin shows only then.
+async fn install(options: Options, installation: Installation) -> Result<()> {
+    let (before, name) = (options.read_config()?, installation.name.clone());
+    if !installer(&options)?.install(installation, &before).await? {
+        return Ok(());
+    }
+    let dispatcher = options.start(Purpose::Command)?;
+    let waiting = Waiting::new();
+    let snapshot = waiting
+        .on(Some(&dispatcher), None, dispatcher.registry.settled())
+        .await;
+    let mut warnings = vec![];
+    match snapshot.plugins.iter().find(|plugin| plugin.name() == name) {
+        Some(plugin) => warnings.extend(snapshot.warnings(plugin)),
+        None => {
+            let problem = snapshot.problems.iter().find(|one| one.entry.name == name);
+            let why = problem.map_or("its entry has `enabled = false`", |one| &one.why);
+            warnings.push(format!("it is not offered yet: {why}"));
+        }
+    }
+    for warning in warnings {
+        output::note(&format!("warning: {}", one_line(&warning)));
+    }
+    if samples::are_served(&before) && !samples::are_served(&snapshot.config) {
+        output::note(
+            "The built-in samples are off now. `samples = true` in the config keeps them.",
+        );
     }
     Ok(())
-}
-
-/// The names of the entries that load this file.
-fn entries_for(document: &DocumentMut, config_file: &Path, file: &Path) -> Vec<String> {
-    let entries = config_file::all(document, "plugins").into_iter();
-    entries
-        .filter(|(_, entry)| is_for(entry, config_file, file))
-        .map(|(name, _)| name.into())
-        .collect()
 }

@@ -47,7 +47,9 @@ impl Test {
             file: self.file.clone(),
             sha256: None,
         };
-        let preview = super::preview(&options, origin, &text::path(&self.file), true).await?;
+        let preview = super::installer(&options)?
+            .preview(origin, &text::path(&self.file), true)
+            .await?;
         let harness = Harness::new(options.state_dir()?, options.lang, preview, &cases)?;
         let mut report = Report::new(output::say);
         contract::run(&harness, &cases, &mut report).await?;

@@ -1,12 +1,12 @@
 //! `plugin update`: each entry's file again, from where it came.
 
-use super::{choose::GrantFlags, install::Install, obtain::Location};
+use super::GrantFlags;
 use crate::{
     cli::{Options, output},
     config::Entry,
-    text,
+    install::plugin::{GrantRequest, Installation},
 };
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 use std::process::ExitCode;
 
@@ -24,19 +24,12 @@ pub struct Update {
 impl Update {
     pub async fn run(self, options: Options) -> Result<ExitCode> {
         ensure!(
-            self.name.is_some() || !self.grants.are_given(),
+            self.name.is_some() || GrantRequest::from(self.grants.clone()).is_empty(),
             "a grant is for one plugin, so name it"
         );
-        let mut entries = options.read_config()?.entries;
-        entries.retain(|entry| entry.origin.file().is_some() && entry.origin.pin().is_some());
-        match &self.name {
-            Some(name) if entries.iter().all(|entry| entry.name != *name) => {
-                let hint = text::suggest(name, entries.iter().map(|entry| entry.name.as_str()));
-                bail!("`plugin add` has made no entry `{name}`.{hint}");
-            }
-            Some(name) => entries.retain(|entry| entry.name == *name),
-            None if entries.is_empty() => output::say("There is no plugin to update."),
-            None => {}
+        let entries = Installation::updatable(options.read_config()?, self.name.as_deref())?;
+        if entries.is_empty() {
+            output::say("There is no plugin to update.");
         }
         let mut failed = false;
         for entry in entries {
@@ -49,19 +42,11 @@ impl Update {
     }
 
     async fn update(&self, entry: &Entry, options: &Options) -> Result<()> {
-        let location = match &entry.address {
-            Some(address) => Location::parse(address)?,
-            None => Location::File(entry.origin.file().map(Into::into).unwrap_or_default()),
-        };
-        let install = Install {
-            location,
-            name: entry.name.clone(),
-            key: None,
-            grants: self.grants.clone(),
-            keys: vec![],
+        let installation = Installation {
+            grants: self.grants.clone().into(),
             yes: self.yes,
-            is_update: true,
+            ..Installation::updating(entry)?
         };
-        install.run(options.clone()).await
+        super::install(options.clone(), installation).await
     }
 }

@@ -1,39 +1,34 @@
 //! Which grants the operator gives: by flag, and then by question.
 
 use super::{
-    ask,
+    Operator,
     grant::{self, Grant},
 };
-use crate::{cli::output, runtime::Manifest, scope::Need, text};
+use crate::{runtime::Manifest, scope::Need, text};
 use anyhow::{Context, Result, bail, ensure};
-use clap::Args;
 use std::{collections::BTreeMap, path::PathBuf};
 use toml_edit::Item;
 
-#[derive(Args, Clone)]
-pub struct GrantFlags {
-    /// Grant a need: a folder (read-only), a database file, an origin, a setting's text, or a secret
-    /// as env:VARIABLE or file:PATH. elicitation, sampling and roots take no value
-    #[arg(long, value_name = "NEED[=VALUE]")]
-    grant: Vec<String>,
-    /// Let it write to a folder too
-    #[arg(long, value_name = "NEED[=FOLDER]")]
-    grant_write: Vec<String>,
+/// The values of `--grant` and `--grant-write`, each `NEED` or `NEED=VALUE`.
+#[derive(Default)]
+pub struct GrantRequest {
+    pub grant: Vec<String>,
+    pub grant_write: Vec<String>,
 }
 
 /// By the need's name.
 type Grants<'a> = BTreeMap<&'a str, (&'a Need, Grant)>;
 
-impl GrantFlags {
-    pub fn are_given(&self) -> bool {
-        !(self.grant.is_empty() && self.grant_write.is_empty())
+impl GrantRequest {
+    pub fn is_empty(&self) -> bool {
+        self.grant.is_empty() && self.grant_write.is_empty()
     }
 
     /// The plugin's needs, and one for each other name that is granted, if it takes variables.
-    pub fn needs(&self, manifest: &Manifest) -> Result<Vec<Need>> {
+    pub fn needs(&self, manifest: &Manifest, operator: &impl Operator) -> Result<Vec<Need>> {
         let mut needs = manifest.needs.clone();
         for (name, value) in self.grant.iter().filter_map(|flag| flag.split_once('=')) {
-            // One of these, or a slip of one, was meant as a grant.
+            // One of these, or a misspelling of one, was meant as a grant.
             let is_a_need = ["files", "http"]
                 .iter()
                 .any(|need| strsim::osa_distance(need, name) <= 1);
@@ -48,7 +43,7 @@ impl GrantFlags {
                 );
                 let is_secret = value.starts_with("env:") || value.starts_with("file:");
                 let kind = if is_secret { "secret" } else { "setting" };
-                output::say(&format!(
+                operator.say(&format!(
                     "`{name}` is given as a variable, and kept as a {kind}."
                 ));
                 needs.push(Need {
@@ -104,13 +99,13 @@ impl GrantFlags {
     }
 }
 
-/// Asks about the needs that neither the flags nor the entry grant.
+/// Asks the operator, if there is one, about the needs that neither the flags nor the entry grant.
 pub fn complete<'a>(
     grants: &mut Grants<'a>,
     needs: &'a [Need],
     old: Option<&Item>,
     protected: &[PathBuf],
-    asks: bool,
+    operator: Option<&impl Operator>,
 ) -> Result<()> {
     let mut missing = vec![];
     for need in needs {
@@ -121,8 +116,8 @@ pub fn complete<'a>(
             Some((_, Grant::Folder { path: None, .. })) => missing.push(grant::flag(need)),
             Some(_) => {}
             None => {
-                match asks
-                    .then(|| ask::grant(need, protected))
+                match operator
+                    .map(|operator| operator.choose_grant(need, protected))
                     .transpose()?
                     .flatten()
                 {

@@ -1,7 +1,7 @@
 //! One need's grant, from the operator's words to the config's.
 
+use super::typed_path;
 use crate::{
-    cli::options,
     config::{self, DatabaseGrant, FolderGrant},
     disk,
     install::config_file,
@@ -36,6 +36,33 @@ pub fn placeholder(need: &Need) -> Option<&'static str> {
         "secret" => "env:VARIABLE",
         _ => return None,
     })
+}
+
+/// One line, in which the plugin's own words come last.
+pub fn in_words(need: &Need) -> String {
+    let what = match need.kind.as_str() {
+        "folder" if need.writes => "a folder to read and write",
+        "folder" => "a folder to read",
+        "database" => "a SQLite database to read",
+        "http" => "network origins to send requests to",
+        "setting" => "a setting",
+        "secret" => "a secret",
+        "elicitation" => "to ask you questions",
+        "sampling" => "to use your client's model",
+        _ => "to see your client's roots",
+    };
+    let must = if need.required {
+        "required"
+    } else {
+        "optional"
+    };
+    let suggestion = (need.suggestion.iter()).map(|value| format!(" It suggests {value}"));
+    text::one_line(&format!(
+        "{}: {what} ({must}). It says: {}{}",
+        need.name,
+        need.reason,
+        suggestion.collect::<String>()
+    ))
 }
 
 pub fn flag(need: &Need) -> String {
@@ -90,12 +117,12 @@ impl Grant {
         };
         Ok(match need.kind.as_str() {
             "folder" => {
-                let grant = FolderGrant::of(&options::path(value)?);
+                let grant = FolderGrant::of(&typed_path(value)?);
                 let path = Some(reachable(grant.map(|grant| grant.path))?);
                 Self::Folder { path, write: false }
             }
             "database" => {
-                let grant = DatabaseGrant::of(&options::path(value)?);
+                let grant = DatabaseGrant::of(&typed_path(value)?);
                 Self::Database(reachable(grant.map(|grant| grant.path))?)
             }
             "http" => {
@@ -168,7 +195,7 @@ fn secret(value: &str) -> Result<Grant> {
     match value.split_once(':') {
         Some(("env", name)) if is_variable(name) => Ok(Grant::Secret("env", name.into())),
         Some(("file", path)) if !path.is_empty() => {
-            let path = options::path(path)?;
+            let path = typed_path(path)?;
             disk::read_text(&path).context("cannot read that file")?;
             Ok(Grant::Secret("file", config_file::path_text(&path)?.into()))
         }

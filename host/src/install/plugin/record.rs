@@ -1,8 +1,7 @@
 //! What each added plugin said of itself, kept to compare with its next version.
 
-use super::inspect::in_words;
+use super::in_words;
 use crate::{
-    cli::output,
     disk,
     registry::Plugin,
     text::{self, one_line},
@@ -73,13 +72,14 @@ pub fn exists(state_dir: &Path, pin: &str) -> bool {
     place(state_dir, pin).exists()
 }
 
-/// Shows how the plugin differs from the one with the hash `pin`.
-pub fn show_changes(state_dir: &Path, pin: Option<&str>, plugin: &Plugin) {
+/// Lines that say how the plugin differs from the one with the hash `pin`.
+pub fn differences(state_dir: &Path, pin: Option<&str>, plugin: &Plugin) -> Vec<String> {
     let kept = pin.and_then(|pin| std::fs::read_to_string(place(state_dir, pin)).ok());
     let Some(kept) = kept else {
-        return output::say(
-            "There is no record of the earlier file to compare with, so read all of the above.",
-        );
+        return vec![
+            "There is no record of the earlier file to compare with, so read all of the above."
+                .into(),
+        ];
     };
     let now = lines(plugin);
     let (old, new): (Vec<_>, Vec<_>) = (
@@ -87,11 +87,11 @@ pub fn show_changes(state_dir: &Path, pin: Option<&str>, plugin: &Plugin) {
         now.iter().map(String::as_str).collect(),
     );
     if old == new {
-        return output::say("Its needs and descriptions are the same. Only its code differs.");
+        return vec!["Its needs and descriptions are the same. Only its code differs.".into()];
     }
-    for change in TextDiff::from_slices(&old, &new).iter_all_changes() {
-        if change.tag() != ChangeTag::Equal {
-            output::say(&format!("  {} {}", change.tag(), change.value()));
-        }
-    }
+    TextDiff::from_slices(&old, &new)
+        .iter_all_changes()
+        .filter(|change| change.tag() != ChangeTag::Equal)
+        .map(|change| format!("  {} {}", change.tag(), change.value()))
+        .collect()
 }

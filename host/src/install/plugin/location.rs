@@ -1,7 +1,7 @@
 //! From what the operator names to a file on this computer, with its signature checked.
 
+use super::{Installer, Operator, typed_path};
 use crate::{
-    cli::{Options, options, output},
     config::{self, Config, Entry},
     disk,
     install::{
@@ -37,7 +37,7 @@ impl Location {
         if let Some(address) = Address::parse(given)? {
             return Ok(Self::Remote(address));
         }
-        let file = options::path(given)?;
+        let file = typed_path(given)?;
         let is_like_a_reference = given
             .split_once('/')
             .is_some_and(|(host, name)| host.contains(['.', ':']) && name.contains([':', '@']));
@@ -58,25 +58,27 @@ impl Location {
             Self::Remote(address) => address.name(),
         }
     }
+}
 
-    pub async fn obtain(&self, options: &Options, key: Option<&Key>) -> Result<Obtained> {
-        match self {
-            Self::File(file) => {
+impl<O: Operator> Installer<O> {
+    pub async fn obtain(&self, location: &Location, key: Option<&Key>) -> Result<Obtained> {
+        match location {
+            Location::File(file) => {
                 let sha256 = key.map(|key| download::check_local(file, key)).transpose();
                 Ok(Obtained {
                     file: file.clone(),
-                    sha256: sha256.with_context(|| format!("{self} is refused"))?,
+                    sha256: sha256.with_context(|| format!("{location} is refused"))?,
                     download: None,
                 })
             }
-            Self::Remote(address) => {
+            Location::Remote(address) => {
                 let download = address
-                    .download(&options.state_dir()?, key, &output::download_bar())
+                    .download(&self.state_dir, key, &self.operator.download_bar())
                     .await;
                 // A server's own words are in it.
                 let download = download.map_err(|error| {
                     anyhow!(
-                        "cannot get {self}: {}",
+                        "cannot get {location}: {}",
                         text::one_line(&text::clip(&format!("{error:#}"), 1000))
                     )
                 })?;
