@@ -92,7 +92,7 @@ def pack(binary: Path, target: str) -> None:
     shutil.copytree(PROJECT / "docs", folder / "docs")
     for page in (folder / "docs").glob("*.md"):
         page.write_text(SOURCE_LINK.sub(r"\1", page.read_text("utf-8")), "utf-8")
-    for file in [*PROJECT.glob("README*.md"), *PROJECT.glob("LICENSE-*")]:
+    for file in [*PROJECT.glob("README*.md"), *PROJECT.glob("LICENSE-*"), PROJECT / "CHANGELOG.md"]:
         shutil.copy(file, folder)
     shutil.copy(binary, folder / executable(target))
     (folder / "THIRD-PARTY-NOTICES.txt").write_text(notices(target), "utf-8")

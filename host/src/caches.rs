@@ -1,6 +1,12 @@
 //! The plugins' caches and indexes on disk, `data/PLUGIN/SCOPE/`, and the eviction of unused ones.
 
+use crate::{
+    disk,
+    scope::{Narrowing, Scope},
+};
+use serde::{Deserialize, Serialize};
 use std::{
+    collections::BTreeMap,
     fs::{self, File},
     io,
     path::{Path, PathBuf},
@@ -9,19 +15,68 @@ use std::{
 };
 
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
+/// Of a plugin's caches for whole grants, and as many again of those for a client's roots.
 const KEPT_PER_PLUGIN: usize = 8;
 const IN_USE: &str = "in-use";
+const LABEL: &str = "label";
 
 #[derive(Clone)]
 pub struct CacheFolder {
     pub folder: PathBuf,
     /// A shared lock that keeps the cache from eviction. Its time is that of the last use.
-    _in_use: Arc<File>,
+    in_use: Arc<File>,
+}
+
+/// What a cache was made from, so that it can be cleaned without its plugin.
+#[derive(Serialize, Deserialize)]
+pub struct Label {
+    narrowing: Option<Narrowing>,
+    /// The key of the config file's path.
+    pub config: String,
+    /// The path of each granted folder, by need.
+    folders: BTreeMap<String, Vec<u8>>,
+    databases: Vec<Vec<u8>>,
+    /// The keys of the exclusions that held.
+    pub exclusions: Vec<String>,
+}
+
+impl Label {
+    pub fn of(scope: &Scope) -> Self {
+        let effective = scope.effective();
+        let bytes = |path: &Path| path.as_os_str().as_encoded_bytes().to_vec();
+        let (folders, databases) = (&effective.grants.folders, &effective.grants.databases);
+        Self {
+            narrowing: scope.narrowing(),
+            config: crate::text::key(&effective.config_file),
+            folders: (folders.iter())
+                .map(|(need, grant)| (need.clone(), bytes(&grant.path)))
+                .collect(),
+            databases: databases.values().map(|grant| bytes(&grant.path)).collect(),
+            exclusions: effective.exclusions.iter().map(|one| one.key()).collect(),
+        }
+    }
+
+    pub fn read(cache: &Path) -> Option<Self> {
+        postcard::from_bytes(&fs::read(cache.join(LABEL)).ok()?).ok()
+    }
+
+    pub fn folders(&self) -> impl Iterator<Item = (&str, PathBuf)> {
+        (self.folders.iter()).map(|(need, path)| {
+            (
+                need.as_str(),
+                crate::platform::path_from_bytes(path.clone()),
+            )
+        })
+    }
+
+    pub fn databases(&self) -> impl Iterator<Item = PathBuf> {
+        (self.databases.iter().cloned()).map(crate::platform::path_from_bytes)
+    }
 }
 
 impl CacheFolder {
-    pub fn claim(folder: &Path) -> io::Result<Self> {
-        let is_new = !folder.exists();
+    /// Makes the folder if need be, and keeps it from eviction for as long as the result lives.
+    pub fn claim(folder: &Path, label: Option<&Label>) -> io::Result<Self> {
         let in_use = loop {
             fs::create_dir_all(folder)?;
             let in_use = File::create(folder.join(IN_USE))?;
@@ -31,14 +86,26 @@ impl CacheFolder {
                 break in_use;
             }
         };
-        in_use.set_modified(SystemTime::now())?;
-        if let Some(all) = folder.ancestors().nth(2).filter(|_| is_new) {
-            children(all).for_each(|plugin| evict(&plugin));
-        }
-        Ok(Self {
+        let claim = Self {
             folder: folder.into(),
-            _in_use: Arc::new(in_use),
-        })
+            in_use: Arc::new(in_use),
+        };
+        claim.note_use();
+        if let Some(label) = label.and_then(|label| postcard::to_allocvec(label).ok())
+            && fs::read(folder.join(LABEL)).ok().as_ref() != Some(&label)
+        {
+            disk::replace(&folder.join(LABEL), &label)?;
+        }
+        folder.ancestors().nth(2).into_iter().for_each(evict_all);
+        Ok(claim)
+    }
+
+    pub fn note_use(&self) {
+        self.in_use.set_modified(SystemTime::now()).ok();
+    }
+
+    pub fn index_in(folder: &Path) -> PathBuf {
+        folder.join("index")
     }
 
     pub fn database_in(folder: &Path) -> PathBuf {
@@ -46,7 +113,7 @@ impl CacheFolder {
     }
 
     pub fn index(&self) -> PathBuf {
-        self.folder.join("index")
+        Self::index_in(&self.folder)
     }
 
     pub fn database(&self) -> PathBuf {
@@ -83,12 +150,34 @@ impl CacheFolder {
     }
 }
 
-fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder)
         .into_iter()
         .flatten()
         .flatten()
         .map(|entry| entry.path())
+}
+
+/// Removes the caches that are too old or too many, from a folder that has one folder for each owner.
+pub fn evict_all(owners: &Path) {
+    children(owners).for_each(|owner| evict(&owner));
+}
+
+/// Removes a cache, unless some process is using it.
+pub fn remove_unused(cache: &Path) {
+    let in_use = File::options()
+        .append(true)
+        .create(true)
+        .read(true)
+        .open(cache.join(IN_USE));
+    if let Ok(in_use) = in_use
+        && in_use.try_lock().is_ok()
+    {
+        fs::remove_dir_all(cache).ok();
+        // Some file systems keep a file, and so its folder, until it is closed.
+        drop(in_use);
+        fs::remove_dir(cache).ok();
+    }
 }
 
 fn evict(plugin: &Path) {
@@ -106,15 +195,18 @@ fn evict(plugin: &Path) {
         .filter_map(|cache| Some((age(&cache)?, cache)))
         .collect();
     caches.sort();
-    for (rank, (age, cache)) in caches.into_iter().enumerate() {
-        if (rank >= KEPT_PER_PLUGIN || age > KEPT_FOR)
-            && let Ok(in_use) = File::open(cache.join(IN_USE))
-            && in_use.try_lock().is_ok()
-        {
-            fs::remove_dir_all(&cache).ok();
-            // Some file systems keep a file, and so its folder, until it is closed.
-            drop(in_use);
-            fs::remove_dir(cache).ok();
+    let (mut whole, mut for_roots) = (0, 0);
+    for (age, cache) in caches {
+        // Clients open any number of folders, and that must not cost the whole vault its index. The
+        // scopes of tokens are only as many as the config has.
+        let count = match Label::read(&cache).and_then(|label| label.narrowing) {
+            None => &mut whole,
+            Some(Narrowing::Roots) => &mut for_roots,
+            Some(Narrowing::Token) => &mut 0,
+        };
+        *count += 1;
+        if *count > KEPT_PER_PLUGIN || age > KEPT_FOR {
+            remove_unused(&cache);
         }
     }
 }
@@ -127,7 +219,7 @@ mod tests {
     fn old_caches_are_evicted_unless_in_use() {
         let data = tempfile::tempdir().unwrap();
         let claim =
-            |scope: &str| CacheFolder::claim(&data.path().join("notes").join(scope)).unwrap();
+            |scope: &str| CacheFolder::claim(&data.path().join("notes").join(scope), None).unwrap();
         let (held, idle, recent) = (claim("held"), claim("idle").folder, claim("recent").folder);
         for folder in [&held.folder, &idle] {
             File::options()

@@ -51,11 +51,25 @@ pub struct Indexed {
     pub snapshot: Arc<search::Snapshot>,
     /// Each path or id, with the reason.
     pub skipped: Vec<(String, String)>,
-    /// Why a source's listing could not be brought up to date.
+    /// How many files were not read because they are only in the cloud.
+    pub online_only: usize,
+    /// Why it could not be brought up to date.
     pub outdated: Option<String>,
 }
 
 impl Indexed {
+    pub fn cloud_notice(&self) -> Option<String> {
+        let files = match self.online_only {
+            0 => return None,
+            1 => "1 file is".into(),
+            count => format!("{count} files are"),
+        };
+        Some(format!(
+            "{files} only in the cloud, and indexing downloads nothing, so such a file is missing or \
+             may be out of date. To download them, add `download = true` to the folder's grant in the config."
+        ))
+    }
+
     pub fn notice(&self) -> Option<String> {
         let shown = self.skipped.iter().take(SKIPPED_SHOWN);
         let mut reasons: Vec<_> = shown
@@ -72,6 +86,7 @@ impl Indexed {
             .map(|why| format!("This may be out of date: {why}"));
         skipped
             .into_iter()
+            .chain(self.cloud_notice())
             .chain(outdated)
             .reduce(|first, second| first + " " + &second)
     }

@@ -86,6 +86,15 @@ pub fn path(path: &Path) -> String {
     }
 }
 
+/// A time in ISO 8601. A day stands for its start, and one with no offset is in the user's time zone.
+pub fn moment(text: &str) -> Option<jiff::Timestamp> {
+    text.parse().ok().or_else(|| {
+        let local: jiff::civil::DateTime = text.parse().ok()?;
+        let zoned = local.to_zoned_datetime(jiff::tz::TimeZone::system());
+        Some(zoned.ok()?.timestamp())
+    })
+}
+
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))
 }

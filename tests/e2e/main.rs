@@ -1,9 +1,11 @@
 //! End-to-end tests: the real binary, with real components, files and databases.
 
+mod changing;
 mod documents;
 mod host;
 mod notes;
 mod operator;
+mod privacy;
 mod protocol;
 mod sandbox;
 mod support;

@@ -89,7 +89,7 @@ impl Services {
     /// `watch` is for servers. A command that ends after one call has no use for watchers.
     pub fn new(state_dir: &Path, watch: bool) -> Self {
         let (snapshots, caches) = (
-            Arc::new(SnapshotCache::new(watch)),
+            Arc::new(SnapshotCache::new(state_dir, watch)),
             state_dir.join("cache/data"),
         );
         let told = snapshots.clone();
@@ -124,8 +124,9 @@ impl Call {
         }
     }
 
-    /// Keeps a denial for the audit log.
+    /// Keeps a denial for the audit log, and a failure for whoever may try the run again.
     fn note_error(&self, error: &Error) {
+        self.run.facts().was_hindered |= matches!(error, Error::Other(_));
         let Error::Denied(why) = error else { return };
         let mut facts = self.run.facts();
         if facts.denials.len() < MAX_DENIALS {

@@ -33,6 +33,8 @@ pub struct Facts {
     pub reached_out: bool,
     /// The cache turned out damaged and was emptied, so another run may succeed.
     pub cache_replaced: bool,
+    /// The run ran out of time, or a disk failed it, so the same run may succeed later.
+    pub was_hindered: bool,
     /// The run read the user's language or locale.
     pub read_language: bool,
     pub bytes_written: u64,

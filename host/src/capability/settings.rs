@@ -55,7 +55,7 @@ impl Host for Imports {
     fn get(&mut self, name: String) -> Result<Option<String>> {
         let (effective, run) = (self.call.scope.effective(), &self.call.run);
         run.facts().read_language |= matches!(name.as_str(), "lang" | "locale");
-        if !effective.ambient.contains(&name.as_str()) {
+        if !matches!(&*name, "locale" | "utc_offset") {
             let folder = || Some(effective.preopens().find(|(need, _)| **need == name)?.1);
             return Ok(effective
                 .grants

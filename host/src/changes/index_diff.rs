@@ -1,7 +1,8 @@
 //! Names the resources that changed, for a source that has no watcher of its own.
 
 use crate::{
-    search::{Item, Record, Snapshot},
+    search::{Record, Snapshot},
+    sources::Key,
     wit::{
         files::{Change, ChangeKind},
         watcher::Effects,
@@ -41,14 +42,16 @@ impl IndexDiff {
 fn compare(before: &Snapshot, now: &Snapshot, need: &str, changes: &[Change]) -> Option<Effects> {
     let changed: HashMap<_, _> = changes
         .iter()
-        .map(|change| (Item::key(Some(need), &change.path), change.kind))
+        .map(|change| (change.path.as_str(), change.kind))
         .collect();
     let mut unseen: HashMap<_, _> = before.uris().ok()?.into_iter().collect();
     let (mut uris, mut list_changed) = (HashSet::new(), false);
-    for (uri, Record { key, revision }) in now.uris().ok()? {
+    for (uri, Record { key, revision, .. }) in now.uris().ok()? {
+        let key = Key::parse(key);
+        let change = changed.get(key.id).filter(|_| key.need == Some(need));
         let old = unseen.remove(uri);
-        list_changed |= old.is_none() || changed.get(key) == Some(&ChangeKind::Added);
-        if changed.contains_key(key) || old.is_none_or(|old| old.revision != revision) {
+        list_changed |= old.is_none() || change == Some(&ChangeKind::Added);
+        if change.is_some() || old.is_none_or(|old| old.revision != revision) {
             uris.insert(uri);
         }
     }

@@ -4,7 +4,7 @@ use super::{Changes, Event, watcher_task::WatcherTask};
 use crate::{
     invoke::Caller,
     messages::List,
-    registry::{Announcement, Snapshot},
+    registry::{Announcement, Plugin, Snapshot},
     scope::{Bearer, Roots},
     text,
 };
@@ -69,8 +69,8 @@ struct State {
     tasks: Vec<Arc<WatcherTask>>,
     /// What the tool, prompt and resource lists were made of when the client could last have read them.
     lists: Option<[String; 3]>,
-    /// The last roots that were known.
-    scopes: Option<Roots>,
+    /// The keys of the scopes that it had when its roots were last known.
+    scopes: Option<Vec<String>>,
 }
 
 impl State {
@@ -117,7 +117,10 @@ impl State {
             .plugins()
             .filter(|plugin| plugin.code.exports.watcher || plugin.code.exports.document_source);
         self.tasks = watching
-            .map(|plugin| self.changes.task(plugin, roots))
+            .map(|plugin| {
+                self.changes
+                    .task(plugin, &view.rights.reach(plugin.name(), roots))
+            })
             .collect();
 
         let listing = || view.plugins().filter(|plugin| plugin.has_resources());
@@ -133,11 +136,14 @@ impl State {
             .replace(lists.clone())
             .unwrap_or_else(|| lists.clone());
         let mut changed = [0, 1, 2].map(|index| before[index] != lists[index]);
-        if *roots != Roots::Unknown
-            && let Some(old) = self.scopes.replace(roots.clone())
-        {
-            changed[2] |= listing()
-                .any(|plugin| plugin.scope(&old, true).key() != plugin.scope(roots, true).key());
+        if *roots != Roots::Unknown {
+            let scope =
+                |plugin: &Arc<Plugin>| plugin.scope(&view.rights.reach(plugin.name(), roots)).key();
+            let scopes: Vec<_> = listing().map(scope).collect();
+            changed[2] |= self
+                .scopes
+                .replace(scopes.clone())
+                .is_some_and(|old| old != scopes);
         }
         for (list, _) in [List::Tools, List::Prompts, List::Resources]
             .into_iter()
@@ -150,10 +156,11 @@ impl State {
 
     fn hears(&self, snapshot: &Snapshot, announcement: &Announcement) -> bool {
         let Caller { token, roots, .. } = &self.caller;
+        let view = snapshot.view(token);
         announcement.token.as_ref() == token.as_ref().map(|token| &token.key)
-            && snapshot.view(token).plugins().any(|own| {
+            && view.plugins().any(|own| {
                 own.name() == announcement.plugin
-                    && own.scope(roots, true).key() == announcement.scope
+                    && own.scope(&view.rights.reach(own.name(), roots)).key() == announcement.scope
             })
     }
 

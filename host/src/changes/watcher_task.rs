@@ -8,7 +8,7 @@ use crate::{
     messages::List,
     platform::Mounts,
     registry::{Plugin, View},
-    scope::{FolderScope, Rights, Roots},
+    scope::{FolderScope, Reach, Rights},
     sources::{Interest, Source},
     text,
     wit::{files::Change, watcher::Effects},
@@ -41,40 +41,44 @@ struct Watch {
     changes: Arc<Changes>,
     key: String,
     plugin: Arc<Plugin>,
-    roots: Roots,
+    reach: Reach,
     need: String,
-    source: Option<Arc<Source>>,
+    source: Option<Arc<dyn IndexSource>>,
     diff: IndexDiff,
 }
 
-fn key(plugin: &Plugin, roots: &Roots) -> String {
-    text::key((plugin.scope(roots, true).key(), plugin.list_key(false)))
+fn key(plugin: &Plugin, reach: &Reach) -> String {
+    let listed = &plugin.effective.listed_folders;
+    text::key((plugin.scope(reach).key(), plugin.list_key(false), listed))
 }
 
 impl Changes {
-    /// The task for this plugin under these roots. Clients with equal scopes share one.
-    pub fn task(self: &Arc<Self>, plugin: &Arc<Plugin>, roots: &Roots) -> Arc<WatcherTask> {
-        let scope = plugin.scope(roots, true);
-        let key = key(plugin, roots);
+    /// The task for this plugin within this reach. Clients with equal scopes share one.
+    pub fn task(self: &Arc<Self>, plugin: &Arc<Plugin>, reach: &Reach) -> Arc<WatcherTask> {
+        let (scope, unlimited) = (plugin.scope(reach), plugin.scope(&reach.unlimited()));
+        let key = key(plugin, reach);
         let mut tasks = self.tasks.lock();
         if let Some(task) = tasks.get(&key).and_then(Weak::upgrade) {
             return task;
         }
         let (arming, grants) = (TaskTracker::new(), &plugin.effective.grants);
-        let source = self.sources.get(plugin, roots);
+        let source = self.sources.index_for(plugin, reach);
         let watch = |need: &str| Watch {
             changes: self.clone(),
             key: key.clone(),
             plugin: plugin.clone(),
-            roots: roots.clone(),
+            reach: reach.clone(),
             need: need.into(),
             source: source.clone(),
             diff: IndexDiff::default(),
         };
         let folders = grants.folders.keys().filter_map(|need| {
-            Some(tokio::spawn(
-                watch(need).folder(scope.folder(need).ok()?, arming.token()),
-            ))
+            let (own, watched) = (scope.folder(need).ok()?, unlimited.folder(need).ok()?);
+            Some(tokio::spawn(watch(need).folder(
+                own,
+                watched,
+                arming.token(),
+            )))
         });
         let databases = grants.databases.keys().filter_map(|need| {
             Some(tokio::spawn(watch(need).database(
@@ -82,16 +86,20 @@ impl Changes {
                 arming.token(),
             )))
         });
-        let handles = folders
+        let handles: Vec<_> = folders
             .chain(databases)
             .map(AbortOnDropHandle::new)
             .collect();
         arming.close();
+        let reaches_any = !handles.is_empty();
         let task = Arc::new(WatcherTask {
             key: key.clone(),
             arming,
             _handles: handles,
-            _interest: source.as_ref().map(Source::interest),
+            _interest: (self.sources.unlimited(plugin, &reach.roots))
+                .filter(|_| reaches_any || scope.key() == unlimited.key())
+                .as_ref()
+                .map(Source::interest),
         });
         tasks.retain(|_, task| task.strong_count() > 0);
         tasks.insert(key, Arc::downgrade(&task));
@@ -100,7 +108,8 @@ impl Changes {
 }
 
 impl Watch {
-    async fn folder(mut self, folder: FolderScope, arming: TaskTrackerToken) {
+    /// People with different folders share the watch of all of them, and hear only of their `own`.
+    async fn folder(mut self, own: FolderScope, watched: FolderScope, arming: TaskTrackerToken) {
         let snapshot = self
             .changes
             .invoker
@@ -108,7 +117,7 @@ impl Watch {
             .runtime
             .services
             .snapshots
-            .get(&folder);
+            .get(&watched);
         let mut changed = snapshot.changed();
         let read = |since| {
             let snapshot = snapshot.clone();
@@ -138,6 +147,9 @@ impl Watch {
                 return;
             };
             seen = now;
+            if let Some(changes) = &mut seen.changes {
+                changes.retain(|change| own.file(&change.path).is_ok());
+            }
             match seen.changes.take() {
                 Some(changes) if changes.is_empty() => {}
                 Some(changes) => self.run(false, changes).await,
@@ -191,16 +203,16 @@ impl Watch {
     async fn call_watcher(&self, first: bool, changes: Vec<Change>) {
         let (snapshot, caller) = (
             self.changes.invoker.registry.now(),
-            Caller::local(self.roots.clone()),
+            Caller::local(self.reach.roots.clone()),
         );
         let view = &View {
             snapshot: &snapshot,
-            rights: Rights::Background,
+            rights: Rights::Background(self.reach.read.clone()),
         };
         // A grant may have been revoked since this task began, in which case it is about to end.
         let Some(plugin) = view
             .plugins()
-            .find(|plugin| key(plugin, &self.roots) == self.key)
+            .find(|plugin| key(plugin, &self.reach) == self.key)
         else {
             return;
         };
@@ -211,7 +223,7 @@ impl Watch {
             caller: &caller,
             plugin,
             call: ("watcher", &self.need),
-            index: self.source.clone().map(|source| source as _),
+            index: self.source.clone(),
         };
         match invocation
             .run(move |guest| guest.changed(need, first, changes), Ok)

@@ -1,4 +1,4 @@
-//! `index`: brings every source up to date, and says what it skipped.
+//! `index`: brings every source up to date, says what it skipped, and cleans the caches.
 
 use super::{
     Options,
@@ -13,12 +13,12 @@ use crate::{
     messages::Notice,
     runtime::Purpose,
     scope::Roots,
-    sources::Source,
+    sources::{Retry, Source},
     text::one_line,
 };
 use anyhow::Result;
 use clap::Args;
-use std::{process::ExitCode, sync::Arc};
+use std::{path::PathBuf, process::ExitCode, sync::Arc};
 use tokio::time::timeout;
 
 #[derive(Args, Default)]
@@ -26,11 +26,18 @@ pub struct Index {
     /// Try the skipped files again, though they have not changed
     #[arg(long)]
     retry: bool,
+    /// Say that this folder is meant to be empty, and is not a drive that is not mounted
+    #[arg(long, value_name = "DIR", value_parser = super::options::path)]
+    emptied: Option<PathBuf>,
 }
 
 impl Index {
     pub async fn run(self, options: Options) -> Result<ExitCode> {
         let dispatcher = options.start(Purpose::Command)?;
+        if let Some(folder) = &self.emptied {
+            let presence = dispatcher.registry.runtime.services.snapshots.presence();
+            presence.forget(&crate::disk::resolve(folder))?;
+        }
         let loaded = Waiting::new()
             .on(Some(&dispatcher), None, dispatcher.registry.settled())
             .await;
@@ -65,7 +72,7 @@ impl Index {
                 ..Caller::local(Roots::Any)
             };
             let (name, waiting) = (plugin.name(), Waiting::new());
-            let Some(source) = dispatcher.sources.get(plugin, &caller.roots) else {
+            let Some(source) = dispatcher.sources.unlimited(plugin, &caller.roots) else {
                 // It indexes when it is first searched.
                 let searched = dispatcher.search_source(&caller, plugin, "");
                 match waiting.on(Some(&dispatcher), Some(notices), searched).await {
@@ -79,10 +86,12 @@ impl Index {
                 }
                 continue;
             };
-            if self.retry {
-                source.retry_skipped();
-            }
-            let indexed = await_index(&caller, plugin, &source);
+            source.retry(if self.retry {
+                Retry::All
+            } else {
+                Retry::Hindered
+            });
+            let indexed = await_index(&caller, plugin, &*source);
             let indexed = match waiting.on(Some(&dispatcher), Some(notices), indexed).await {
                 Ok(indexed) => indexed,
                 Err(error) => {
@@ -102,10 +111,13 @@ impl Index {
                     one_line(&format!("{path}: {why}"))
                 ));
             }
+            if let Some(notice) = indexed.cloud_notice() {
+                output::say(&format!("  {notice}"));
+            }
             if let Some(why) = &indexed.outdated {
                 failed = true;
                 output::error(&one_line(&format!(
-                    "{name} could not be listed, and is as it was: {why}"
+                    "{name} could not be updated, and is as it was: {why}"
                 )));
             }
             indexed_sources.push((name, source));
@@ -114,9 +126,11 @@ impl Index {
         for (name, source) in indexed_sources {
             failed |= !embed(&dispatcher, name, &source).await;
         }
-        Waiting::new()
-            .on(Some(&dispatcher), None, dispatcher.finish())
-            .await;
+        let finish = async {
+            dispatcher.sources.sweep().await;
+            dispatcher.finish().await;
+        };
+        Waiting::new().on(Some(&dispatcher), None, finish).await;
         Ok(ExitCode::from(u8::from(failed)))
     }
 }

@@ -1,8 +1,8 @@
 //! One `[plugins.NAME]` table.
 
 use super::{
-    Ask, Bundled, DatabaseGrant, Entry, Excludes, FolderGrant, Limits, Origin, RootsMode, Secret,
-    parse_origin,
+    Ask, Bundled, DatabaseGrant, Entry, Excludes, Exclusion, FolderGrant, Limits, Origin,
+    RootsMode, Secret, parse_origin,
     reader::{Fields, Node},
 };
 use crate::{disk, text};
@@ -17,11 +17,7 @@ use std::{
 /// written but cannot be honoured now.
 type Read<T> = Option<Result<T, String>>;
 
-pub fn read(
-    node: &Node<'_>,
-    (limits, document_limits): (Limits, Limits),
-    bundled: &'static [Bundled],
-) -> Option<Entry> {
+pub fn read(node: &Node<'_>, limits: Limits, bundled: &'static [Bundled]) -> Option<Entry> {
     let fields = node.fields(&[
         "bundled",
         "file",
@@ -33,6 +29,7 @@ pub fn read(
         "prefix",
         "scheme",
         "hide",
+        "inherit_excludes",
         "allow",
         "folders",
         "databases",
@@ -44,7 +41,6 @@ pub fn read(
     let origin = origin(node, &fields, bundled);
     // The rest is read even without an origin, so that its mistakes are reported in the same go.
     let stand_in = origin.clone().unwrap_or(Origin::Dropped(PathBuf::new()));
-    let limits = Limits::of(&stand_in, limits, document_limits);
     let mut entry = Entry::new(node.key, stand_in, limits.with(fields.get("limits")));
     // `digest` is a record for the operator. What is loaded is held to `sha256`.
     [entry.address, entry.key, _] =
@@ -64,6 +60,7 @@ pub fn read(
         .unwrap_or_default();
     entry.scheme = fields.get("scheme").and_then(|node| scheme(&node));
     entry.hide = fields.list("hide");
+    entry.inherit_excludes = fields.flag("inherit_excludes").unwrap_or(true);
     let (grants, faults) = (&mut entry.grants, &mut entry.faults);
     if let Some(allow) = fields.get("allow") {
         grants.asks = allow
@@ -72,7 +69,7 @@ pub fn read(
             .filter_map(|name| ask(&allow, name))
             .collect();
     }
-    grants.folders = each(&fields, "folders", faults, folder);
+    grants.folders = each(&fields, "folders", faults, |grant| folder(node.key, grant));
     grants.databases = each(&fields, "databases", faults, database);
     grants.origins = each(&fields, "http", faults, |node| Some(Ok(origins(node))));
     grants.origins.retain(|_, origins| !origins.is_empty());
@@ -161,20 +158,18 @@ fn path_in(node: &Node<'_>, fields: &Fields<'_>) -> Option<PathBuf> {
     node.expect(fields.get("path"), "needs a `path`")?.path()
 }
 
-fn folder(node: &Node<'_>) -> Read<Arc<FolderGrant>> {
+fn folder(entry: &str, node: &Node<'_>) -> Read<Arc<FolderGrant>> {
     if !node.is_table() {
         return Some(FolderGrant::of(&node.path()?).map(Arc::new));
     }
-    let fields = node.fields(&["path", "write", "exclude", "hidden", "roots", "poll"]);
+    let fields = node.fields(&[
+        "path", "write", "exclude", "hidden", "roots", "poll", "download",
+    ]);
     let exclude = fields
         .get("exclude")
         .and_then(|node| node.check(Excludes::new(node.strings())));
     let hidden = fields.list("hidden");
-    if hidden.iter().any(|name| {
-        !name.starts_with('.')
-            || name.contains('*')
-            || name.split('/').any(|part| matches!(part, "" | "." | "..")) && name.contains('/')
-    }) {
+    if !hidden.iter().all(|name| FolderGrant::can_show(name)) {
         node.report("has a `hidden` that is not a list of names such as \".obsidian\", or of files such as \".obsidian/app.json\"");
     }
     let options = FolderGrant {
@@ -183,6 +178,7 @@ fn folder(node: &Node<'_>) -> Read<Arc<FolderGrant>> {
         hidden,
         roots: roots(&fields),
         poll: fields.flag("poll").unwrap_or(false),
+        download: fields.flag("download").unwrap_or(false),
         ..FolderGrant::default()
     };
     let path = path_in(node, &fields)?;
@@ -195,6 +191,9 @@ fn folder(node: &Node<'_>) -> Read<Arc<FolderGrant>> {
             "excludes `{pattern}`, but a pattern is relative to the folder"
         ));
     }
+    // Even if the folder is missing now, since another grant may reach it when it is back.
+    let exclusion = Exclusion::new(entry, &disk::resolve(&path), &options.exclude);
+    node.reader.exclusions.borrow_mut().extend(exclusion);
     let grant = FolderGrant::of(&path);
     Some(grant.map(|grant| {
         Arc::new(FolderGrant {

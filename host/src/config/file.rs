@@ -1,15 +1,12 @@
 //! The config file's top level.
 
 use super::{
-    Access, Bundled, Config, Http, Limits, Token, entry, oauth,
-    reader::{Fields, Node, Reader},
+    Bundled, Config, Http, Limits, access, entry, oauth,
+    reader::{Node, Reader},
 };
 use crate::{disk, text};
 use anyhow::{Context, Result, anyhow, bail};
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::path::{Path, PathBuf};
 
 /// Reads the config file, where a missing one is an empty one. `file` is absolute.
 pub fn read(file: &Path, bundled: &'static [Bundled]) -> Result<Config> {
@@ -20,15 +17,23 @@ pub fn read(file: &Path, bundled: &'static [Bundled]) -> Result<Config> {
     parse(&text, file, bundled)
 }
 
+/// Refuses a path that a broken link is on. The file is then out of reach, as on a drive that is not
+/// mounted, and serving without it would drop its excludes and tokens.
+pub fn check_links(file: &Path) -> Result<()> {
+    let is_broken = |path: &&Path| path.is_symlink() && !path.exists();
+    match file.ancestors().find(is_broken) {
+        Some(link) => bail!(
+            "cannot read the config, as {} is a link to something that does not exist. Restore \
+             that, or remove the link",
+            text::path(link)
+        ),
+        None => Ok(()),
+    }
+}
+
 /// Parses `text` as the contents of `file`. The error lists every mistake.
 pub fn parse(text: &str, file: &Path, bundled: &'static [Bundled]) -> Result<Config> {
-    let reader = Reader {
-        text,
-        file,
-        mistakes: vec![].into(),
-        inputs: vec![].into(),
-        secret_files: vec![].into(),
-    };
+    let reader = Reader::new(text, file);
     let document = toml_edit::Document::parse(text).map_err(|error| {
         let offset = error.span().map_or(0, |span| span.start);
         anyhow!(
@@ -53,10 +58,10 @@ pub fn parse(text: &str, file: &Path, bundled: &'static [Bundled]) -> Result<Con
         "http",
     ]);
     let limits = Limits::default().with(top.get("limits"));
-    let document_limits = Limits::for_documents().with(top.get("limits"));
     let entries = top.named("plugins");
     let config = Config {
         file: file.into(),
+        is_blank: text.trim().is_empty(),
         lang: top
             .get("lang")
             .and_then(|node| node.choice(&["en", "ko"]))
@@ -69,21 +74,25 @@ pub fn parse(text: &str, file: &Path, bundled: &'static [Bundled]) -> Result<Con
         audit_log: top.get("audit_log").and_then(|node| node.path()),
         entries: entries
             .iter()
-            .filter_map(|node| entry::read(node, (limits, document_limits), bundled))
+            .filter_map(|node| entry::read(node, limits, bundled))
             .collect(),
-        tokens: top.named("tokens").iter().filter_map(token).collect(),
+        tokens: top
+            .named("tokens")
+            .iter()
+            .filter_map(access::token)
+            .collect(),
+        has_token_table: top.get("tokens").is_some(),
         oauth: top.get("oauth").and_then(|node| oauth::read(&node)),
         http: top.get("http").map(|node| http(&node)).unwrap_or_default(),
         limits,
-        document_limits,
         inputs: reader.inputs.take(),
         secret_files: reader.secret_files.take(),
+        written_exclusions: reader.exclusions.take(),
         protected: vec![],
     };
     let mut mistakes = reader.mistakes.take();
     if !mistakes.is_empty() {
         mistakes.sort();
-        // `limits` is read twice.
         mistakes.dedup();
         let lines: Vec<_> = mistakes.into_iter().map(|(_, line)| line).collect();
         bail!("{}", lines.join("\n"));
@@ -113,32 +122,6 @@ pub fn expand_home(path: &Path) -> PathBuf {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.into(),
     }
-}
-
-pub(super) fn access(node: &Node<'_>, fields: &Fields<'_>) -> Option<Arc<Access>> {
-    let write = fields.flag("write").unwrap_or(false);
-    let plugins = node.expect(
-        fields.get("plugins"),
-        "needs `plugins`: names, or [\"*\"] for all",
-    );
-    Some(Arc::new(Access {
-        plugins: plugins?.strings(),
-        write,
-    }))
-}
-
-fn token(node: &Node<'_>) -> Option<Arc<Token>> {
-    let fields = node.fields(&["sha256", "plugins", "write"]);
-    let access = access(node, &fields);
-    let hash = node.expect(
-        fields.get("sha256"),
-        "needs `sha256`. Make one with `notedock token add`",
-    );
-    Some(Arc::new(Token {
-        name: node.key.into(),
-        sha256: hash?.sha256()?,
-        access: access?,
-    }))
 }
 
 fn http(node: &Node<'_>) -> Http {

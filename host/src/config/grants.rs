@@ -30,6 +30,8 @@ pub struct FolderGrant {
     pub roots: Option<RootsMode>,
     /// For network drives, where the system reports no changes.
     pub poll: bool,
+    /// Indexing reads files that are only in the cloud, which downloads them.
+    pub download: bool,
     /// The built-in samples live in the state folder, and are not user files.
     pub sample: bool,
 }
@@ -126,6 +128,14 @@ impl Grants {
 }
 
 impl FolderGrant {
+    /// Whether `hidden` may hold this: a name that starts with a dot, or the path of a file under one.
+    pub fn can_show(name: &str) -> bool {
+        let is_plain = |part| !matches!(part, "" | "." | "..");
+        name.starts_with('.')
+            && !name.contains('*')
+            && (!name.contains('/') || name.split('/').all(is_plain))
+    }
+
     /// A read-only grant of an existing folder.
     pub fn of(path: &Path) -> Result<Self, String> {
         let path = existing(path, "folder", std::fs::Metadata::is_dir)?;

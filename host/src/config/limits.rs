@@ -1,7 +1,8 @@
 //! The limits on a plugin, with their defaults. docs/config.md explains each.
 
-use super::{Origin, reader::Node};
-use std::time::Duration;
+use super::reader::{Node, Reader};
+use std::{path::Path, time::Duration};
+use toml_edit::{Item, Table};
 
 /// Declares each limit once: its field, its key in the config, how it is read, and its default.
 macro_rules! limits {
@@ -9,21 +10,26 @@ macro_rules! limits {
         #[derive(Clone, Copy, Debug, PartialEq, Hash)]
         pub struct Limits {
             $(pub $name: $type,)*
+            /// A bit for each limit that the operator set, in the order of `KEYS`.
+            pub chosen: u32,
         }
 
         impl Default for Limits {
             fn default() -> Self {
-                Self { $($name: $default,)* }
+                Self { $($name: $default,)* chosen: 0 }
             }
         }
 
         impl Limits {
+            const KEYS: &[&str] = &[$(stringify!($name)),*];
+
             /// These limits, with the ones that a `limits` table sets.
             pub(super) fn with(mut self, table: Option<Node<'_>>) -> Self {
                 let Some(table) = table else { return self };
-                let table = table.fields(&[$(stringify!($name)),*]);
+                let table = table.fields(Self::KEYS);
                 $(if let Some(value) = table.get(stringify!($name)).as_ref().and_then($read) {
                     self.$name = value;
+                    self.chosen |= Self::bit(stringify!($name));
                 })*
                 self
             }
@@ -58,23 +64,27 @@ limits! {
 }
 
 impl Limits {
-    /// The defaults of the bundled documents plugin. Its files are far larger than notes, and a
-    /// parser holds one whole.
-    pub(super) fn for_documents() -> Self {
-        Self {
-            time: Duration::from_secs(120),
-            memory: 1024 * MIB,
-            result_size: 128 * MIB,
-            file_size: 128 * MIB,
-            ..Self::default()
-        }
+    fn bit(key: &str) -> u32 {
+        let place = Self::KEYS.iter().position(|own| *own == key);
+        place.map_or(0, |place| 1 << place)
     }
 
-    /// Which of the two an entry starts from.
-    pub fn of(origin: &Origin, common: Self, documents: Self) -> Self {
-        match origin {
-            Origin::Bundled(plugin) if plugin.name == "documents" => documents,
-            _ => common,
-        }
+    /// These limits with one that a plugin asks for, unless the operator has set that one. None if
+    /// the config could not have this key with this value.
+    pub fn with_asked(self, key: &str, value: &str) -> Option<Self> {
+        let mut table = Table::new();
+        table.insert(key, Item::Value(Self::written(value)));
+        let (table, reader) = (Item::Table(table), Reader::new("", Path::new("")));
+        let asked = self.with(Some(reader.root(&table)));
+        let is_chosen = self.chosen & Self::bit(key) != 0;
+        let is_valid = reader.mistakes.borrow().is_empty();
+        is_valid.then_some(if is_chosen { self } else { asked })
+    }
+
+    /// A limit's value as the config has it: a count without quotes, and a size or a time with them.
+    pub fn written(value: &str) -> toml_edit::Value {
+        value
+            .parse::<i64>()
+            .map_or_else(|_| value.into(), Into::into)
     }
 }

@@ -1,5 +1,10 @@
 //! What the operator decided: which plugins run, with which grants and limits, and for whom.
+//!
+//! `file` reads the TOML into a [`Config`], and reports every mistake at once. A config has an
+//! [`Entry`] for each plugin, with its [`Grants`] and [`Limits`], and an [`Access`] for each token and
+//! OAuth rule. These are plain values: `scope` decides what they allow in a given call.
 
+mod access;
 mod dropped;
 mod entry;
 mod excludes;
@@ -10,9 +15,10 @@ mod limits;
 mod oauth;
 mod reader;
 
+pub use access::{Access, Folders, Token};
 pub use dropped::name_of;
-pub use excludes::{Excludes, fold_path};
-pub use file::{expand_home, parse, read};
+pub use excludes::{Excludes, Exclusion, fold_path};
+pub use file::{check_links, expand_home, parse, read};
 pub use grants::{Ask, DatabaseGrant, FolderGrant, Grants, RootsMode, Secret, parse_origin};
 pub use limits::Limits;
 pub use oauth::{OAuth, Rule};
@@ -26,6 +32,8 @@ use std::{
 pub struct Config {
     /// The config file, whether or not it exists.
     pub file: PathBuf,
+    /// The file is missing, or has nothing in it.
+    pub is_blank: bool,
     pub lang: Option<String>,
     /// For the grants that do not say.
     pub roots: Option<RootsMode>,
@@ -38,15 +46,17 @@ pub struct Config {
     pub entries: Vec<Entry>,
     /// The limits of the server, and of each plugin that does not set its own.
     pub limits: Limits,
-    /// The same for the bundled documents plugin, which has higher defaults.
-    pub document_limits: Limits,
     pub tokens: Vec<Arc<Token>>,
+    /// The file has `[tokens]`, even if the last token was removed from it.
+    pub has_token_table: bool,
     pub oauth: Option<OAuth>,
     pub http: Http,
     pub audit_log: Option<PathBuf>,
     /// Files that settings and secrets were read from.
     pub inputs: Vec<PathBuf>,
     pub secret_files: Vec<PathBuf>,
+    /// The `exclude` patterns as the file has them. [`Config::exclusions`] adds those of the flags.
+    pub written_exclusions: Vec<Arc<Exclusion>>,
     /// notedock's own files and folders, resolved. No grant reaches them.
     pub protected: Vec<PathBuf>,
 }
@@ -64,6 +74,8 @@ pub struct Entry {
     pub prefix: String,
     pub scheme: Option<String>,
     pub hide: Vec<String>,
+    /// Whether the `exclude` patterns of other entries hold for this one too.
+    pub inherit_excludes: bool,
     pub grants: Grants,
     pub limits: Limits,
     /// Grants that cannot be honoured now, such as a missing folder. They stop only this plugin.
@@ -91,22 +103,6 @@ pub struct Bundled {
     pub compiled: Option<&'static [u8]>,
 }
 
-/// A bearer token that the operator made.
-#[derive(Debug, PartialEq)]
-pub struct Token {
-    pub name: String,
-    pub sha256: String,
-    pub access: Arc<Access>,
-}
-
-/// What a token, or a rule for OAuth, allows.
-#[derive(Debug, PartialEq)]
-pub struct Access {
-    /// Names of entries, or `*` for all.
-    pub plugins: Vec<String>,
-    pub write: bool,
-}
-
 #[derive(Clone, Debug)]
 pub struct Http {
     pub hosts: Vec<String>,
@@ -129,7 +125,14 @@ impl Default for Http {
 
 impl Config {
     pub fn asks_for_tokens(&self) -> bool {
-        !self.tokens.is_empty() || self.oauth.is_some()
+        self.has_token_table || self.oauth.is_some()
+    }
+
+    /// What each token and each OAuth rule allows.
+    pub fn accesses(&self) -> impl Iterator<Item = &Access> {
+        let rules = self.oauth.iter().flat_map(|oauth| &oauth.rules);
+        let tokens = self.tokens.iter().map(|token| &*token.access);
+        tokens.chain(rules.map(|rule| &*rule.access))
     }
 }
 
@@ -149,10 +152,25 @@ impl Entry {
             prefix: String::new(),
             scheme: None,
             hide: vec![],
+            inherit_excludes: true,
             grants,
             limits,
             faults: vec![],
         }
+    }
+
+    /// Whether it was given a folder, a database or an origin, be that there or not.
+    pub fn reads_data(&self) -> bool {
+        let Grants {
+            folders,
+            databases,
+            origins,
+            ..
+        } = &self.grants;
+        !(self.faults.is_empty()
+            && folders.is_empty()
+            && databases.is_empty()
+            && origins.is_empty())
     }
 }
 

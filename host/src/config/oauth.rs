@@ -1,8 +1,7 @@
 //! The `[oauth]` table: whose access tokens count, and what they allow.
 
 use super::{
-    Access,
-    file::access,
+    Access, access,
     reader::{Fields, Node},
 };
 use crate::net;
@@ -96,7 +95,7 @@ fn scopes(fields: &Fields<'_>) -> Vec<String> {
 }
 
 fn rule(node: &Node<'_>) -> Option<Rule> {
-    let fields = node.fields(&["subjects", "groups", "scopes", "plugins", "write"]);
+    let fields = node.fields(&[&["subjects", "groups", "scopes"], &access::KEYS[..]].concat());
     let (subjects, groups, scopes) = (
         fields.list("subjects"),
         fields.list("groups"),
@@ -110,7 +109,8 @@ fn rule(node: &Node<'_>) -> Option<Rule> {
     let given = || lists.iter().filter(|(key, _)| fields.get(key).is_some());
     node.expect(given().next(), "needs `subjects`, `groups` or `scopes`");
     // Taking out a list's last name leaves a rule for nobody.
-    let access = access(node, &fields).filter(|_| given().all(|(_, list)| !list.is_empty()))?;
+    let access =
+        access::read(node, &fields).filter(|_| given().all(|(_, list)| !list.is_empty()))?;
     Some(Rule {
         name: node.key.into(),
         subjects,

@@ -1,10 +1,12 @@
 //! Reads typed values out of TOML, and collects every mistake with its line.
 
+use super::Exclusion;
 use crate::text;
 use std::{
     cell::RefCell,
     ops::RangeInclusive,
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 use toml_edit::Item;
@@ -15,6 +17,7 @@ pub struct Reader<'a> {
     pub mistakes: RefCell<Vec<(usize, String)>>,
     pub inputs: RefCell<Vec<PathBuf>>,
     pub secret_files: RefCell<Vec<PathBuf>>,
+    pub exclusions: RefCell<Vec<Arc<Exclusion>>>,
 }
 
 /// A value and where it stands. A getter that finds the wrong thing reports it and gives `None`.
@@ -31,6 +34,17 @@ pub struct Node<'a> {
 pub struct Fields<'a>(Vec<Node<'a>>);
 
 impl<'a> Reader<'a> {
+    pub fn new(text: &'a str, file: &'a Path) -> Self {
+        Self {
+            text,
+            file,
+            mistakes: RefCell::default(),
+            inputs: RefCell::default(),
+            secret_files: RefCell::default(),
+            exclusions: RefCell::default(),
+        }
+    }
+
     pub fn root(&'a self, item: &'a Item) -> Node<'a> {
         Node {
             reader: self,
@@ -183,7 +197,15 @@ impl<'a> Node<'a> {
 
     /// A path, relative to the config file, in which `~` is the home folder.
     pub fn path(&self) -> Option<PathBuf> {
-        let text = self.string()?;
+        self.path_of(self.string()?)
+    }
+
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let texts = self.strings();
+        texts.iter().filter_map(|text| self.path_of(text)).collect()
+    }
+
+    fn path_of(&self, text: &str) -> Option<PathBuf> {
         let text = self.expect((!text.is_empty()).then_some(text), "must not be empty")?;
         let folder = self.reader.file.parent().unwrap_or(Path::new(""));
         Some(folder.join(super::file::expand_home(Path::new(text))))
@@ -225,6 +247,16 @@ impl<'a> Node<'a> {
         let value = value.filter(|time| time.is_positive() && time.as_hours() <= 24);
         let problem = "must be a time such as \"30s\" or \"5m\", above zero and at most a day";
         self.expect(value.map(jiff::SignedDuration::unsigned_abs), problem)
+    }
+
+    /// A moment, with or without quotes. One with no offset is in this computer's time zone.
+    pub fn time(&self) -> Option<jiff::Timestamp> {
+        let text = (self.item.as_str().map(String::from))
+            .or_else(|| Some(self.item.as_datetime()?.to_string()));
+        self.expect(
+            text.and_then(|text| text::moment(&text)),
+            "must be a day or a time, such as 2030-01-31 or 2030-01-31T18:00:00Z",
+        )
     }
 
     pub fn sha256(&self) -> Option<String> {

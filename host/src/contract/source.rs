@@ -31,7 +31,7 @@ const DAMAGED: [(&str, &[u8]); 5] = [
 ];
 
 pub async fn check(host: &TestHost, report: &mut Report) -> Result<()> {
-    let Some(source) = host.dispatcher.sources.get(&host.plugin, &Roots::Any) else {
+    let Some(source) = host.dispatcher.sources.unlimited(&host.plugin, &Roots::Any) else {
         return Ok(());
     };
     let indexed = match source.current().await {

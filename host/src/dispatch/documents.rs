@@ -8,7 +8,7 @@ use crate::{
     messages::Notice,
     registry::Plugin,
     search::{self, Body, Corpus, Facet, Filter, Stop, folded},
-    sources::{Source, blocking},
+    sources::blocking,
     text,
     wit::Error,
 };
@@ -23,7 +23,7 @@ const PAGE: usize = 200;
 pub async fn await_index(
     caller: &Caller,
     plugin: &Plugin,
-    source: &Source,
+    source: &dyn IndexSource,
 ) -> Result<Arc<Indexed>, Error> {
     let mut current = source.current();
     loop {
@@ -88,7 +88,7 @@ impl Dispatcher {
         if plugin.awaits_roots(&caller.roots) {
             return Err(Failure::NeedsRoots);
         }
-        let source = self.sources.get(plugin, &caller.roots).ok_or_else(|| {
+        let source = self.index(caller, plugin).ok_or_else(|| {
             plugin.blame(Error::Unsupported(
                 "it does not export `document-source`".into(),
             ))
@@ -97,7 +97,7 @@ impl Dispatcher {
             .invoker
             .audit
             .begin(caller, plugin.name(), call, &Arc::default());
-        let mut indexed = await_index(caller, plugin, &source).await;
+        let mut indexed = await_index(caller, plugin, &*source).await;
         if let Some(mut record) = record {
             record.outcome = indexed.as_mut().err().map_or("ok", |error| error.parts().0);
         }
@@ -161,11 +161,10 @@ impl Dispatcher {
         self.registry.runtime.services.backlog.room().await;
         let found = ask_engine(vec![indexed.clone()], move |corpus| corpus.get(&own)).await;
         let missing = || {
-            let scope = if plugin.scope(&caller.roots, true).is_narrowed() {
-                " inside the client's roots"
-            } else {
-                ""
-            };
+            let narrowing = self.scope(caller, plugin).narrowing();
+            let scope = narrowing
+                .map(|by| format!(" inside the {by}"))
+                .unwrap_or_default();
             let notice = indexed.notice().unwrap_or_default();
             let why = format!(
                 "`{}` was not found{scope}. Find its id with search. {notice}",

@@ -2,7 +2,6 @@
 
 use super::{Dispatcher, documents::ask_engine};
 use crate::{
-    index_status::IndexSource,
     invoke::{Caller, Failure, Reply},
     registry::{Plugin, View},
     search::Body,
@@ -60,7 +59,7 @@ impl Dispatcher {
 
     /// As a hit has it. None if the host's index does not have the document, or is not ready soon.
     async fn title(&self, caller: &Caller, plugin: &Plugin, uri: &str) -> Option<String> {
-        let (source, own) = (self.sources.get(plugin, &caller.roots)?, plugin.inward(uri));
+        let (source, own) = (self.index(caller, plugin)?, plugin.inward(uri));
         let indexed = tokio::time::timeout(TITLE_TIME, source.current())
             .await
             .ok()?

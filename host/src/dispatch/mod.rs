@@ -6,6 +6,7 @@
 mod completions;
 mod documents;
 mod fetch;
+mod health;
 mod prompts;
 mod resources;
 mod routing;
@@ -17,9 +18,11 @@ pub use documents::await_index;
 
 use crate::{
     changes::Changes,
+    index_status::IndexSource,
     invoke::{Audit, Caller, Invocation, Invoker},
     registry::{ConfigSource, Plugin, Registry, View},
     runtime::Runtime,
+    scope::{Reach, Rights, Scope},
     sources::Sources,
 };
 use anyhow::Result;
@@ -53,6 +56,20 @@ impl Dispatcher {
         }))
     }
 
+    fn reach(&self, caller: &Caller, plugin: &Plugin) -> Reach {
+        Rights::of(caller.token.as_ref(), &self.registry.config())
+            .reach(plugin.name(), &caller.roots)
+    }
+
+    fn scope(&self, caller: &Caller, plugin: &Plugin) -> Scope {
+        plugin.scope(&self.reach(caller, plugin))
+    }
+
+    /// As far as the caller may read it. None for a plugin that does not export `document-source`.
+    fn index(&self, caller: &Caller, plugin: &Plugin) -> Option<Arc<dyn IndexSource>> {
+        self.sources.index_for(plugin, &self.reach(caller, plugin))
+    }
+
     fn invocation<'a>(
         &'a self,
         view: &'a View<'a>,
@@ -60,7 +77,8 @@ impl Dispatcher {
         plugin: &'a Plugin,
         call: (&'a str, &'a str),
     ) -> Invocation<'a> {
-        let index = self.sources.index_for(plugin, &caller.roots);
+        let index =
+            (self.sources).index_for(plugin, &view.rights.reach(plugin.name(), &caller.roots));
         Invocation {
             invoker: &self.invoker,
             view,

@@ -94,8 +94,7 @@ impl Dispatcher {
         for plugin in plugins {
             pages.push(async move {
                 // A list cannot say that roots left things out, and must not pass for an empty vault.
-                plugin
-                    .scope(&caller.roots, true)
+                self.scope(caller, plugin)
                     .refusals()
                     .for_each(|why| warn(caller, plugin, why));
                 let page = tokio::time::timeout(

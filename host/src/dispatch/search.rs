@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     capability::index::convert::{milliseconds, remarks},
-    index_status::{Embedding, IndexSource, Indexed},
+    index_status::{Embedding, Indexed},
     invoke::{Caller, Failure, Reply},
     registry::{Plugin, Problem, View, convert},
     runtime::Purpose,
@@ -132,14 +132,7 @@ impl Dispatcher {
                 Err(why) => failed.push((source.name(), why)),
             }
         }
-        // One that was granted nothing to read is no source.
-        let reads = |problem: &&Problem| {
-            !(problem.entry.faults.is_empty()
-                && problem.entry.grants.folders.is_empty()
-                && problem.entry.grants.databases.is_empty()
-                && problem.entry.grants.origins.is_empty())
-        };
-        for Problem { entry, why, .. } in view.unstarted().filter(reads) {
+        for Problem { entry, why, .. } in view.unstarted().filter(|one| one.entry.reads_data()) {
             failed.push((
                 &entry.name,
                 format!("{} could not start: {why}", entry.name),
@@ -207,7 +200,7 @@ impl Dispatcher {
         let (name, time) = (plugin.name(), plugin.entry.limits.source_time);
         let (asked, source) = (
             self.ask(view, caller, plugin, search),
-            self.sources.get(plugin, &caller.roots),
+            self.index(caller, plugin),
         );
         // A command's exit would end the indexing, and it has a progress bar to show meanwhile.
         if source.is_some() && self.registry.runtime.purpose == Purpose::Command {
@@ -270,7 +263,7 @@ impl Dispatcher {
         mode: Mode,
     ) -> (Option<Meaning>, Vec<String>) {
         let sources: Vec<_> = plugins
-            .filter_map(|plugin| Some((plugin.name(), self.sources.get(plugin, &caller.roots)?)))
+            .filter_map(|plugin| Some((plugin.name(), self.index(caller, plugin)?)))
             .collect();
         let embeddings: Vec<_> = sources
             .iter()
@@ -370,11 +363,8 @@ impl Dispatcher {
         let (hits, mut notices) = (hits.collect(), [results.notices, lacks].concat());
         for (plugin, indexed) in &sources {
             let name = plugin.name();
-            if plugin.scope(&caller.roots, true).is_narrowed() {
-                notices.push(format!(
-                    "{name}: The client's roots leave out a part of it."
-                ));
-            }
+            let narrowing = self.scope(caller, plugin).narrowing();
+            notices.extend(narrowing.map(|by| format!("{name}: The {by} leave out a part of it.")));
             notices.extend(
                 indexed
                     .notice()

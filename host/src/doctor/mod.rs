@@ -14,7 +14,7 @@ use crate::{
     config::Config, dispatch::Dispatcher, invoke::Caller, meaning::Model, oauth, platform, text,
 };
 use anyhow::Result;
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Level {
@@ -119,6 +119,7 @@ fn config(config: &Config, findings: &mut Findings) {
             &format!("chmod 600 {}", shell_path(path)),
         );
     }
+    excludes(config, findings);
     let known = config.plugin_names();
     let tokens = config
         .tokens
@@ -128,11 +129,56 @@ fn config(config: &Config, findings: &mut Findings) {
     for (kind, table, own, access) in
         tokens.chain(rules.map(|rule| ("rule", "oauth.rules", &rule.name, &rule.access)))
     {
+        for folder in access
+            .read
+            .listed()
+            .iter()
+            .chain(access.write.listed())
+            .collect::<BTreeSet<_>>()
+        {
+            if !folder.exists() {
+                findings.warning(
+                    &format!(
+                        "the {kind} `{own}` lists {}, which does not exist",
+                        text::path(folder)
+                    ),
+                    &format!("If it was renamed, correct it under [{table}.{own}] in the config."),
+                );
+            }
+        }
         let is_unknown = |name: &&String| *name != "*" && !known.contains(name);
         for name in access.plugins.iter().filter(is_unknown) {
             findings.warning(
                 &format!("the {kind} `{own}` names `{name}`, which is no plugin"),
                 &format!("Correct `plugins` under [{table}.{own}] in the config."),
+            );
+        }
+    }
+}
+
+fn excludes(config: &Config, findings: &mut Findings) {
+    let exclusions = config.exclusions();
+    let all = Vec::from_iter(exclusions.iter().map(|one| (one, one.unmatched())));
+    for (exclusion, unmatched) in &all {
+        // A flag's folder takes over the config's patterns, which then need match in only one of the two.
+        let matches_elsewhere = |pattern: &&&str| {
+            all.iter().any(|(other, unmatched)| {
+                other.excludes == exclusion.excludes && !unmatched.contains(pattern)
+            })
+        };
+        for pattern in unmatched
+            .iter()
+            .filter(|pattern| !matches_elsewhere(pattern))
+        {
+            findings.warning(
+                &format!(
+                    "the exclude `{pattern}` matches nothing in {}",
+                    text::path(&exclusion.folder)
+                ),
+                &format!(
+                    "If it is misspelt, correct it under [plugins.{}] in the config.",
+                    exclusion.entry
+                ),
             );
         }
     }

@@ -6,7 +6,7 @@ use crate::{
     config::{Config, Entry, Origin},
     platform,
     registry::{Plugin, Problem, Snapshot},
-    scope::{EffectiveGrants, Roots, Scope},
+    scope::{EffectiveGrants, Reach, Roots, Scope},
     text,
 };
 use std::sync::Arc;
@@ -25,9 +25,6 @@ pub fn check(snapshot: &Snapshot, findings: &mut Findings) {
             findings.ok(&format!("{} loads{and}{reach}", plugin.name()));
         }
         entry(snapshot, plugin, findings);
-        for other in &snapshot.plugins {
-            shared_folders(&plugin.entry, &other.entry, findings);
-        }
     }
     for one in &snapshot.problems {
         problem(one, findings);
@@ -38,10 +35,11 @@ pub fn check(snapshot: &Snapshot, findings: &mut Findings) {
 pub fn scope(entry: &Entry, config: &Config) -> Scope {
     let effective = EffectiveGrants {
         grants: entry.grants.clone(),
+        exclusions: config.exclusions_for(&entry.name),
         protected: config.protected.clone(),
         ..EffectiveGrants::default()
     };
-    Scope::new(Arc::new(effective), Roots::Any, true)
+    Scope::new(Arc::new(effective), Reach::local(Roots::Any))
 }
 
 fn in_config(entry: &Entry) -> String {
@@ -59,36 +57,6 @@ fn entry(snapshot: &Snapshot, plugin: &Plugin, findings: &mut Findings) {
             &format!("{name} is not pinned, so whatever replaces its file gets its grants"),
             &format!("notedock plugin add {} --name {name}", shell_path(file)),
         );
-    }
-}
-
-/// An `exclude` holds for one grant, though it is easily taken to hold for the folder.
-fn shared_folders(entry: &Entry, other: &Entry, findings: &mut Findings) {
-    for own in entry.grants.folders.values() {
-        for (need, theirs) in &other.grants.folders {
-            let Ok(inside) = own.path.strip_prefix(&theirs.path) else {
-                continue;
-            };
-            let is_open = |pattern: &&String| {
-                let path = inside.join(pattern.trim_matches('/'));
-                !theirs.exclude.patterns.contains(pattern)
-                    && !theirs.exclude.cover(&platform::slashed(&path))
-            };
-            if let Some(pattern) = own.exclude.patterns.iter().find(is_open) {
-                findings.warning(
-                    &format!(
-                        "`{pattern}` in {} is excluded for {}, but not for {}",
-                        text::path(&own.path),
-                        entry.name,
-                        other.name
-                    ),
-                    &format!(
-                        "To keep it from both, add it to the `exclude` of folders.{need} {}.",
-                        in_config(other)
-                    ),
-                );
-            }
-        }
     }
 }
 
@@ -136,7 +104,10 @@ fn grants(entry: &Entry, config: &Config, findings: &mut Findings) {
     let mut fault =
         |what: String, fix: &str| findings.fault(&format!("{}: {what}", entry.name), fix);
     for refusal in scope(entry, config).refusals() {
-        fault(refusal, "Grant a place outside notedock's own folders.");
+        fault(
+            refusal,
+            "Grant a place that is not excluded, outside notedock's own folders.",
+        );
     }
     for grant in entry.grants.folders.values() {
         let shown = text::path(&grant.path);

@@ -21,10 +21,10 @@ pub async fn check(
         if grants.folders.is_empty() || !grants.origins.is_empty() {
             continue;
         }
-        let Some(source) = dispatcher.sources.get(plugin, &caller.roots) else {
+        let Some(source) = dispatcher.sources.unlimited(plugin, &caller.roots) else {
             continue;
         };
-        let indexed = match await_index(caller, plugin, &source).await {
+        let indexed = match await_index(caller, plugin, &*source).await {
             Ok(indexed) => indexed,
             Err(error) => {
                 let fix = "Correct that, then run `notedock index`.";
@@ -32,6 +32,12 @@ pub async fn check(
                 continue;
             }
         };
+        if let Some(notice) = indexed.cloud_notice() {
+            findings.warning(
+                &format!("{name}: {notice}"),
+                "Or `exclude` the folders that should stay online.",
+            );
+        }
         for (path, why) in indexed.skipped.iter().take(MOST_SHOWN) {
             findings.warning(
                 &format!("{name} skips {path}: {why}"),

@@ -2,8 +2,10 @@
 //! durable steps that a change is made of. Whether a path may be touched is `scope`'s to decide.
 
 pub mod durable;
+mod presence;
 mod scoped_dir;
 
+pub use presence::Presence;
 pub use scoped_dir::{ScopedDir, entry};
 
 use crate::{platform, text, wit::Error};

@@ -8,7 +8,7 @@
 //! A disk may also know a file by other names: in another case, or by a short one such as `GIT~1`. So
 //! a path is checked both as it was given and as the disk spells it.
 
-use super::{Top, failure, fits, open_file, regular};
+use super::{Presence, Top, failure, fits, open_file, regular};
 use crate::{
     platform,
     scope::{FolderScope, Inside},
@@ -18,6 +18,7 @@ use cap_std::fs::{DirEntry, File, Metadata};
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
     io::{ErrorKind, Read},
+    sync::Arc,
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
@@ -26,12 +27,32 @@ type Allow = fn(&FolderScope, &str) -> Result<Inside, Error>;
 pub struct ScopedDir {
     pub scope: FolderScope,
     pub top: Top,
+    pub presence: Arc<Presence>,
 }
 
 impl ScopedDir {
-    pub fn new(scope: FolderScope) -> Result<Self, Error> {
+    pub fn new(scope: FolderScope, presence: &Arc<Presence>) -> Result<Self, Error> {
         let top = Top::open(&scope.grant().path)?;
-        Ok(Self { scope, top })
+        if !scope.grant().sample {
+            presence.confirm(&top.path, &top.dir)?;
+        }
+        Ok(Self {
+            scope,
+            top,
+            presence: presence.clone(),
+        })
+    }
+
+    /// Refuses a path below the mount point of a drive that is not mounted.
+    pub fn check_mounted(&self, path: &Inside) -> Result<(), Error> {
+        let mut folders = path.as_str().rmatch_indices('/');
+        let nearest = folders.find_map(|(end, _)| {
+            let folder = &path.as_str()[..end];
+            Some((folder, self.top.enter(folder).ok()?))
+        });
+        nearest.map_or(Ok(()), |(folder, dir)| {
+            self.presence.check(&self.top.path.join(folder), &dir)
+        })
     }
 
     /// Where a file's path really leads, if both are in reach. The file need not exist.

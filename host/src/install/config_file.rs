@@ -28,7 +28,11 @@ pub fn change<T>(file: &Path, edit: impl FnOnce(&mut DocumentMut) -> Result<T>) 
     let before = contents(file)?;
     let mut document = parse(&before, file)?;
     let outcome = edit(&mut document)?;
-    let after = splice(&before, &document.to_string());
+    let mut after = splice(&before, &document.to_string());
+    // A running server takes an empty file for a save in progress, and would keep the old grants.
+    if after.trim().is_empty() && after != before {
+        after = "# notedock's config\n".into();
+    }
     config::parse(&after, file, &bundled::ALL)
         .context("nothing was changed, as the config would not be valid")?;
     if after != before {

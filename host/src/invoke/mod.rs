@@ -81,7 +81,7 @@ impl Invocation<'_> {
         if plugin.awaits_roots(&caller.roots) {
             return Err(Failure::NeedsRoots);
         }
-        let scope = plugin.scope(&caller.roots, self.view.rights.read_only(plugin.name()));
+        let scope = plugin.scope(&self.view.rights.reach(plugin.name(), &caller.roots));
         let mut again = true;
         loop {
             let run = Arc::<Run>::default();
@@ -130,7 +130,7 @@ impl Invocation<'_> {
         let Self { caller, plugin, .. } = *self;
         let can_ask = matches!(self.call.0, "tools/call" | "resources/read" | "prompts/get");
         Call {
-            origin: (!matches!(self.view.rights, crate::scope::Rights::Background)).then(|| {
+            origin: (!matches!(self.view.rights, crate::scope::Rights::Background(_))).then(|| {
                 Origin {
                     who: audit::who(caller.token.as_ref()).into(),
                     name: crate::text::clip(self.call.1, 300).into(),

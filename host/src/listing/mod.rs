@@ -10,5 +10,5 @@ mod snapshot_cache;
 pub mod walk;
 mod watch;
 
-pub use snapshot::FolderSnapshot;
+pub use snapshot::{FolderSnapshot, Observations};
 pub use snapshot_cache::SnapshotCache;

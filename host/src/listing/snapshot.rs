@@ -3,7 +3,8 @@
 
 use super::{
     journal::Journal,
-    walk::{Found, PAGE, Walk},
+    snapshot_cache::Context,
+    walk::{Found, OBSIDIAN, PAGE, Walk},
     watch::Watch,
 };
 use crate::{
@@ -34,7 +35,7 @@ pub struct FolderSnapshot {
     /// The journal's name.
     pub name: String,
     scope: FolderScope,
-    watch: bool,
+    context: Arc<Context>,
     this: Weak<FolderSnapshot>,
     /// Paths to look at again. `""` is everything.
     pending: Mutex<BTreeSet<String>>,
@@ -46,14 +47,50 @@ pub struct FolderSnapshot {
 struct State {
     /// Size, time and revision.
     files: BTreeMap<Box<str>, (u64, i64, u64)>,
-    skipped: BTreeMap<Box<str>, String>,
-    /// Counts the changes to `skipped`, which the journal does not have.
-    skips: u64,
+    observations: Arc<Observations>,
+    /// Counts the changes to `observations`, which the journal does not have.
+    observed: u64,
+    /// Why the folder cannot be opened. The list then stays as it was.
+    absence: Option<Error>,
     journal: Journal,
     watcher: Option<Watch>,
     top: Option<Identity>,
     scanned: bool,
     polling: bool,
+}
+
+/// What a walk finds besides the files, by path.
+#[derive(Clone, Default)]
+pub struct Observations {
+    /// What was passed over, with the reason.
+    pub skipped: BTreeMap<Box<str>, String>,
+    /// Those of `skipped` that may hold files which could be read before.
+    pub unreadable: BTreeMap<Box<str>, ()>,
+    /// The files that are only in the cloud.
+    pub online_only: BTreeMap<Box<str>, ()>,
+    /// The folders that are Obsidian vaults.
+    pub vaults: BTreeMap<Box<str>, ()>,
+}
+
+impl Observations {
+    /// Whether a file that the list lacks may be there all the same.
+    pub fn may_hide(&self, path: &str) -> bool {
+        let folders = path.rmatch_indices('/').map(|(end, _)| &path[..end]);
+        (folders.chain([path])).any(|path| self.unreadable.contains_key(path))
+    }
+}
+
+/// Puts `found` in place of what `map` has at and under `path`. True if that changed it.
+fn replace_at<T: PartialEq>(
+    map: &mut BTreeMap<Box<str>, T>,
+    path: &str,
+    found: BTreeMap<Box<str>, T>,
+) -> bool {
+    let keys = keys_at(map, path).into_iter();
+    let before: BTreeMap<_, _> = keys.filter_map(|key| map.remove_entry(&key)).collect();
+    let differs = before != found;
+    map.extend(found);
+    differs
 }
 
 /// The keys that are `path` or lie under it.
@@ -73,11 +110,11 @@ fn keys_at<T>(map: &BTreeMap<Box<str>, T>, path: &str) -> Vec<Box<str>> {
 }
 
 impl FolderSnapshot {
-    pub(super) fn new(scope: FolderScope, watch: bool) -> Arc<Self> {
+    pub(super) fn new(scope: FolderScope, context: Arc<Context>) -> Arc<Self> {
         Arc::new_cyclic(|this| Self {
             name: text::random(8),
             scope,
-            watch,
+            context,
             this: this.clone(),
             pending: Mutex::new([String::new()].into()),
             changed: watch::Sender::new(()),
@@ -91,26 +128,27 @@ impl FolderSnapshot {
     }
 
     pub fn changes(&self, since: Option<u64>) -> ChangeSet {
-        self.settle().journal.since(since)
+        self.rescan().journal.since(since)
     }
 
-    /// Where the journal ends, and a number that changes with what is skipped.
+    /// Where the journal ends, and a number that changes with the observations.
     pub fn mark(&self) -> (u64, u64) {
-        let state = self.settle();
-        (state.journal.position(), state.skips)
+        let state = self.rescan();
+        (state.journal.position(), state.observed)
     }
 
     /// It never waits, and so says no when in doubt.
     pub fn is_at(&self, mark: (u64, u64)) -> bool {
         self.state.try_lock().is_some_and(|state| {
-            (state.journal.position(), state.skips) == mark
+            (state.journal.position(), state.observed) == mark
                 && self.pending.lock().is_empty()
+                && state.absence.is_none()
                 && state.top == self.top()
         })
     }
 
     pub fn entry(&self, path: &str) -> Option<Entry> {
-        let &(size, modified_ns, revision) = self.settle().files.get(path)?;
+        let &(size, modified_ns, revision) = self.rescan().files.get(path)?;
         Some(Entry {
             path: path.into(),
             size,
@@ -119,13 +157,18 @@ impl FolderSnapshot {
         })
     }
 
-    /// Each path that the walk passed over, with the reason.
-    pub fn skipped(&self) -> Vec<(String, String)> {
-        self.settle()
-            .skipped
-            .iter()
-            .map(|(path, why)| (path.to_string(), why.clone()))
-            .collect()
+    /// An error if the folder cannot be read, since an absent folder is not an empty one.
+    pub fn observations(&self) -> Result<Arc<Observations>, Error> {
+        Ok(self.readable()?.observations.clone())
+    }
+
+    fn readable(&self) -> Result<MutexGuard<'_, State>, Error> {
+        let state = self.rescan();
+        let unreadable = state.observations.skipped.get("").map(|reason| {
+            let top = text::path(&self.scope.grant().path);
+            Error::Other(format!("cannot read the granted folder {top}: {reason}"))
+        });
+        state.absence.clone().or(unreadable).map_or(Ok(state), Err)
     }
 
     fn top(&self) -> Option<Identity> {
@@ -133,12 +176,7 @@ impl FolderSnapshot {
     }
 
     pub fn page(&self, after: &str) -> Result<Page, Error> {
-        let state = self.settle();
-        if let Some(reason) = state.skipped.get("") {
-            return Err(Error::Other(format!(
-                "cannot read the granted folder: {reason}"
-            )));
-        }
+        let state = self.readable()?;
         let rest = (Bound::Excluded(after), Bound::Unbounded);
         let entries: Vec<_> = (state.files.range::<str, _>(rest).take(PAGE))
             .map(|(path, &(size, modified_ns, revision))| Entry {
@@ -149,7 +187,7 @@ impl FolderSnapshot {
             })
             .collect();
         let next = entries.get(PAGE - 1).map(|last| last.path.clone());
-        let skipped = (state.skipped.range::<str, _>(rest))
+        let skipped = (state.observations.skipped.range::<str, _>(rest))
             .take_while(|(path, _)| next.as_deref().is_none_or(|next| &***path <= next))
             .map(|(path, reason)| Skipped {
                 path: path.to_string(),
@@ -178,7 +216,11 @@ impl FolderSnapshot {
             return;
         };
         let (above, name) = folder::split(platform::above_short_names(&relative));
-        let name = folder::evicted(name).unwrap_or(name);
+        let name = match folder::evicted(name).unwrap_or(name) {
+            // Its folder has become a vault, or is one no longer.
+            OBSIDIAN if self.scope.folder(above).is_ok() => "",
+            name => name,
+        };
         let inside = match self
             .scope
             .folder(format!("{above}/{name}").trim_start_matches('/'))
@@ -198,10 +240,11 @@ impl FolderSnapshot {
         };
         pending.insert(path.into());
         self.changed.send_replace(());
+        self.context.activity.notify_one();
     }
 
     /// Brings the state up to date with every event so far.
-    fn settle(&self) -> MutexGuard<'_, State> {
+    fn rescan(&self) -> MutexGuard<'_, State> {
         let mut state = self.state.lock();
         let grant = self.scope.grant();
         // No event tells of a drive mounted here, or of a folder above that was replaced.
@@ -211,16 +254,20 @@ impl FolderSnapshot {
             self.touch(&grant.path);
         }
         let mut pending = std::mem::take(&mut *self.pending.lock());
+        if state.absence.is_some() || state.observations.skipped.contains_key("") {
+            pending.insert(String::new());
+        }
         if pending.is_empty() {
             return state;
         }
-        if self.watch && !grant.poll && (replaced || !state.scanned) {
+        if self.context.watch && !grant.poll && (replaced || !state.scanned) {
             let this = self.this.clone();
             state.watcher = Watch::start(&grant.path, move |path| {
                 this.upgrade().inspect(|snapshot| snapshot.touch(path));
             });
         }
-        let scoped = ScopedDir::new(self.scope.clone());
+        let scoped = ScopedDir::new(self.scope.clone(), &self.context.presence);
+        state.absence = scoped.as_ref().err().cloned();
         // An event may have a name in another case, as after `a.md` became `A.md`.
         let spellings: Vec<String> = (pending.iter())
             .filter_map(|path| {
@@ -234,15 +281,17 @@ impl FolderSnapshot {
         pending.extend(spellings);
         for path in &pending {
             let mut above = Path::new(path).ancestors().skip(1).filter_map(Path::to_str);
-            if !above.any(|folder| pending.contains(folder)) {
-                self.compare(&mut state, scoped.as_ref().ok(), path, &pending);
+            if let Ok(scoped) = &scoped
+                && !above.any(|folder| pending.contains(folder))
+            {
+                self.compare(&mut state, scoped, path, &pending);
             }
         }
         state.scanned = true;
         if scoped.is_err() {
             state.watcher = None;
         }
-        if self.watch && state.watcher.is_none() && !state.polling {
+        if self.context.watch && state.watcher.is_none() && !state.polling {
             state.polling = true;
             self.poll();
         }
@@ -252,30 +301,36 @@ impl FolderSnapshot {
     fn compare(
         &self,
         state: &mut State,
-        scoped: Option<&ScopedDir>,
+        scoped: &ScopedDir,
         path: &str,
         pending: &BTreeSet<String>,
     ) {
         let State {
             files,
-            skipped,
             journal,
             watcher,
             scanned,
             ..
         } = state;
         let mut unseen: BTreeSet<_> = keys_at(files, path).into_iter().collect();
-        let mut skipped_before: BTreeSet<_> = keys_at(skipped, path).into_iter().collect();
         let mut record = |path: &str, kind| scanned.then(|| journal.push(path, kind));
-        let mut has_new_skip = false;
+        let mut observed = Observations::default();
         let visit = &mut |found: Found<'_>| {
             match found {
                 Found::Folder(folder) => drop(watcher.take_if(|watcher| !watcher.add(folder))),
-                Found::Skipped(Skipped { path, reason }) => {
-                    has_new_skip |= !skipped_before.remove(path.as_str());
-                    skipped.insert(path.into(), reason);
+                Found::Vault(folder) => drop(observed.vaults.insert(folder.into(), ())),
+                Found::Skipped(one) => drop(observed.skipped.insert(one.path.into(), one.reason)),
+                Found::Unreadable(one) => {
+                    observed.unreadable.insert(one.path.as_str().into(), ());
+                    observed.skipped.insert(one.path.into(), one.reason);
                 }
-                Found::File(entry) => {
+                Found::File {
+                    entry,
+                    is_online_only,
+                } => {
+                    if is_online_only {
+                        observed.online_only.insert(entry.path.as_str().into(), ());
+                    }
                     unseen.remove(entry.path.as_str());
                     let now = (entry.size, entry.modified_ns, entry.revision);
                     match files.insert(entry.path.as_str().into(), now) {
@@ -291,7 +346,7 @@ impl FolderSnapshot {
             }
             ControlFlow::Continue(())
         };
-        if let (Some(scoped), Ok(inside)) = (scoped, self.scope.folder(path))
+        if let Ok(inside) = self.scope.folder(path)
             && platform::spelling(&scoped.top.path, path).is_ok_and(|own| own == path)
         {
             Walk {
@@ -305,8 +360,12 @@ impl FolderSnapshot {
             files.remove(&path);
             record(&path, ChangeKind::Removed);
         }
-        skipped.retain(|path, _| !skipped_before.contains(path));
-        state.skips += u64::from(has_new_skip || !skipped_before.is_empty());
+        let known = Arc::make_mut(&mut state.observations);
+        let differs = replace_at(&mut known.skipped, path, observed.skipped)
+            | replace_at(&mut known.unreadable, path, observed.unreadable)
+            | replace_at(&mut known.online_only, path, observed.online_only)
+            | replace_at(&mut known.vaults, path, observed.vaults);
+        state.observed += u64::from(differs);
     }
 
     /// Rescans for as long as the snapshot lives unwatched, spending a tenth of a core at most.
@@ -321,7 +380,7 @@ impl FolderSnapshot {
                 };
                 let (start, before) = (Instant::now(), snapshot.state.lock().journal.position());
                 snapshot.pending.lock().insert(String::new());
-                let mut state = snapshot.settle();
+                let mut state = snapshot.rescan();
                 if state.journal.position() != before {
                     snapshot.changed.send_replace(());
                 }

@@ -9,19 +9,29 @@ use crate::{
         files::{Entry, Page, Skipped},
     },
 };
-use cap_fs_ext::DirExt;
-use cap_std::fs::{Dir, FileType, Metadata};
+use cap_fs_ext::{DirExt, MetadataExt};
+use cap_std::fs::{Dir, DirEntry, FileType, Metadata};
 use std::{io, ops::ControlFlow};
 
 pub const PAGE: usize = 2000;
 const MAX_DEPTH: usize = 100;
+/// The folder that makes its parent an Obsidian vault.
+pub const OBSIDIAN: &str = ".obsidian";
 const IN_ICLOUD: &str = "it is in iCloud, and not on this computer";
 
 pub enum Found<'a> {
     /// Comes before the folder is read, so that a watch on it misses nothing.
     Folder(&'a str),
-    File(Entry),
+    /// A folder that has Obsidian's settings.
+    Vault(&'a str),
+    File {
+        entry: Entry,
+        is_online_only: bool,
+    },
+    /// Something that no plugin could read.
     Skipped(Skipped),
+    /// A file or folder that cannot be read now. What it held may still be there.
+    Unreadable(Skipped),
 }
 
 pub struct Walk<'a> {
@@ -40,9 +50,9 @@ pub fn page(scoped: &ScopedDir, top: &Inside, after: &str) -> Result<Page, Error
     let visit = &mut |found: Found<'_>| {
         let last = page.entries.len() + page.skipped.len() + 1 >= PAGE;
         match found {
-            Found::Folder(_) => {}
-            Found::Skipped(skipped) => page.skipped.push(skipped),
-            Found::File(entry) => {
+            Found::Folder(_) | Found::Vault(_) => {}
+            Found::Skipped(skipped) | Found::Unreadable(skipped) => page.skipped.push(skipped),
+            Found::File { entry, .. } => {
                 page.next = last.then(|| entry.path.clone());
                 page.entries.push(entry);
             }
@@ -71,11 +81,12 @@ impl Walk<'_> {
         let (folder, name) = path.split();
         let dir = match self.scoped.top.enter(folder) {
             Ok(dir) => dir,
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            // A folder on the way has become a file or a link.
+            Err(_) if self.is_no_folder(folder) => return,
+            Err(error) => {
                 let _ = self.failed(path.as_str(), &error);
                 return;
             }
-            Err(_) => return,
         };
         let _ = match dir.symlink_metadata(name) {
             _ if name.is_empty() => self.folder(Ok(dir), ""),
@@ -83,7 +94,7 @@ impl Walk<'_> {
                 self.folder(dir.open_dir_nofollow(name), path.as_str())
             }
             Err(_) if dir.symlink_metadata(folder::placeholder(name)).is_ok() => {
-                self.skip(path.as_str(), IN_ICLOUD)
+                self.unreadable(path.as_str(), IN_ICLOUD)
             }
             metadata => self.other(path.as_str().into(), metadata),
         };
@@ -99,6 +110,12 @@ impl Walk<'_> {
             Ok(listed) => listed,
             Err(error) => return self.failed(path, &error),
         };
+        if let Err(error) = self.check_mounted(path, &dir, &entries) {
+            return self.unreadable(path, &error.into_text());
+        }
+        if entries.iter().any(|entry| entry.file_name() == OBSIDIAN) {
+            (self.visit)(Found::Vault(path))?;
+        }
         let prefix = if path.is_empty() {
             String::new()
         } else {
@@ -132,8 +149,11 @@ impl Walk<'_> {
             if let Err(refusal) = self.scoped.scope.folder(child) {
                 let name = &child[prefix.len()..];
                 if let Some(file) = self.placeholder_for(&prefix, name) {
-                    self.skip(&file, IN_ICLOUD)?;
-                } else if matches!(refusal, Error::InvalidArgument(_)) && !name.starts_with('.') {
+                    self.unreadable(&file, IN_ICLOUD)?;
+                } else if matches!(refusal, Error::InvalidArgument(_))
+                    && !name.starts_with('.')
+                    && self.scoped.scope.leads_to(child)
+                {
                     self.skip(
                         child,
                         platform::name_refusal(name).unwrap_or("its path is too long"),
@@ -152,6 +172,33 @@ impl Walk<'_> {
         ControlFlow::Continue(())
     }
 
+    fn is_no_folder(&self, path: &str) -> bool {
+        let top = &self.scoped.top.dir;
+        let mut folders = std::path::Path::new(path).ancestors();
+        folders.any(|folder| {
+            top.symlink_metadata(folder)
+                .is_ok_and(|found| !found.is_dir())
+        })
+    }
+
+    /// Has a mount point inside the grant recorded, and refuses one whose drive is not mounted.
+    fn check_mounted(&self, path: &str, dir: &Dir, entries: &[DirEntry]) -> Result<(), Error> {
+        let ScopedDir { top, presence, .. } = self.scoped;
+        let device = |dir: &Dir| dir.dir_metadata().map(|found| found.dev()).ok();
+        let is_mount_point = || {
+            let own = device(dir);
+            own != device(&top.dir)
+                && (top.enter(folder::split(path).0)).is_ok_and(|parent| device(&parent) != own)
+        };
+        let is_hidden = |entry: &DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
+        match path {
+            "" => Ok(()),
+            _ if is_mount_point() => presence.confirm(&top.path.join(path), dir),
+            _ if entries.iter().all(is_hidden) => presence.check(&top.path.join(path), dir),
+            _ => Ok(()),
+        }
+    }
+
     /// The file in reach that iCloud has left `name` in place of.
     fn placeholder_for(&self, prefix: &str, name: &str) -> Option<String> {
         let file = format!("{prefix}{}", folder::evicted(name)?);
@@ -163,9 +210,10 @@ impl Walk<'_> {
             return ControlFlow::Continue(());
         }
         match metadata {
-            Ok(metadata) if metadata.is_file() => {
-                (self.visit)(Found::File(folder::entry(path, &metadata)))
-            }
+            Ok(metadata) if metadata.is_file() => (self.visit)(Found::File {
+                is_online_only: platform::is_online_only(&self.scoped.top.path, &path, &metadata),
+                entry: folder::entry(path, &metadata),
+            }),
             // What a link in reach leads to is found under its own name.
             Ok(metadata) if metadata.is_symlink() => match self.scoped.resolve(&path) {
                 Ok(_) => ControlFlow::Continue(()),
@@ -179,8 +227,15 @@ impl Walk<'_> {
     fn failed(&mut self, path: &str, error: &io::Error) -> ControlFlow<()> {
         match error.kind() {
             io::ErrorKind::NotFound => ControlFlow::Continue(()),
-            _ => self.skip(path, &error.to_string()),
+            _ => self.unreadable(path, &error.to_string()),
         }
+    }
+
+    fn unreadable(&mut self, path: &str, reason: &str) -> ControlFlow<()> {
+        (self.visit)(Found::Unreadable(Skipped {
+            path: path.into(),
+            reason: reason.into(),
+        }))
     }
 
     fn skip(&mut self, path: &str, reason: &str) -> ControlFlow<()> {

@@ -94,7 +94,8 @@ impl<'a> Exchange<'a> {
     /// For a list, which in 2026-07-28 can neither ask for roots nor vary by connection.
     pub async fn list<R: Future<Output = Reply>>(mut self, request: impl Fn(Caller) -> R) -> Reply {
         if self.is_stateless() && self.caller.roots != Roots::Any {
-            self.caller.roots = Roots::Unasked("a list cannot ask this client for its roots");
+            self.caller.roots =
+                Roots::Unanswered("a list cannot ask this client for its roots".into());
         }
         self.converse(request).await
     }
@@ -105,7 +106,7 @@ impl<'a> Exchange<'a> {
         request: impl Fn(Caller) -> R,
     ) -> Reply {
         if self.is_stateless() && self.caller.roots == Roots::Unknown {
-            self.caller.roots = Roots::Unasked("the client has not named its roots yet");
+            self.caller.roots = Roots::Unanswered("the client has not named its roots yet".into());
         }
         self.converse(request).await
     }
@@ -123,7 +124,7 @@ impl<'a> Exchange<'a> {
         if self.caller.roots != Roots::Any {
             self.caller.roots = match progress.answers.get(&Question::roots().key) {
                 Some(Ok(answer)) => Roots::from_answer(answer),
-                Some(Err(why)) => Roots::Missing(why.as_str().into()),
+                Some(Err(why)) => Roots::Unanswered(why.as_str().into()),
                 None => Roots::Unknown,
             };
             if self.caller.roots != Roots::Unknown {

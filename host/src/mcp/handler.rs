@@ -291,7 +291,7 @@ impl ServerHandler for Handler {
     async fn on_roots_list_changed(&self, context: NotificationContext<RoleServer>) {
         let forgotten = *self.0.roots.borrow() == Roots::Unknown;
         if forgotten && self.0.has_asked_for_roots() {
-            self.0.fetch_roots(&context.peer).await.ok();
+            self.0.await_roots(&context.peer).await.ok();
         }
     }
 }

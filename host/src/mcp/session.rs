@@ -180,28 +180,35 @@ impl Session {
             (Roots::Unknown, _) => {}
             (known, _) => return known,
         }
-        let asked = Instant::now();
-        self.fetch_roots(peer).await.unwrap_or_else(|why| {
-            let (roots, was_silent) = (
-                Roots::Missing(why.into()),
-                asked.elapsed() >= Question::roots().time,
-            );
-            *failure = Some(Failed {
-                at: Instant::now(),
-                roots_version: version,
-                was_silent,
-                roots: roots.clone(),
-            });
-            roots
-        })
+        let (session, asked) = (self.clone(), peer.clone());
+        let mut answer = Box::pin(async move { session.await_roots(&asked).await });
+        let time = Question::roots().time;
+        let (why, was_silent) = match tokio::time::timeout(time, &mut answer).await {
+            Ok(Ok(roots)) => return roots,
+            Ok(Err(why)) => (why, false),
+            Err(_) => {
+                // The question stays open, so that a slow client's answer counts when it comes.
+                tokio::spawn(answer);
+                let why = format!("the client did not answer roots/list within {time:?}");
+                (why, true)
+            }
+        };
+        let roots = Roots::Unanswered(why.into());
+        *failure = Some(Failed {
+            at: Instant::now(),
+            roots_version: version,
+            was_silent,
+            roots: roots.clone(),
+        });
+        roots
     }
 
-    /// A silent client costs its wait once. It may only have been busy, so an answer still counts.
+    /// A silent client costs its wait once. It may have missed the question, so it is asked again.
     fn ask_again(self: &Arc<Self>, peer: Peer<RoleServer>) {
         if let Ok(alone) = self.asking_again.clone().try_lock_owned() {
             let session = self.clone();
             tokio::spawn(async move {
-                session.fetch_roots(&peer).await.ok();
+                session.fetch_roots(&peer, &Question::roots()).await.ok();
                 drop(alone);
             });
         }
@@ -211,10 +218,23 @@ impl Session {
         self.asked_for_roots.load(Ordering::Relaxed)
     }
 
-    /// Asks for the roots, and keeps the answer unless they changed again meanwhile.
-    pub async fn fetch_roots(&self, peer: &Peer<RoleServer>) -> Result<Roots, String> {
+    /// Asks for the roots, and gives the client as long as a user would get.
+    pub async fn await_roots(&self, peer: &Peer<RoleServer>) -> Result<Roots, String> {
+        let question = Question {
+            time: self.dispatcher.registry.limits().answer_time,
+            ..Question::roots()
+        };
+        self.fetch_roots(peer, &question).await
+    }
+
+    /// Keeps the answer, unless the roots changed again meanwhile.
+    async fn fetch_roots(
+        &self,
+        peer: &Peer<RoleServer>,
+        question: &Question,
+    ) -> Result<Roots, String> {
         let version = self.roots_version.load(Ordering::Relaxed);
-        let roots = Roots::from_answer(&self.ask(peer, &Question::roots()).await?);
+        let roots = Roots::from_answer(&self.ask(peer, question).await?);
         self.roots.send_if_modified(|seen| {
             let current = version == self.roots_version.load(Ordering::Relaxed);
             if current {

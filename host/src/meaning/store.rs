@@ -117,6 +117,12 @@ impl Store {
         Ok(transaction.commit()?)
     }
 
+    /// Drops the documents that the index in this folder used and no longer has.
+    pub fn retain(&self, folder: &Path, live: &FxHashSet<u64>) -> Result<()> {
+        let (user, used) = self.user(folder)?;
+        self.remove(user, &Vec::from_iter(used.difference(live).copied()))
+    }
+
     /// Also forgets the indexes whose folders have gone.
     pub fn remove(&self, user: i64, documents: &[u64]) -> Result<()> {
         let mut connection = self.connection.lock();

@@ -26,5 +26,11 @@ pub fn shell_words(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     quoted.collect::<Vec<_>>().join(" ")
 }
 
+/// Whether a file's attributes, as Windows has them, say that reading it would download it: it is
+/// offline, or is recalled when it is opened or read.
+fn is_recalled(attributes: u32) -> bool {
+    attributes & (0x1000 | 0x4_0000 | 0x40_0000) != 0
+}
+
 /// What tells two states of a file apart, besides its size and time.
 pub type Version = (u64, i64, i64);

@@ -3,7 +3,7 @@
 use super::{Listings, Plugin};
 use crate::{
     capability::Call,
-    config::{Ask, Config, Entry, FolderGrant, Grants, Secret},
+    config::{Ask, Config, Entry, FolderGrant, Grants, Origin, Secret},
     runtime::{Code, ConcurrencyLimit, Guest, Runtime},
     scope::{EffectiveGrants, Need, Scope, Ungranted},
 };
@@ -77,9 +77,13 @@ impl Plugin {
     ) -> Result<Self> {
         ensure!(entry.faults.is_empty(), "{}", entry.faults.join("; "));
         let needs = &code.manifest.needs;
+        let mut entry = entry.clone();
+        if matches!(entry.origin, Origin::Bundled(_)) {
+            needs.iter().for_each(|need| need.accept(&mut entry));
+        }
         let effective = Arc::new(EffectiveGrants::new(
             config,
-            entry,
+            &entry,
             needs,
             code.manifest.through_wasi,
             &code.sha256,
@@ -87,7 +91,6 @@ impl Plugin {
         // Calls under way keep counting against the limits across a reload.
         let running = running.filter(|running| running.entry.limits == entry.limits);
         let mut plugin = Self {
-            entry: entry.clone(),
             uri_prefixes: vec![],
             listings: Arc::default(),
             read_only_listings: Arc::default(),
@@ -102,6 +105,7 @@ impl Plugin {
             ),
             budgets: running.map(|old| old.budgets.clone()).unwrap_or_default(),
             code,
+            entry,
         };
         plugin.uri_prefixes = plugin
             .code

@@ -106,6 +106,11 @@ impl Registry {
         self.announcements.send(announcement).ok();
     }
 
+    /// The config in force.
+    pub fn config(&self) -> Arc<Config> {
+        self.snapshot.borrow().config.clone()
+    }
+
     /// The server's own limits.
     pub fn limits(&self) -> Limits {
         self.snapshot.borrow().config.limits

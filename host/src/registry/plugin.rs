@@ -6,7 +6,7 @@ use crate::{
     config::{Ask, Entry},
     json,
     runtime::{Code, ConcurrencyLimit},
-    scope::{EffectiveGrants, Roots, Scope},
+    scope::{EffectiveGrants, Reach, Roots, Scope},
     text,
     wit::Error,
 };
@@ -54,8 +54,8 @@ impl Plugin {
         unused.chain(unmatched).collect()
     }
 
-    pub fn scope(&self, roots: &Roots, read_only: bool) -> Scope {
-        Scope::new(self.effective.clone(), roots.clone(), read_only)
+    pub fn scope(&self, reach: &Reach) -> Scope {
+        Scope::new(self.effective.clone(), reach.clone())
     }
 
     pub fn awaits_roots(&self, roots: &Roots) -> bool {

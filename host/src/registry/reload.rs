@@ -11,7 +11,7 @@ use crate::{
     scope::Ungranted,
     text,
 };
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use futures::{StreamExt, stream::FuturesUnordered};
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
@@ -90,7 +90,7 @@ impl Loading {
             let serving = snapshot
                 .plugins
                 .iter()
-                .any(|plugin| plugin.entry == problem.entry);
+                .any(|plugin| plugin.name() == name && plugin.entry.origin == problem.entry.origin);
             let state = if serving {
                 "keeps its running version"
             } else {
@@ -195,14 +195,23 @@ impl Registry {
 
     fn reload(self: &Arc<Self>, loading: &mut Loading) {
         loading.config_stamp = Stamp::of(&loading.config_file);
-        let config = (self.source)().map(Arc::new).unwrap_or_else(|error| {
+        let last = self.snapshot.borrow().config.clone();
+        // Editors and sync clients empty or remove a file for a moment while they save it.
+        let read = (self.source)().and_then(|config| {
+            ensure!(
+                last.is_blank || !config.is_blank,
+                "{} is missing or empty. To serve with no config, restart notedock",
+                text::path(&config.file)
+            );
+            Ok(Arc::new(config))
+        });
+        let config = read.unwrap_or_else(|error| {
             tracing::error!(
                 "the last good config stays in force:\n{}",
                 text::printable(&format!("{error:#}"))
             );
-            self.snapshot.borrow().config.clone()
+            last
         });
-
         self.load(loading, config);
     }
 

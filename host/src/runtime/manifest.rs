@@ -2,7 +2,7 @@
 
 use super::functions::Plain;
 use crate::{
-    config::Ask,
+    config::{Ask, FolderGrant, Limits},
     scope::{Need, ThroughWasi},
     text, wit,
 };
@@ -66,14 +66,25 @@ impl Manifest {
                 needs.iter().all(|other| other.name != name),
                 "two of its needs are named `{name}`"
             );
+            let asked = suggestion.as_deref().unwrap_or_default();
+            let is_extra = match kind.as_str() {
+                "limit" => Limits::default().with_asked(&name, asked).is_some(),
+                "hidden" => FolderGrant::can_show(asked) && asked.contains('/'),
+                _ => false,
+            };
+            ensure!(
+                is_extra || !matches!(kind.as_str(), "limit" | "hidden"),
+                "its need `{name}` must suggest a value for a key of `limits`, or the path of one \
+                 hidden file, such as `.obsidian/app.json`"
+            );
             // An optional need of a later kind is one that this host never grants.
-            if NAMED_KINDS.contains(&kind.as_str()) || Ask::named(&kind).is_some() {
+            if is_extra || NAMED_KINDS.contains(&kind.as_str()) || Ask::named(&kind).is_some() {
                 let suggestion = suggestion.as_deref().map(short);
                 needs.push(Need {
                     kind,
                     name,
                     reason: short(&reason),
-                    required,
+                    required: required && !is_extra,
                     writes,
                     suggestion,
                 });

@@ -194,6 +194,7 @@ async fn deadline(run: &Run, start: Instant, limits: &Limits) -> Error {
             false => (hard, limits.max_time, "max_time"),
         };
         if at <= Instant::now() {
+            run.facts().was_hindered = true;
             return Error::Other(format!(
                 "the plugin was stopped at its time limit of {time:?} (limits.{key})"
             ));

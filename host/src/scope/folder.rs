@@ -1,7 +1,11 @@
 //! What a call may reach of one granted folder.
 
+use super::{
+    EffectiveGrants, Reach,
+    parts::{Parts, under},
+};
 use crate::{
-    config::{FolderGrant, fold_path},
+    config::{Exclusion, FolderGrant, fold_path},
     platform, text,
     wit::Error,
 };
@@ -15,12 +19,17 @@ const MAX_PATH: usize = 4096;
 #[derive(Clone)]
 pub struct FolderScope {
     grant: Arc<FolderGrant>,
-    /// What the roots leave, relative to the grant. `""` is all of it.
-    parts: Vec<String>,
+    /// What the client's roots leave of the grant.
+    in_roots: Parts,
+    /// What the roots and the token's folders both leave.
+    parts: Parts,
+    /// The folder's settings files that the token's folders alone would leave out.
+    settings_files: Vec<String>,
+    /// Where the token may write.
+    write_parts: Parts,
+    exclusions: Vec<Arc<Exclusion>>,
     /// notedock's own paths inside the grant, folded.
     protected: Vec<String>,
-    /// Why nothing may be written.
-    read_only: Option<&'static str>,
 }
 
 /// A path that a [`FolderScope`] allowed: relative, with no empty, `.` or `..` names. It says nothing of
@@ -39,66 +48,87 @@ impl Inside {
     }
 }
 
-/// Whether `path` is `folder` or lies under it.
-fn under(path: &str, folder: &str) -> bool {
-    folder.is_empty()
-        || path
-            .strip_prefix(folder)
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
 impl FolderScope {
     pub(super) fn new(
         grant: Arc<FolderGrant>,
-        parts: Vec<String>,
-        protected: &[PathBuf],
-        read_only: Option<&'static str>,
+        in_roots: Parts,
+        effective: &EffectiveGrants,
+        reach: &Reach,
     ) -> Self {
-        let inside = (protected.iter().map(PathBuf::as_path))
+        let protected = (effective.protected.iter().map(PathBuf::as_path))
             .chain(platform::PROCESS_FOLDER.map(Path::new))
-            .filter_map(|own| own.strip_prefix(&grant.path).ok());
-        let protected = inside
-            .map(|own| fold_path(&platform::slashed(own)))
-            .collect();
+            .filter_map(|own| own.strip_prefix(&grant.path).ok())
+            .map(|own| fold_path(&platform::slashed(own)));
+        let parts = in_roots.intersection(&Parts::within(&grant.path, &reach.read));
+        let settings_files = (effective.settings_files.iter())
+            .filter(|file| in_roots.contain(file) && !parts.contain(file));
+        let exclusions = (effective.exclusions.iter()).filter(|one| one.concerns(&grant.path));
         Self {
-            grant,
+            settings_files: settings_files.cloned().collect(),
+            write_parts: Parts::within(&grant.path, &reach.write),
+            exclusions: exclusions.cloned().collect(),
+            protected: protected.collect(),
+            in_roots,
             parts,
-            protected,
-            read_only,
+            grant,
         }
     }
 
-    /// Refuses roots that lie only where the grant does not reach, which would pass for an empty folder.
+    /// Refuses a scope that has nothing in reach, which would pass for an empty folder.
     pub(super) fn reachable(self, need: &str) -> Result<Self, Error> {
-        if !self.narrowed() || self.parts.iter().any(|part| self.folder(part).is_ok()) {
+        let what = || format!("the folder `{need}` ({})", text::path(&self.grant.path));
+        if let Some(exclusion) = self.exclusion_of("") {
+            return Err(super::excluded(&what(), exclusion));
+        }
+        if self.parts.is_whole() || self.parts.iter().any(|part| self.folder(part).is_ok()) {
             return Ok(self);
         }
-        Err(Error::Denied(format!(
-            "the client's roots ({}) include only hidden or excluded parts of the folder `{need}` ({}). \
-             Add it as a root, or start notedock with --roots ignore.",
-            text::clip(&self.parts.join(", "), 300),
-            text::path(&self.grant.path),
-        )))
+        Err(Error::Denied(match self.parts == self.in_roots {
+            true => format!(
+                "the client's roots ({}) include only hidden or excluded parts of {}. Add it as a \
+                 root, or start notedock with --roots ignore.",
+                self.parts,
+                what()
+            ),
+            false if self.in_roots.is_whole() => format!(
+                "this token's folders include nothing of the folder `{need}`. Only the operator can add one."
+            ),
+            false => format!(
+                "the client's roots ({}) and this token's folders have nothing in common in the folder `{need}`.",
+                self.in_roots
+            ),
+        }))
     }
 
     pub fn grant(&self) -> &FolderGrant {
         &self.grant
     }
 
+    /// Whether the roots or the token's folders leave out a part of the grant.
     pub fn narrowed(&self) -> bool {
-        self.parts != [""]
+        !self.parts.is_whole()
+    }
+
+    pub(super) fn is_narrowed_by_token(&self) -> bool {
+        self.parts != self.in_roots
     }
 
     /// Equal for two scopes only if they can read the same files.
     pub fn key(&self) -> String {
-        let grant = &self.grant;
+        let exclusions: Vec<_> = self.exclusions.iter().map(|one| one.key()).collect();
         text::key((
-            &grant.path,
-            &grant.exclude.patterns,
-            &grant.hidden,
-            &self.parts,
+            &self.grant.path,
+            exclusions,
+            &self.grant.hidden,
+            (&self.parts, &self.settings_files),
             &self.protected,
         ))
+    }
+
+    /// Whether the roots and the token's folders cover a path, or it is a folder on the way to them.
+    /// The path may still be hidden, excluded or invalid.
+    pub fn leads_to(&self, path: &str) -> bool {
+        self.parts.touch(path)
     }
 
     /// Allows a file.
@@ -107,8 +137,8 @@ impl FolderScope {
         if inside.0.is_empty() {
             return Err(Error::InvalidArgument("the path names no file".into()));
         }
-        if !self.parts.iter().any(|part| under(&inside.0, part)) {
-            return Err(self.outside_roots(path));
+        if !self.parts.contain(&inside.0) && !self.settings_files.contains(&inside.0) {
+            return Err(self.outside(path, &inside.0));
         }
         Ok(inside)
     }
@@ -143,17 +173,19 @@ impl FolderScope {
         if self.is_protected(&clean) {
             return denied("is part of notedock's own config, plugins or state.");
         }
-        if !clean.is_empty() && self.grant.exclude.cover(&clean) {
+        if self.exclusion_of(&clean).is_some() {
             return denied("is excluded from the grant.");
         }
-        if !self
-            .parts
-            .iter()
-            .any(|part| under(&clean, part) || under(part, &clean))
-        {
-            return Err(self.outside_roots(path));
+        let mut settings_files = self.settings_files.iter();
+        if !self.leads_to(&clean) && !settings_files.any(|file| under(file, &clean)) {
+            return Err(self.outside(path, &clean));
         }
         Ok(Inside(clean))
+    }
+
+    fn exclusion_of(&self, path: &str) -> Option<&Exclusion> {
+        let covers = |one: &&Exclusion| one.covers(&self.grant.path.join(path));
+        self.exclusions.iter().map(Arc::as_ref).find(covers)
     }
 
     fn is_hidden(&self, path: &str) -> bool {
@@ -178,32 +210,46 @@ impl FolderScope {
     }
 
     pub fn writable(&self, path: &str) -> Result<(), Error> {
-        let is_only_shown = self.is_hidden(path) && self.leads_to_shown_file(path);
-        let why =
-            self.read_only.or(is_only_shown
-                .then_some("a hidden file that the grant names by its path is read-only"));
-        why.map_or(Ok(()), |why| {
-            Err(Error::Denied(format!(
-                "cannot change `{}`: {why}.",
-                text::clip(path, 200)
-            )))
-        })
+        let names = path.split('/').filter(|name| !matches!(*name, "" | "."));
+        let clean = names.collect::<Vec<_>>().join("/");
+        let why = if !self.grant.write {
+            "the grant is read-only. The operator can add `write = true` or --write".into()
+        } else if self.write_parts.is_empty() {
+            "this caller may only read".into()
+        } else if self.is_hidden(&clean) && self.leads_to_shown_file(&clean) {
+            "a hidden file that the grant names by its path is read-only".into()
+        } else if !self.parts.contain(&clean) && self.is_narrowed_by_token() {
+            return Err(self.outside(path, &clean));
+        } else if !self.write_parts.contain(&clean) {
+            format!("this token may write only in {}", self.write_parts)
+        } else {
+            return Ok(());
+        };
+        let path = text::clip(path, 200);
+        Err(Error::Denied(format!("cannot change `{path}`: {why}.")))
     }
 
-    fn outside_roots(&self, path: &str) -> Error {
-        Error::Denied(format!(
-            "`{}` is outside the client's roots, which cover only {} in this folder. Add it as a \
-             root, or start notedock with --roots ignore.",
-            text::clip(path, 200),
-            text::clip(&self.parts.join(", "), 300),
-        ))
+    fn outside(&self, given: &str, clean: &str) -> Error {
+        let given = text::clip(given, 200);
+        let is_in_roots = self.in_roots.contain(clean);
+        Error::Denied(match is_in_roots {
+            true => format!(
+                "`{given}` is outside this token's folders, which cover only {} in this folder.",
+                self.parts
+            ),
+            false => format!(
+                "`{given}` is outside the client's roots, which cover only {} in this folder. Add it \
+                 as a root, or start notedock with --roots ignore.",
+                self.in_roots
+            ),
+        })
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::config::Excludes;
+    use crate::{config, scope::Roots};
     use proptest::prelude::*;
 
     #[cfg(unix)]
@@ -213,7 +259,12 @@ mod tests {
             path: "/".into(),
             ..FolderGrant::default()
         };
-        let area = FolderScope::new(Arc::new(grant), vec![String::new()], &[], None);
+        let area = FolderScope::new(
+            Arc::new(grant),
+            Parts::whole(),
+            &EffectiveGrants::default(),
+            &Reach::local(Roots::Any),
+        );
         assert!(area.file("proc/self/environ").is_err());
         assert!(area.file("process/notes.md").is_ok());
     }
@@ -228,10 +279,16 @@ mod tests {
             let grant = FolderGrant {
                 path: "/v".into(),
                 hidden: vec![".ok".into()],
-                exclude: Excludes::new(vec!["no".into()]).unwrap(),
                 ..FolderGrant::default()
             };
-            let area = FolderScope::new(Arc::new(grant), vec!["a".into()], &["/v/a/own".into()], None);
+            let excludes = config::Excludes::new(vec!["no".into()]).unwrap();
+            let effective = EffectiveGrants {
+                exclusions: Exclusion::new("notes", &grant.path, &excludes).into_iter().collect(),
+                protected: vec!["/v/a/own".into()],
+                ..EffectiveGrants::default()
+            };
+            let parts = Parts::under(&grant.path, &["/v/a".into()]);
+            let area = FolderScope::new(Arc::new(grant), parts, &effective, &Reach::local(Roots::Any));
             let names: Vec<_> = path.split('/').filter(|name| !["", "."].contains(name)).collect();
             let allowed = !path.starts_with('/')
                 && names[0] == "a"

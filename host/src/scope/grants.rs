@@ -2,17 +2,14 @@
 
 use super::secrets;
 use crate::{
-    config::{Config, Entry, Grants, Origin, RootsMode},
+    config::{Config, Entry, Exclusion, Grants, Limits, Origin, RootsMode},
     text,
 };
 use serde::{Deserialize, Serialize};
-use std::{path::PathBuf, sync::Arc};
+use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
 /// Settings that every plugin has, with no need to declare them.
 const BUILT_IN: [&str; 3] = ["lang", "prefix", "scheme"];
-
-/// Settings that tell of the computer. A plugin that declares one of these names keeps it for itself.
-const AMBIENT: [&str; 2] = ["locale", "utc_offset"];
 
 /// A required need that has no grant. For a bundled plugin this is ordinary.
 #[derive(Debug)]
@@ -39,14 +36,31 @@ pub struct Need {
 impl Need {
     /// The line of a config entry that grants it.
     pub fn grant_line(&self) -> String {
-        let name = &self.name;
+        let (name, asked) = (&self.name, self.suggestion.as_deref().unwrap_or_default());
         match self.kind.as_str() {
+            "limit" => format!("limits.{name} = {}", Limits::written(asked)),
+            "hidden" => format!("folders.NEED.hidden = [{}]", toml_edit::Value::from(asked)),
             "folder" => format!("folders.{name} = {{ path = \"FOLDER\" }}"),
             "database" => format!("databases.{name} = {{ path = \"FILE\" }}"),
             "http" => format!("http.{name} = [\"https://HOST\"]"),
             "setting" => format!("settings.{name} = \"VALUE\""),
             "secret" => format!("secrets.{name} = {{ env = \"VARIABLE\" }}"),
             ask => format!("allow = [\"{ask}\"]"),
+        }
+    }
+
+    pub fn hidden_file(&self) -> Option<String> {
+        self.suggestion.clone().filter(|_| self.kind == "hidden")
+    }
+
+    /// Grants a limit or a hidden file as the plugin asks for it. `plugin add` has the operator decide
+    /// that. For a bundled plugin, installing notedock was the decision.
+    pub fn accept(&self, entry: &mut Entry) {
+        if let ("limit", Some(value)) = (self.kind.as_str(), &self.suggestion) {
+            entry.limits = (entry.limits.with_asked(&self.name, value)).unwrap_or(entry.limits);
+        }
+        for grant in entry.grants.folders.values_mut() {
+            Arc::make_mut(grant).hidden.extend(self.hidden_file());
         }
     }
 }
@@ -68,7 +82,14 @@ pub struct EffectiveGrants {
     pub sha256: String,
     /// Only those that the plugin declared a need for.
     pub grants: Grants,
-    pub ambient: Vec<&'static str>,
+    /// Its own and those of other entries, wherever they lie.
+    pub exclusions: Vec<Arc<Exclusion>>,
+    /// The hidden files that it asked for. Those that a folder's `hidden` also names hold the settings
+    /// of the whole folder, so a token that is limited to a part of it still has them read.
+    pub settings_files: Vec<String>,
+    /// Every folder that some token or OAuth rule for this plugin is limited to.
+    pub listed_folders: BTreeSet<PathBuf>,
+    pub config_file: PathBuf,
     pub through_wasi: ThroughWasi,
     pub roots: RootsMode,
     pub protected: Vec<PathBuf>,
@@ -114,10 +135,13 @@ impl EffectiveGrants {
             name: entry.name.clone(),
             sha256: sha256.into(),
             grants,
-            ambient: AMBIENT
-                .into_iter()
-                .filter(|name| needs.iter().all(|need| need.name != *name))
+            exclusions: config.exclusions_for(&entry.name),
+            settings_files: needs.iter().filter_map(Need::hidden_file).collect(),
+            listed_folders: (config.accesses())
+                .filter(|access| access.covers(&entry.name))
+                .flat_map(|access| access.read.listed().iter().cloned())
                 .collect(),
+            config_file: config.file.clone(),
             through_wasi,
             roots: config.roots.unwrap_or_default(),
             protected: config.protected.clone(),

@@ -1,11 +1,13 @@
 //! Every access decision: needs, grants, tokens, roots and protected paths.
 //!
 //! A plugin's [`EffectiveGrants`] are what the operator granted of the [`Need`]s that it declared. A
-//! caller's [`Rights`] say which plugins it may use, and whether it may write. A [`Scope`] is one
-//! plugin's grants under one caller's [`Roots`], and is all that a capability is given.
+//! caller's [`Rights`] say which plugins it may use. With the client's [`Roots`] they give its [`Reach`]
+//! in one plugin: where it may read and write. A [`Scope`] is one plugin's grants within one caller's
+//! reach, and is all that a capability is given.
 
 mod folder;
 mod grants;
+mod parts;
 mod protected;
 mod rights;
 mod roots;
@@ -14,39 +16,50 @@ mod secrets;
 pub use folder::{FolderScope, Inside};
 pub use grants::{EffectiveGrants, Need, ThroughWasi, Ungranted};
 pub use protected::protected_paths;
-pub use rights::{Bearer, Claims, Rights};
+pub use rights::{Bearer, Claims, Reach, Rights};
 pub use roots::Roots;
 
 use crate::{
-    config::{Ask, DatabaseGrant, Grants, RootsMode},
+    config::{Ask, DatabaseGrant, Exclusion, FolderGrant, Folders, Grants, RootsMode},
     text,
     wit::Error,
 };
+use parts::Parts;
 use std::sync::Arc;
 
 /// What one call may reach.
 #[derive(Clone)]
 pub struct Scope {
     effective: Arc<EffectiveGrants>,
-    /// None while listing tools and prompts, which reaches no folder, database or origin.
-    roots: Option<Roots>,
-    read_only: bool,
+    reach: Reach,
+    /// Listing tools and prompts reaches no folder, database or origin.
+    is_listing: bool,
+}
+
+/// What leaves out a part of a plugin's folders.
+#[derive(Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
+pub enum Narrowing {
+    Roots,
+    Token,
 }
 
 impl Scope {
-    pub fn new(effective: Arc<EffectiveGrants>, roots: Roots, read_only: bool) -> Self {
+    pub fn new(effective: Arc<EffectiveGrants>, reach: Reach) -> Self {
         Self {
             effective,
-            roots: Some(roots),
-            read_only,
+            reach,
+            is_listing: false,
         }
     }
 
     pub fn for_listing(effective: Arc<EffectiveGrants>, read_only: bool) -> Self {
+        let reach = match read_only {
+            true => Reach::reading(Roots::Any, Folders::All),
+            false => Reach::local(Roots::Any),
+        };
         Self {
-            effective,
-            roots: None,
-            read_only,
+            is_listing: true,
+            ..Self::new(effective, reach)
         }
     }
 
@@ -61,14 +74,7 @@ impl Scope {
             .get(need)
             .ok_or_else(|| ungranted("folder", need))?;
         let parts = self.overlap(&grant.path, grant.roots, grant.sample, "folder", need)?;
-        let read_only = match (grant.write, self.read_only) {
-            (false, _) => {
-                Some("the grant is read-only. The operator can add `write = true` or --write")
-            }
-            (true, true) => Some("this caller may only read"),
-            (true, false) => None,
-        };
-        FolderScope::new(grant.clone(), parts, &self.effective.protected, read_only).reachable(need)
+        FolderScope::new(grant.clone(), parts, &self.effective, &self.reach).reachable(need)
     }
 
     pub fn database(&self, need: &str) -> Result<&DatabaseGrant, Error> {
@@ -79,12 +85,21 @@ impl Scope {
             .ok_or_else(|| ungranted("database", need))?;
         let parts = self.overlap(&grant.path, grant.roots, grant.sample, "database", need)?;
         // Only a root below the file, which cannot exist, gives a part other than the whole.
-        if parts != [""] {
+        if !parts.is_whole() {
             return Err(Error::Denied(format!(
                 "the client's roots leave out the database `{need}`"
             )));
         }
-        Ok(grant)
+        if !self.reach.read.contain(&grant.path) {
+            return Err(Error::Denied(format!(
+                "this token's folders do not include the database `{need}`. Only the operator can add it."
+            )));
+        }
+        let mut exclusions = self.effective.exclusions.iter();
+        match exclusions.find(|one| one.covers(&grant.path)) {
+            Some(exclusion) => Err(excluded(&format!("the database `{need}`"), exclusion)),
+            None => Ok(grant),
+        }
     }
 
     /// The parts of a granted path that the roots leave, relative to it.
@@ -95,8 +110,8 @@ impl Scope {
         sample: bool,
         kind: &str,
         need: &str,
-    ) -> Result<Vec<String>, Error> {
-        let roots = self.roots.as_ref().ok_or_else(while_listing)?;
+    ) -> Result<Parts, Error> {
+        self.check_not_listing()?;
         if !sample
             && self
                 .effective
@@ -109,7 +124,7 @@ impl Scope {
                  plugin may reach. Move it elsewhere."
             )));
         }
-        roots
+        (self.reach.roots)
             .overlap(
                 path,
                 self.effective.roots_mode(own, sample),
@@ -120,7 +135,7 @@ impl Scope {
 
     /// Allows a request to an origin. `changes` is for every method but GET and HEAD.
     pub fn origin(&self, origin: &str, changes: bool) -> Result<(), Error> {
-        self.roots.as_ref().ok_or_else(while_listing)?;
+        self.check_not_listing()?;
         if !self
             .grants()
             .origins
@@ -130,7 +145,7 @@ impl Scope {
         {
             return Err(ungranted("origin", origin));
         }
-        if changes && self.read_only {
+        if changes && !self.reach.changes_remote {
             return Err(Error::Denied(
                 "this caller may only read, so only GET and HEAD are sent".into(),
             ));
@@ -152,16 +167,20 @@ impl Scope {
             return grants.names().any(|(_, name)| name == need);
         }
         let writable = grants.folders.get(need).is_some_and(|grant| grant.write);
-        !self.read_only && (writable || grants.origins.contains_key(need))
+        writable && !self.reach.write.is_none()
+            || grants.origins.contains_key(need) && self.reach.changes_remote
     }
 
-    /// Whether the roots leave out a part of a granted folder, or all of one.
-    pub fn is_narrowed(&self) -> bool {
-        self.grants().folders.keys().any(|need| {
-            self.folder(need)
-                .ok()
-                .is_none_or(|folder| folder.narrowed())
-        })
+    /// What leaves out a part of a granted folder, or all of one, if anything does.
+    pub fn narrowing(&self) -> Option<Narrowing> {
+        let of = |(need, grant): (&String, &Arc<FolderGrant>)| match self.folder(need) {
+            Ok(folder) if folder.is_narrowed_by_token() => Some(Narrowing::Token),
+            Ok(folder) => folder.narrowed().then_some(Narrowing::Roots),
+            Err(_) if self.reach.read.contain(&grant.path) => Some(Narrowing::Roots),
+            Err(_) => Some(Narrowing::Token),
+        };
+        let all = self.grants().folders.iter().filter_map(of);
+        all.max_by_key(|narrowing| *narrowing == Narrowing::Token)
     }
 
     /// Why each folder or database that this call cannot reach is out of reach.
@@ -202,6 +221,14 @@ impl Scope {
         ))
     }
 
+    fn check_not_listing(&self) -> Result<(), Error> {
+        let why = "folders, databases and the network are out of reach while listing";
+        match self.is_listing {
+            true => Err(Error::Denied(why.into())),
+            false => Ok(()),
+        }
+    }
+
     fn grants(&self) -> &Grants {
         &self.effective.grants
     }
@@ -214,6 +241,19 @@ fn ungranted(kind: &str, name: &str) -> Error {
     ))
 }
 
-fn while_listing() -> Error {
-    Error::Denied("folders, databases and the network are out of reach while listing".into())
+fn excluded(what: &str, exclusion: &Exclusion) -> Error {
+    Error::Denied(format!(
+        "{what} is excluded under [plugins.{}] in the config. To let another plugin reach it, add \
+         `inherit_excludes = false` to that plugin's entry.",
+        exclusion.entry
+    ))
+}
+
+impl std::fmt::Display for Narrowing {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Roots => "client's roots",
+            Self::Token => "token's folders",
+        })
+    }
 }

@@ -1,7 +1,8 @@
-//! Which plugins a caller may use, and in which it may write.
+//! Which plugins a caller may use, in which folders, and where it may write.
 
+use super::Roots;
 use crate::{
-    config::{Access, Config, Rule},
+    config::{Access, Config, Folders, Rule, Token},
     text,
 };
 use parking_lot::Mutex;
@@ -51,20 +52,12 @@ impl Clone for Bearer {
 }
 
 impl Bearer {
-    /// Hashes are compared, so the time that takes tells nothing of a token.
-    pub fn of_token(config: &Config, token: &str) -> Option<Self> {
-        let key = text::sha256(token);
-        let name = config
-            .tokens
-            .iter()
-            .find(|token| token.sha256 == key)?
-            .name
-            .clone();
-        Some(Self {
-            name,
-            key,
+    pub fn of_token(token: &Token) -> Self {
+        Self {
+            name: token.name.clone(),
+            key: token.sha256.clone(),
             claims: None,
-        })
+        }
     }
 
     pub fn of_claims(claims: Claims) -> Self {
@@ -99,7 +92,7 @@ impl Bearer {
             .iter()
             .filter(|rule| claims.are_named_by(rule) && !has_one(&claims.scopes, &rule.scopes))
             .collect();
-        rules.sort_by_key(|rule| rule.access.write);
+        rules.sort_by_key(|rule| !rule.access.write.is_none());
         rules
             .into_iter()
             .map(|rule| (&*rule.scopes[0], Rights::Limited(vec![rule.access.clone()])))
@@ -110,8 +103,8 @@ impl Bearer {
 /// A caller's rights under the current config, which may be newer than the request.
 pub enum Rights {
     All,
-    /// The host's own background runs, which only read.
-    Background,
+    /// The host's own background runs, which only read, and only in these folders.
+    Background(Folders),
     /// What any of these allows.
     Limited(Vec<Arc<Access>>),
 }
@@ -126,7 +119,7 @@ impl Rights {
             let token = config
                 .tokens
                 .iter()
-                .find(|token| token.sha256 == bearer.key);
+                .find(|token| token.sha256 == bearer.key && !token.has_expired());
             return Self::Limited(Vec::from_iter(token.map(|token| token.access.clone())));
         };
         let oauth = config
@@ -139,32 +132,73 @@ impl Rights {
         Self::Limited(rules.map(|rule| rule.access.clone()).collect())
     }
 
-    /// The token was revoked, or no rule is for it.
+    /// The token was revoked or has expired, or no rule is for it.
     pub fn are_none(&self) -> bool {
         matches!(self, Self::Limited(all) if all.is_empty())
     }
 
     pub fn may_use(&self, plugin: &str) -> bool {
         match self {
-            Self::All | Self::Background => true,
-            Self::Limited(all) => all.iter().any(|access| covers(access, plugin)),
+            Self::All | Self::Background(_) => true,
+            Self::Limited(all) => all.iter().any(|access| access.covers(plugin)),
         }
     }
 
     pub fn read_only(&self, plugin: &str) -> bool {
+        let reach = self.reach(plugin, &Roots::Any);
+        reach.write.is_none() && !reach.changes_remote
+    }
+
+    pub fn reach(&self, plugin: &str, roots: &Roots) -> Reach {
+        let reading = |folders| Reach::reading(roots.clone(), folders);
         match self {
-            Self::All => false,
-            Self::Background => true,
-            Self::Limited(all) => !all
-                .iter()
-                .any(|access| access.write && covers(access, plugin)),
+            Self::All => Reach::local(roots.clone()),
+            Self::Background(folders) => reading(folders.clone()),
+            Self::Limited(all) => {
+                let covering = all.iter().filter(|access| access.covers(plugin));
+                covering.fold(reading(Folders::none()), |reach, access| Reach {
+                    read: reach.read.union(&access.read),
+                    write: reach.write.union(&access.write),
+                    changes_remote: reach.changes_remote || access.changes_remote,
+                    roots: reach.roots,
+                })
+            }
         }
     }
 }
 
-fn covers(access: &Access, plugin: &str) -> bool {
-    access
-        .plugins
-        .iter()
-        .any(|name| name == plugin || name == "*")
+/// What limits one caller in one plugin, whatever the plugin was granted.
+#[derive(Clone, PartialEq)]
+pub struct Reach {
+    pub roots: Roots,
+    pub read: Folders,
+    pub write: Folders,
+    /// Whether it may send HTTP requests other than GET and HEAD.
+    pub changes_remote: bool,
+}
+
+impl Reach {
+    /// The local user's, whom only the roots limit.
+    pub fn local(roots: Roots) -> Self {
+        Self {
+            roots,
+            read: Folders::All,
+            write: Folders::All,
+            changes_remote: true,
+        }
+    }
+
+    pub fn reading(roots: Roots, read: Folders) -> Self {
+        Self {
+            roots,
+            read,
+            write: Folders::none(),
+            changes_remote: false,
+        }
+    }
+
+    /// The same roots for a reader with no list of folders. Everyone shares that reader's index.
+    pub fn unlimited(&self) -> Self {
+        Self::reading(self.roots.clone(), Folders::All)
+    }
 }

@@ -1,5 +1,6 @@
 //! The client's roots, and what they leave of a grant.
 
+use super::parts::Parts;
 use crate::{config::RootsMode, disk, platform, text};
 use serde_json::Value;
 use std::{
@@ -15,17 +16,17 @@ pub enum Roots {
     Unknown,
     /// Resolved, and never empty.
     Named(Arc<[PathBuf]>),
-    /// The client has roots, and this request cannot ask for them. The text says why.
-    Unasked(&'static str),
-    /// The client did not give any. The text says why, as in "the client named no roots".
-    Missing(Arc<str>),
+    /// The client has roots and has not named them, or cannot be asked. The text says why.
+    Unanswered(Arc<str>),
+    /// The client answered that it has none on this computer. The text says so.
+    Empty(&'static str),
 }
 
 impl Roots {
     /// From the client's answer to `roots/list`.
     pub fn from_answer(answer: &Value) -> Self {
         let Some(roots) = answer["roots"].as_array() else {
-            return Self::Missing(
+            return Self::Unanswered(
                 "the client's answer about its roots was not a list of roots".into(),
             );
         };
@@ -33,22 +34,22 @@ impl Roots {
             .iter()
             .filter_map(|root| local_path(root["uri"].as_str()?));
         match paths.map(|path| disk::resolve(&path)).collect::<Arc<[_]>>() {
-            _ if roots.is_empty() => Self::Missing("the client named no roots".into()),
-            paths if paths.is_empty() => Self::Missing(
-                "none of the client's roots is a path or a file:// URI on this computer".into(),
+            _ if roots.is_empty() => Self::Empty("the client named no roots"),
+            paths if paths.is_empty() => Self::Empty(
+                "none of the client's roots is a path or a file:// URI on this computer",
             ),
             paths => Self::Named(paths),
         }
     }
 
-    /// The parts of `grant` under a root: sorted, relative to it, none inside another, and `[""]`
-    /// for all of it. The error explains why there are none, calling the grant `what`.
+    /// The parts of `grant` under a root. The error explains why there are none, calling the grant
+    /// `what`.
     pub(super) fn overlap(
         &self,
         grant: &Path,
         mode: RootsMode,
         what: &str,
-    ) -> Result<Vec<String>, String> {
+    ) -> Result<Parts, String> {
         let refusal = |cause: String, or: &str| {
             let path = text::path(grant);
             Err(format!(
@@ -56,7 +57,7 @@ impl Roots {
             ))
         };
         let elsewhere = |cause| match mode {
-            RootsMode::Narrow => Ok(vec![String::new()]),
+            RootsMode::Narrow => Ok(Parts::whole()),
             _ => refusal(
                 cause,
                 ", or with --roots narrow, under which only a root inside it limits it",
@@ -64,8 +65,8 @@ impl Roots {
         };
         let lacking = |cause: &str| format!("{cause}, and its roots must include {what}");
         let roots = match self {
-            _ if mode == RootsMode::Ignore => return Ok(vec![String::new()]),
-            Self::Any => return Ok(vec![String::new()]),
+            _ if mode == RootsMode::Ignore => return Ok(Parts::whole()),
+            Self::Any => return Ok(Parts::whole()),
             Self::Named(roots) => roots,
             // One of them may lie inside the grant, so even `narrow` has to refuse.
             Self::Unknown => {
@@ -74,23 +75,10 @@ impl Roots {
                     "",
                 );
             }
-            Self::Unasked(cause) => return refusal(lacking(cause), ""),
-            Self::Missing(cause) => return elsewhere(lacking(cause)),
+            Self::Unanswered(cause) => return refusal(lacking(cause), ""),
+            Self::Empty(cause) => return elsewhere(lacking(cause)),
         };
-        if roots.iter().any(|root| grant.starts_with(root)) {
-            return Ok(vec![String::new()]);
-        }
-        let mut inside: Vec<_> = roots
-            .iter()
-            .filter_map(|root| root.strip_prefix(grant).ok())
-            .collect();
-        inside.sort();
-        inside.dedup_by(|later, earlier| later.starts_with(earlier));
-        let parts: Vec<String> = inside
-            .iter()
-            .filter(|part| part.to_str().is_some())
-            .map(|part| platform::slashed(part).into())
-            .collect();
+        let parts = Parts::under(grant, roots);
         if parts.is_empty() {
             let shown = roots
                 .iter()
@@ -99,10 +87,10 @@ impl Roots {
                 .join(", ");
             let shown = text::clip(&shown, 300);
             let cause = format!("the client's roots ({shown}) do not include {what}");
-            return if inside.is_empty() {
-                elsewhere(cause)
-            } else {
-                refusal(cause, "")
+            // A root inside the grant gives no part if its name is not UTF-8.
+            return match roots.iter().any(|root| root.starts_with(grant)) {
+                true => refusal(cause, ""),
+                false => elsewhere(cause),
             };
         }
         Ok(parts)
@@ -140,6 +128,7 @@ mod tests {
         Roots::from_answer(&json!({"roots": roots}))
             .overlap(Path::new(grant), RootsMode::Enforce, "it")
             .ok()
+            .map(|parts| parts.iter().map(String::from).collect())
     }
 
     #[test]

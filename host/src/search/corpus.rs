@@ -28,6 +28,7 @@ pub(super) struct Placed<'a> {
     /// Which snapshot it is from.
     pub source: usize,
     pub segment: &'a Segment,
+    is_filtered: bool,
 }
 
 /// A document, without its text.
@@ -48,6 +49,8 @@ pub(super) struct Postings {
     pub segment: usize,
     pub origin: Origin,
     pub info: TermInfo,
+    /// How many documents have it.
+    pub documents: u32,
 }
 
 /// The terms from one up to, and without, another.
@@ -82,6 +85,7 @@ impl<'a> Corpus<'a> {
                     base: documents.capacity() as Doc,
                     source,
                     segment,
+                    is_filtered: snapshot.is_filtered,
                 });
                 documents.append(&live.documents);
                 searchable.append(&live.searchable);
@@ -185,11 +189,23 @@ impl<'a> Corpus<'a> {
 
     /// How many documents have `term` in their text. Deleted ones count until their segment is merged.
     pub(super) fn frequency(&self, term: &str) -> u32 {
-        let found = self
-            .segments
-            .iter()
-            .filter_map(|placed| placed.segment.words.terms().get(term).ok()?);
-        found.map(|info| info.doc_freq).sum()
+        let count = |placed: &Placed<'_>| {
+            let info = placed.segment.words.terms().get(term).ok()??;
+            self.documents_with(placed, &info).ok()
+        };
+        self.segments.iter().filter_map(count).sum()
+    }
+
+    /// The dictionary's own count would tell of the documents that a filtered snapshot leaves out.
+    fn documents_with(&self, placed: &Placed<'_>, word: &TermInfo) -> Result<u32> {
+        if !placed.is_filtered {
+            return Ok(word.doc_freq);
+        }
+        let mut count = 0;
+        DocReader::new(&placed.segment.words).each(word, |row, _| {
+            count += u32::from(self.searchable.contains(placed.base + row));
+        })?;
+        Ok(count)
     }
 
     /// Whether some document has or had `term` in its text or name.
@@ -208,14 +224,15 @@ impl<'a> Corpus<'a> {
         for (segment, placed) in self.segments.iter().enumerate() {
             self.scan(placed.segment.words.terms(), range, |spelled, info| {
                 let (term, origin) = Origin::split(spelled);
-                each(
-                    term,
-                    Postings {
-                        segment,
-                        origin,
-                        info: info.clone(),
-                    },
-                );
+                let postings = Postings {
+                    segment,
+                    origin,
+                    info: info.clone(),
+                    documents: self.documents_with(placed, info)?,
+                };
+                if postings.documents > 0 {
+                    each(term, postings);
+                }
                 Ok(())
             })?;
         }

@@ -41,7 +41,10 @@ pub use request::{Mode, Request, Results};
 pub use select::Order;
 pub use vectors::{Embed, Embedded, Meaning, Vector, Vectors, digest, vectorized};
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{
+    io::ErrorKind,
+    panic::{AssertUnwindSafe, catch_unwind},
+};
 
 #[derive(Debug)]
 pub enum Error {
@@ -66,7 +69,7 @@ impl std::fmt::Display for Error {
         match self {
             Self::Invalid(why) => f.write_str(why),
             Self::Stopped => f.write_str("the search was stopped"),
-            Self::Full => f.write_str("the disk is full, or the index has reached its limit"),
+            Self::Full => f.write_str("the index cannot be updated, as the state folder's disk is full or the index has reached its limit"),
             Self::Storage(why) => write!(f, "the index cannot be used: {why}"),
             Self::Model(why) => write!(f, "the model cannot be used: {why}"),
             Self::Panicked => f.write_str("the search engine failed. notedock's log has more"),
@@ -76,16 +79,37 @@ impl std::fmt::Display for Error {
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        match error.kind() {
-            std::io::ErrorKind::StorageFull => Self::Full,
-            _ => Self::Storage(error.to_string()),
-        }
+        Self::of_disk(&error)
     }
 }
 
 impl From<tantivy::TantivyError> for Error {
     fn from(error: tantivy::TantivyError) -> Self {
-        Self::Storage(error.to_string())
+        use tantivy::{
+            TantivyError::{IoError, LockFailure, OpenReadError, OpenWriteError},
+            directory::error as files,
+        };
+        // tantivy's own text for these is a dump of its structs.
+        match &error {
+            IoError(cause)
+            | LockFailure(files::LockError::IoError(cause), _)
+            | OpenReadError(files::OpenReadError::IoError {
+                io_error: cause, ..
+            })
+            | OpenWriteError(files::OpenWriteError::IoError {
+                io_error: cause, ..
+            }) => Self::of_disk(cause),
+            _ => Self::Storage(error.to_string()),
+        }
+    }
+}
+
+impl Error {
+    fn of_disk(error: &std::io::Error) -> Self {
+        match error.kind() {
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Self::Full,
+            _ => Self::Storage(error.to_string()),
+        }
     }
 }
 

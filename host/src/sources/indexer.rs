@@ -2,34 +2,45 @@
 
 use super::{
     blocking,
-    parser::Parser,
+    keys::failed_item,
+    parser::{Parsed, Parser, batches},
+    plan::{Job, Retry, Situation, Work},
+    revision::Failure,
+    scan::{Scan, SourceVersion},
     source::Shared,
-    survey::{Marks, Survey, Work},
+    updated::Updated,
 };
 use crate::{
-    caches::CacheFolder,
-    index_status::Indexed,
+    caches::{CacheFolder, Label},
     invoke::Invoker,
-    runtime::indexing_calls,
-    search::{self, Index, Item, Snapshot, Writer},
+    runtime::{Purpose, indexing_calls},
+    search::{self, Index, Snapshot, Writer},
     text,
     wit::Error,
 };
 use futures::{FutureExt, StreamExt};
 use parking_lot::Mutex;
-use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use std::{
+    panic::AssertUnwindSafe,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 use tokio::time::{Instant, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
-/// One call parses at most this many files, or this many bytes of them.
-const BATCH_ITEMS: usize = 64;
-const BATCH_BYTES: u64 = 512 << 10;
 /// A kill loses the work since the last commit. Each commit ends a segment, so they grow rarer.
 const FIRST_COMMIT_ITEMS: usize = 3000;
 const FIRST_COMMIT_TIME: Duration = Duration::from_secs(3);
 const LONGEST_COMMIT_TIME: Duration = Duration::from_secs(30);
 const LOCK_POLL: Duration = Duration::from_millis(5);
 const LOCK_POLLS_A_LOOK: u32 = 20;
+/// A writer with no heartbeat for this long is taken for suspended.
+const LONGEST_SILENCE: Duration = Duration::from_secs(3);
+/// For this long after another server's commit, that server is taken to be following the same changes.
+const SHARED_FOR: Duration = Duration::from_secs(10);
+/// The pause between two rounds of retries. It doubles while they come to nothing.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
+const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
 /// A merge of this many documents ends soon, and the next edit could empty one of its segments.
 const SMALL_MERGE: u32 = 128;
 /// What the host keeps in memory grows with this.
@@ -37,44 +48,113 @@ const MOST_DOCUMENTS: usize = 2_000_000;
 
 pub(super) struct Indexer {
     parser: Parser,
-
     /// The claim keeps it from eviction.
     index: Option<(Index, CacheFolder)>,
     snapshot: Arc<Snapshot>,
-    /// The marks and the commit of the last update that ended well.
-    synced: Option<(Marks, Option<String>)>,
+    /// The source's version and the commit at the last update that ended well.
+    synced: Option<(SourceVersion, Option<String>)>,
     /// Held only while there is work, so that other servers get their turn.
     writer: Option<Arc<Mutex<Writer>>>,
     answered: u64,
+    /// When a commit of another server was last seen.
+    foreign_commit: Option<Instant>,
+    /// The last heartbeat of the server that has the lock, and when it was first seen.
+    heartbeat: Option<(Option<SystemTime>, Instant)>,
+    /// Jobs that were tried again in the background, and wait for the next update to store them.
+    retried: Vec<(Job, Parsed)>,
+    retry_pause: Duration,
+    /// The next merge takes removed text out of the index's files.
+    purges: bool,
 }
 
 impl Indexer {
     pub fn new(invoker: Arc<Invoker>, shared: Arc<Shared>) -> Self {
         Self {
             parser: Parser { invoker, shared },
-
             index: None,
             snapshot: Arc::default(),
             synced: None,
             writer: None,
             answered: 0,
+            foreign_commit: None,
+            heartbeat: None,
+            retried: vec![],
+            retry_pause: SHORTEST_PAUSE,
+            purges: false,
         }
     }
 
     pub async fn run(mut self) {
         loop {
-            self.requested().await;
-            self.answer().await;
-            if let Err(error) = self.merge().await {
-                // The index is whole without the merge, which takes room for a second copy.
-                let (plugin, why) = (&self.parser.shared.identity.plugin, error.into_text());
-                tracing::warn!("{plugin}: cannot compact the index: {why}");
+            let retry = self.next_retry();
+            tokio::select! {
+                () = self.requested() => {}
+                () = tokio::time::sleep(retry.unwrap_or_default()), if retry.is_some() => {
+                    self.retry_in_background().await;
+                }
             }
-            self.release().await;
-            self.parser
-                .shared
-                .outcome
-                .send_modify(|outcome| outcome.is_merging = false);
+            self.answer().await;
+            self.finish_update().await;
+        }
+    }
+
+    async fn finish_update(&mut self) {
+        if let Err(error) = self.merge().await {
+            // The index is whole without the merge, which takes room for a second copy.
+            let (plugin, why) = (&self.parser.shared.identity.plugin, error.into_text());
+            tracing::warn!("{plugin}: cannot compact the index: {why}");
+        }
+        self.release().await;
+        self.purges = false;
+        (self.parser.shared.outcome).send_modify(|outcome| outcome.is_merging = false);
+    }
+
+    fn is_server(&self) -> bool {
+        self.parser.invoker.registry.runtime.purpose == Purpose::Server
+    }
+
+    /// How long until a parse that was hindered is due again.
+    fn next_retry(&self) -> Option<Duration> {
+        let is_wanted = self.is_server() && !self.parser.shared.state.lock().is_unwanted();
+        let problems = self.snapshot.problems().ok().filter(|_| is_wanted)?;
+        let failures = problems
+            .into_iter()
+            .filter(|(one, _)| failed_item(one.key).is_some());
+        let waits = failures.filter_map(|(record, _)| Failure::of(record).due_in());
+        Some(waits.min()?.max(self.retry_pause))
+    }
+
+    /// Parses one batch of the jobs that are due. They may take their whole time limit again, so
+    /// requests are answered meanwhile.
+    async fn retry_in_background(&mut self) {
+        self.retry_pause = LONGEST_PAUSE.min(self.retry_pause * 2);
+        let due = async {
+            let scan = Arc::new(
+                Scan::take(&self.parser, SourceVersion::default())
+                    .await
+                    .ok()?,
+            );
+            let (snapshot, situation) = (self.snapshot.clone(), self.situation());
+            let work = blocking(move || Work::plan(&scan, &snapshot, situation))
+                .await
+                .ok()?;
+            batches(work.retry).into_iter().next()
+        };
+        let Some(batch) = due.await else { return };
+        let mut parsing =
+            AbortOnDropHandle::new(tokio::spawn(self.parser.clone().parse(batch.clone())));
+        let parsed = loop {
+            tokio::select! {
+                parsed = &mut parsing => break parsed,
+                () = self.requested() => {
+                    self.answer().await;
+                    self.finish_update().await;
+                }
+            }
+        };
+        if let Ok(Ok(parsed)) = parsed {
+            self.retried = batch.into_iter().zip(parsed).collect();
+            self.retry_pause = SHORTEST_PAUSE;
         }
     }
 
@@ -87,7 +167,8 @@ impl Indexer {
         let shared = self.parser.shared.clone();
         self.answered = *shared.requested.borrow();
         let mut result = None;
-        if shared.fresh().is_none() {
+        self.purges |= std::mem::take(&mut shared.state.lock().purges);
+        if shared.fresh().is_none() || self.purges || !self.retried.is_empty() {
             let updated = AssertUnwindSafe(self.update()).catch_unwind().await;
             result = Some(updated.unwrap_or(Err(search::Error::Panicked.into())));
         }
@@ -101,20 +182,29 @@ impl Indexer {
         });
     }
 
-    async fn update(&mut self) -> Result<(Arc<Indexed>, Marks), Error> {
-        let last = self.synced.as_ref().map(|(marks, _)| marks.clone());
-        let survey = Arc::new(Survey::take(&self.parser, last.unwrap_or_default()).await?);
-        let retries = std::mem::take(&mut self.parser.shared.state.lock().retries);
+    async fn update(&mut self) -> Result<Arc<Updated>, Error> {
+        let last = self.synced.as_ref().map(|(version, _)| version.clone());
+        let retried = std::mem::take(&mut self.retried);
+        let scan = Arc::new(Scan::take(&self.parser, last.unwrap_or_default()).await?);
+        let retry = std::mem::take(&mut self.parser.shared.state.lock().retry);
         if self.index.is_none() || self.snapshot.is_suspect() {
             self.release().await;
-            self.open().await?;
+            self.open(Label::of(&scan.scope)).await?;
         }
-        let mut work = self.compare(&survey, retries).await?;
+        let compares_all = retry != Retry::Due || !retried.is_empty();
+        let mut work = self.plan(&scan, retry, compares_all).await?;
         let mut polls = 0;
-        while self.writer.is_none() && !(work.parse.is_empty() && work.remove.is_empty()) {
+        while self.writer.is_none()
+            && (!work.is_empty()
+                || !retried.is_empty()
+                || self.purges && self.snapshot.has_deletions())
+        {
             let commit = self.snapshot.commit.clone();
             if !self.try_lock().await? {
                 self.check_wanted()?;
+                if self.is_writer_suspended()? {
+                    return self.outdated(&scan, "another notedock has this index locked and has stopped running. Resume or end it.");
+                }
                 tokio::time::sleep(LOCK_POLL).await;
                 polls += 1;
                 // The server that has the lock may be doing this very work.
@@ -123,38 +213,65 @@ impl Indexer {
                 }
             }
             if self.snapshot.commit != commit {
-                work = self.compare(&survey, retries).await?;
+                self.foreign_commit = Some(Instant::now());
+                work = self.plan(&scan, retry, compares_all).await?;
             }
         }
-        if !(work.parse.is_empty() && work.remove.is_empty()) {
-            let applied = self.apply(work).await;
+        // A retry's result is of no use if its item has changed since.
+        let is_due = |job: &Job| {
+            let mut due = work.retry.iter().map(|one| &one.item);
+            due.any(|item| item.key == job.item.key && item.revision == job.item.revision)
+        };
+        let retried = retried.into_iter().filter(|(job, _)| is_due(job));
+        let retried: Vec<_> = retried.map(|(_, parsed)| parsed).collect();
+        if !(work.is_empty() && retried.is_empty()) {
+            let applied = self.store(retried).await.and(self.apply(work).await);
             // What was parsed before a failure is worth keeping, but the failure says more.
             applied.and(self.commit().await)?;
         }
-        if let Some(why) = survey
-            .outdated
-            .as_ref()
-            .filter(|_| self.snapshot.commit.is_none())
-        {
-            return Err(Error::Other(why.clone()));
+        if let Some(why) = &scan.outdated {
+            return self.outdated(&scan, why);
         }
-        self.synced = Some((survey.marks.clone(), self.snapshot.commit.clone()));
+        self.synced = Some((scan.version.clone(), self.snapshot.commit.clone()));
+        Updated::new(
+            self.snapshot.clone(),
+            scan.version.clone(),
+            scan.gaps.clone(),
+            None,
+        )
+    }
 
-        let snapshot = self.snapshot.clone();
-        let problems = snapshot.problems()?.into_iter();
-        let problems = problems.map(|(key, why)| (Item::split(key).1.into(), why.into()));
-        let mut skipped: Vec<_> = problems.chain(survey.skipped.iter().cloned()).collect();
-        skipped.sort_unstable();
-        let indexed = Indexed {
-            snapshot,
-            skipped,
-            outdated: survey.outdated.clone(),
-        };
-        Ok((Arc::new(indexed), survey.marks.clone()))
+    /// The index as it is, if there is one, with the reason why it could not be updated.
+    fn outdated(&self, scan: &Scan, why: &str) -> Result<Arc<Updated>, Error> {
+        if self.snapshot.commit.is_none() {
+            return Err(Error::Other(why.into()));
+        }
+        let mut version = scan.version.clone();
+        version.expires = version.expires.filter(|_| scan.outdated.is_some());
+        version.expires.get_or_insert_with(std::time::Instant::now);
+        Updated::new(
+            self.snapshot.clone(),
+            version,
+            scan.gaps.clone(),
+            Some(why.into()),
+        )
+    }
+
+    fn is_writer_suspended(&mut self) -> Result<bool, Error> {
+        let beat = self.index().0.heartbeat();
+        self.heartbeat.take_if(|(last, _)| *last != beat);
+        let silence = self
+            .heartbeat
+            .get_or_insert((beat, Instant::now()))
+            .1
+            .elapsed();
+        // The limits are looked up only once the wait is long enough for them to matter.
+        Ok(silence > LONGEST_SILENCE / 6
+            && silence > LONGEST_SILENCE.min(self.parser.plugin()?.entry.limits.time / 2))
     }
 
     /// One that cannot be read counts as empty, and is replaced by whoever writes next.
-    async fn open(&mut self) -> Result<(), Error> {
+    async fn open(&mut self, label: Label) -> Result<(), Error> {
         let identity = &self.parser.shared.identity;
         let folder = self
             .parser
@@ -165,7 +282,7 @@ impl Indexer {
         self.parser.shared.state.lock().folder = Some(folder.clone());
         let max_size = self.parser.plugin()?.entry.limits.cache_size;
         let opened = blocking(move || {
-            let claim = CacheFolder::claim(&folder).map_err(|error| {
+            let claim = CacheFolder::claim(&folder, Some(&label)).map_err(|error| {
                 Error::Other(format!(
                     "cannot make the index {}: {error}",
                     text::path(&folder)
@@ -198,6 +315,7 @@ impl Indexer {
         let (index, earlier) = self.index();
         if let Some((writer, snapshot)) = blocking(move || index.try_write(&earlier)).await? {
             (self.writer, self.snapshot) = (Some(Arc::new(writer.into())), snapshot.into());
+            self.heartbeat = None;
         }
         Ok(self.writer.is_some())
     }
@@ -219,6 +337,8 @@ impl Indexer {
     async fn commit(&mut self) -> Result<(), Error> {
         self.write(Writer::commit).await?;
         self.reload().await?;
+        self.index.iter().for_each(|(_, claim)| claim.note_use());
+        self.parser.services().snapshots.activity().notify_one();
         if self.snapshot.documents() > MOST_DOCUMENTS {
             return Err(Error::TooLarge(format!(
                 "the source has more than {MOST_DOCUMENTS} documents"
@@ -227,10 +347,30 @@ impl Indexer {
         Ok(())
     }
 
-    async fn compare(&self, survey: &Arc<Survey>, retries: bool) -> Result<Work, Error> {
-        let (survey, snapshot) = (survey.clone(), self.snapshot.clone());
-        let follows = (self.synced.as_ref()).is_some_and(|(_, commit)| *commit == snapshot.commit);
-        let work = blocking(move || survey.compare(&snapshot, follows, retries)).await?;
+    fn situation(&self) -> Situation {
+        Situation {
+            follows: (self.synced.as_ref())
+                .is_some_and(|(_, commit)| *commit == self.snapshot.commit),
+            is_starting: self.synced.is_none(),
+            is_shared: (self.foreign_commit).is_some_and(|time| time.elapsed() < SHARED_FOR),
+            retry: Retry::Due,
+        }
+    }
+
+    async fn plan(
+        &self,
+        scan: &Arc<Scan>,
+        retry: Retry,
+        compares_all: bool,
+    ) -> Result<Work, Error> {
+        let (scan, snapshot, mut situation) =
+            (scan.clone(), self.snapshot.clone(), self.situation());
+        (situation.retry, situation.follows) = (retry, situation.follows && !compares_all);
+        let mut work = blocking(move || Work::plan(&scan, &snapshot, situation)).await?;
+        // A command ends too soon to try anything in the background.
+        if !self.is_server() {
+            work.parse.append(&mut work.retry);
+        }
         let progress = &mut self.parser.shared.state.lock().progress;
         let total = progress.1.max(work.parse.len());
         *progress = (total - work.parse.len(), total);
@@ -244,7 +384,19 @@ impl Indexer {
         }
     }
 
-    async fn apply(&mut self, Work { parse, remove }: Work) -> Result<(), Error> {
+    async fn store(&self, batch: Vec<Parsed>) -> Result<(), Error> {
+        self.write(|writer| {
+            batch
+                .into_iter()
+                .try_for_each(|Parsed { rows, cleared, .. }| {
+                    cleared.inspect(|failure| writer.remove(failure));
+                    writer.put(rows)
+                })
+        })
+        .await
+    }
+
+    async fn apply(&mut self, Work { parse, remove, .. }: Work) -> Result<(), Error> {
         self.write(move |writer| {
             remove.iter().for_each(|key| writer.remove(key));
             Ok(())
@@ -262,12 +414,14 @@ impl Indexer {
             if let Ok(batch) = timeout_at(due, parsed.next()).await {
                 let Some(batch) = batch else { return Ok(()) };
                 let batch = batch.map_err(|_| Error::from(search::Error::Panicked))??;
-                let count = batch.len();
-                self.write(|writer| batch.into_iter().try_for_each(|rows| writer.put(rows)))
-                    .await?;
+                let (count, news) = (
+                    batch.len(),
+                    batch.iter().filter(|one| !one.is_repeat).count(),
+                );
+                self.store(batch).await?;
                 let mut state = self.parser.shared.state.lock();
                 state.progress.0 += count;
-                state.parsed += count;
+                state.parsed += news;
                 uncommitted += count;
                 left -= count;
             }
@@ -288,7 +442,9 @@ impl Indexer {
     async fn merge(&mut self) -> Result<(), Error> {
         let mut was_spoilt = false;
         while self.writer.is_some() {
-            let Some((documents, merged)) = self.write(Writer::merge).await? else {
+            let purges = self.purges;
+            let Some((documents, merged)) = self.write(move |writer| writer.merge(purges)).await?
+            else {
                 return Ok(());
             };
             let (mut merged, commit) = (std::pin::pin!(merged), self.snapshot.commit.clone());
@@ -309,36 +465,14 @@ impl Indexer {
             outcome?;
             self.reload().await?;
             self.parser.shared.outcome.send_modify(|outcome| {
-                if let Some(Ok((indexed, _))) = &mut outcome.result {
-                    let (skipped, outdated) = (indexed.skipped.clone(), indexed.outdated.clone());
-                    *indexed = Arc::new(Indexed {
-                        snapshot: self.snapshot.clone(),
-                        skipped,
-                        outdated,
-                    });
+                if let Some(Ok(updated)) = &outcome.result {
+                    let (version, gaps) = (updated.version.clone(), updated.gaps.clone());
+                    let outdated = updated.indexed.outdated.clone();
+                    outcome.result =
+                        Some(Updated::new(self.snapshot.clone(), version, gaps, outdated));
                 }
             });
         }
         Ok(())
     }
-}
-
-/// Each is of one folder, or of none.
-fn batches(items: Vec<(Item, u64)>) -> Vec<Vec<Item>> {
-    let (mut batches, mut bytes) = (Vec::<Vec<Item>>::new(), 0);
-    for (item, size) in items {
-        bytes += size;
-        let fits = |batch: &&mut Vec<Item>| {
-            let is_alike = Item::split(&batch[0].key).0 == Item::split(&item.key).0;
-            is_alike && batch.len() < BATCH_ITEMS && bytes <= BATCH_BYTES
-        };
-        match batches.last_mut().filter(fits) {
-            Some(batch) => batch.push(item),
-            None => {
-                bytes = size;
-                batches.push(vec![item]);
-            }
-        }
-    }
-    batches
 }

@@ -1,28 +1,52 @@
 //! Keeps each source's index current, by calling its plugin's `document-source`.
 //!
-//! There is one [`Source`] for each plugin and scope, so nothing that was indexed under wide roots
-//! shows under narrow ones. Its `indexer` is a task of the host's, which outlives the request that
-//! woke it. An update takes a `survey` of what there is, compares that with the index, and has the
-//! `parser` turn what differs into rows. With a model, its `embedder` follows and adds the vectors.
+//! There is one [`Source`] for each plugin and each set of roots, so nothing that was indexed under
+//! wide roots shows under narrow ones. Its `indexer` is a task of the host's, which outlives the request
+//! that woke it. An update takes a `scan` of what there is, makes a `plan` of how that differs from the
+//! index, and has the `parser` turn the difference into rows. With a model, its `embedder` follows and
+//! adds the vectors.
+//!
+//! People whose tokens are limited to some folders share that source, and each sees a `limited` part of
+//! it. `keys` explains why that is safe. The `sweep` takes deleted text out of every cache.
 
 mod embedder;
 mod indexer;
+mod keys;
+mod limited;
 mod models;
+mod obsidian;
 mod parser;
+mod plan;
+mod revision;
+mod scan;
 mod source;
-mod survey;
+mod sweep;
+mod updated;
 
+pub use keys::Key;
+pub use plan::Retry;
 pub use source::{Interest, Source};
 
 use crate::{
-    index_status::IndexSource, invoke::Invoker, registry::Plugin, scope::Roots, search, text,
+    config::Folders,
+    index_status::IndexSource,
+    invoke::Invoker,
+    registry::Plugin,
+    runtime::Purpose,
+    scope::{Narrowing, Reach, Roots},
+    search, text,
     wit::Error,
 };
 use parking_lot::Mutex;
-use std::sync::Arc;
+use std::{
+    sync::{Arc, OnceLock},
+    time::{Duration, Instant},
+};
 
 /// How many of a plugin's scopes keep their index open although nobody uses them.
 const IDLE_SCOPES: usize = 4;
+/// A server sweeps the caches this long after its start, and this long after a change.
+const SWEEP_DELAY: Duration = Duration::from_secs(50);
 
 pub struct Sources {
     invoker: Arc<Invoker>,
@@ -35,75 +59,174 @@ pub struct Sources {
 #[derive(Clone)]
 struct Identity {
     plugin: String,
-    roots: Roots,
+    reach: Reach,
     /// Names the index on disk.
     cache_key: String,
-    /// That, and what only decides which items are parsed again: the limits and the language.
+    /// That, and what only decides which items are parsed again, such as the limits and the language.
     key: String,
 }
 
 impl Identity {
-    fn of(plugin: &Plugin, roots: &Roots) -> Self {
-        let grants = &plugin.effective.grants;
+    fn of(plugin: &Plugin, reach: Reach) -> Self {
+        let (effective, grants) = (&plugin.effective, &plugin.effective.grants);
         let format = (search::FORMAT, env!("CARGO_PKG_VERSION"));
         // A terminal and a client often differ in language. Only what depends on it is parsed again.
-        let settings: Vec<_> = grants
-            .settings
-            .iter()
-            .filter(|(name, _)| *name != "lang")
-            .collect();
-        let cache_key = text::key((format, plugin.scope(roots, true).key(), settings));
-        let polled: Vec<_> = grants.folders.values().map(|grant| grant.poll).collect();
+        let settings = Vec::from_iter(grants.settings.iter().filter(|(name, _)| *name != "lang"));
+        // Two configs that list different folders would keep parsing each other's files again.
+        let team = (!effective.listed_folders.is_empty()).then_some(&effective.config_file);
+        let cache_key = text::key((format, plugin.scope(&reach).key(), settings, team));
+        let options = grants
+            .folders
+            .values()
+            .map(|grant| (grant.poll, grant.download));
         let key = text::key((
             &cache_key,
             plugin.entry.limits,
-            polled,
+            Vec::from_iter(options),
             grants.settings.get("lang"),
+            &effective.listed_folders,
         ));
         Self {
             plugin: plugin.name().into(),
-            roots: roots.clone(),
+            reach,
             cache_key,
             key,
         }
     }
 
+    /// With no list of folders, if the list leaves nothing out. Whoever opens a source first then
+    /// makes no difference to how it is parsed.
+    fn widened(self, plugin: &Plugin) -> Self {
+        if self.reach.read == Folders::All {
+            return self;
+        }
+        let unlimited = Self::of(plugin, self.reach.unlimited());
+        if unlimited.key == self.key {
+            unlimited
+        } else {
+            self
+        }
+    }
+
     fn is_of(&self, plugin: &Plugin) -> bool {
-        plugin.name() == self.plugin && Self::of(plugin, &self.roots).key == self.key
+        plugin.name() == self.plugin && Self::of(plugin, self.reach.clone()).key == self.key
     }
 }
 
 impl Sources {
     pub fn new(invoker: Arc<Invoker>) -> Arc<Self> {
-        Arc::new(Self {
+        let sources = Arc::new(Self {
             models: models::Models::new(invoker.registry.clone()),
             invoker,
             open: Mutex::default(),
-        })
+        });
+        if sources.invoker.registry.runtime.purpose == Purpose::Server {
+            tokio::spawn(sources.clone().keep_sweeping());
+        }
+        sources
     }
 
-    /// None for a plugin that does not export `document-source`.
-    pub fn get(&self, plugin: &Plugin, roots: &Roots) -> Option<Arc<Source>> {
-        let identity = plugin
-            .code
-            .exports
-            .document_source
-            .then(|| Identity::of(plugin, roots))?;
+    /// The whole source under these roots, with every person's documents. None for a plugin that does
+    /// not export `document-source`.
+    pub fn unlimited(&self, plugin: &Plugin, roots: &Roots) -> Option<Arc<Source>> {
+        let reach = Reach::local(roots.clone()).unlimited();
+        (plugin.code.exports.document_source).then(|| self.open(Identity::of(plugin, reach)))
+    }
+
+    /// The plugin's index as far as a caller may read it.
+    pub fn index_for(
+        self: &Arc<Self>,
+        plugin: &Plugin,
+        reach: &Reach,
+    ) -> Option<Arc<dyn IndexSource>> {
+        if !plugin.code.exports.document_source {
+            return None;
+        }
+        let reach = Reach::reading(reach.roots.clone(), reach.read.clone());
+        let (scope, identity) = (plugin.scope(&reach), Identity::of(plugin, reach));
+        let mut needs = plugin.effective.grants.folders.keys();
+        let shares = !identity.reach.read.listed().is_empty()
+            && scope.narrowing() == Some(Narrowing::Token)
+            && needs.any(|need| scope.folder(need).is_ok());
+        if !shares {
+            return Some(self.open(identity.widened(plugin)));
+        }
+        Some(Arc::new(limited::LimitedSource {
+            sources: self.clone(),
+            shared: self.unlimited(plugin, &identity.reach.roots)?,
+            identity,
+            scope,
+            own: OnceLock::new(),
+        }))
+    }
+
+    fn open(&self, identity: Identity) -> Arc<Source> {
         let mut open = self.open.lock();
         let source = match open.iter().position(|source| source.key() == identity.key) {
             Some(index) => open.remove(index),
             None => {
-                self.close_unused(&mut open, plugin.name());
+                self.close_unused(&mut open, &identity.plugin);
                 Source::start(self.invoker.clone(), self.models.clone(), identity)
             }
         };
         open.push(source.clone());
-        Some(source)
+        source
     }
 
-    /// What the `index` import of a call to this plugin reaches.
-    pub fn index_for(&self, plugin: &Plugin, roots: &Roots) -> Option<Arc<dyn IndexSource>> {
-        self.get(plugin, roots).map(|source| source as _)
+    /// Whether some source's last update failed, and another that is given `time` does not succeed.
+    pub async fn any_fails(&self, time: Duration) -> bool {
+        let loaded = self.invoker.registry.now();
+        let mut failing = self.open.lock().clone();
+        failing.retain(|source| {
+            source.has_failed()
+                && loaded
+                    .plugins
+                    .iter()
+                    .any(|one| source.identity().is_of(one))
+        });
+        let updates = futures::future::join_all(failing.iter().map(|source| source.update()));
+        tokio::time::timeout(time, updates).await.ok();
+        failing.iter().any(|source| source.has_failed())
+    }
+
+    /// Takes deleted and excluded text out of every cache, and evicts the caches that are not used.
+    pub async fn sweep(&self) {
+        let registry = self.invoker.registry.clone();
+        let loaded = registry.now();
+        let open = {
+            let mut open = self.open.lock();
+            self.close_unused(&mut open, "");
+            open.clone()
+        };
+        let mut current = vec![];
+        for source in open {
+            if registry.runtime.purpose == Purpose::Command || source.has_clients() {
+                current.extend(source.purge().await);
+            }
+        }
+        let sweep = move || sweep::sweep(&registry.runtime.services, &loaded.config, &current);
+        tokio::task::spawn_blocking(sweep).await.ok();
+    }
+
+    async fn keep_sweeping(self: Arc<Self>) {
+        let registry = &self.invoker.registry;
+        let (activity, mut configs) = (
+            registry.runtime.services.snapshots.activity(),
+            registry.snapshots(),
+        );
+        let mut delay = SWEEP_DELAY;
+        loop {
+            tokio::time::sleep(delay).await;
+            configs.mark_unchanged();
+            let start = Instant::now();
+            self.sweep().await;
+            // Very large indexes must not keep a core busy for as long as someone is editing.
+            delay = SWEEP_DELAY.max(start.elapsed().min(SWEEP_DELAY) * 5);
+            tokio::select! {
+                () = activity.notified() => {}
+                _ = configs.changed() => {}
+            }
+        }
     }
 
     /// Waits for the merges that are under way, which a command's exit would waste.

@@ -86,12 +86,7 @@ impl Models {
             .take()
             .filter(|known| known.key == key && !has_failed(known));
         let Current { loading, .. } = current.insert(known.unwrap_or_else(|| {
-            let stores = self
-                .registry
-                .runtime
-                .services
-                .caches
-                .with_file_name("vectors");
+            let stores = vector_stores(&self.registry.runtime.services.caches);
             let load =
                 move || load(&folder, &stores).map_err(|error| Error::Other(format!("{error:#}")));
             let loading = blocking(load).map(|loaded| loaded.map_err(Error::into_text));
@@ -136,10 +131,15 @@ impl Models {
     }
 }
 
+/// The folder whose `models` has a store for each model, given that of the plugins' caches.
+pub fn vector_stores(caches: &Path) -> PathBuf {
+    caches.with_file_name("vectors")
+}
+
 fn load(folder: &Path, stores: &Path) -> Result<Arc<Loaded>> {
     let model = Model::load(folder)?;
     let open = || {
-        let cache = CacheFolder::claim(&stores.join("models").join(&model.id))?;
+        let cache = CacheFolder::claim(&stores.join("models").join(&model.id), None)?;
         let _alone = cache.alone()?;
         let store = Store::open(&cache.database()).or_else(|error| {
             if !Store::is_damage(&error) {

@@ -1,19 +1,29 @@
 //! Calls a plugin's `document-source`, and makes rows of its answers.
 
-use super::{source::Shared, survey::Circumstances};
+use super::{
+    keys::{Key, failure_key},
+    plan::Job,
+    revision::ParseSettings,
+    source::Shared,
+};
 use crate::{
-    capability::Services,
+    capability::{Run, Services},
+    config::Folders,
     invoke::{Caller, Failure, INDEXING, Invocation, Invoker},
     json,
     registry::{Plugin, View},
     runtime::Guest,
-    scope::{Rights, Roots},
+    scope::{Reach, Rights},
     search::{self, Item, Rows},
     text,
     wit::{Error, document_source::Contents, documents::Document},
 };
+use parking_lot::Mutex;
 use std::sync::Arc;
 
+/// One call parses at most this many files, or this many bytes of them.
+const BATCH_ITEMS: usize = 64;
+const BATCH_BYTES: u64 = 512 << 10;
 const MOST_DOCUMENTS: usize = 100_000;
 const LONGEST_URI: usize = 16_000;
 const LONGEST_REASON: usize = 400;
@@ -24,9 +34,29 @@ pub struct Parser {
     pub shared: Arc<Shared>,
 }
 
+/// What became of one job.
+pub struct Parsed {
+    /// Its documents, or its failure.
+    pub rows: Rows,
+    /// The key of an earlier failure that no longer holds.
+    pub cleared: Option<String>,
+    /// It was hindered once more, which is no news.
+    pub is_repeat: bool,
+}
+
+/// How a call to `parse` went, as far as that decides when its items are parsed again.
+#[derive(Clone, Copy)]
+struct Conditions {
+    read_language: bool,
+    /// By a time limit or a failing disk.
+    was_hindered: bool,
+    /// The call as a whole failed, and gave no result for each item.
+    died: bool,
+}
+
 impl Parser {
-    pub fn roots(&self) -> &Roots {
-        &self.shared.identity.roots
+    pub fn reach(&self) -> &Reach {
+        &self.shared.identity.reach
     }
 
     pub fn services(&self) -> &Services {
@@ -46,34 +76,34 @@ impl Parser {
     }
 
     pub async fn list(&self, cursor: Option<String>) -> Result<Contents, Error> {
-        self.call(&*self.plugin()?, "list-contents", |guest| {
-            guest.list_contents(cursor)
-        })
-        .await
+        let (plugin, folders) = (self.plugin()?, self.reach().read.clone());
+        let list = |guest: Guest| guest.list_contents(cursor);
+        self.call(&plugin, folders, "list-contents", list).await
     }
 
-    /// The rows of a batch, whose items are all of one folder or of none. If the plugin dies on the
-    /// batch, each is tried alone, so that only the one at fault is skipped.
-    pub async fn parse(self, mut batch: Vec<Item>) -> Result<Vec<Rows>, Error> {
+    /// The rows of one of the `batches`. If the plugin dies on the batch, each job is tried alone, so
+    /// that only the one at fault is skipped.
+    pub async fn parse(self, batch: Vec<Job>) -> Result<Vec<Parsed>, Error> {
         let plugin = self.plugin()?;
-        let mut parsed = self.try_parse(&plugin, &mut batch).await;
-        if parsed.is_err() && batch.len() > 1 {
-            let mut rows = vec![];
-            for item in batch {
-                rows.extend(Box::pin(self.clone().parse(vec![item])).await?);
+        let (results, conditions) = self.try_parse(&plugin, &batch).await;
+        if results.is_err() && batch.len() > 1 {
+            let mut all = vec![];
+            for job in batch {
+                all.extend(Box::pin(self.clone().parse(vec![job])).await?);
             }
-            return Ok(rows);
+            return Ok(all);
         }
+        let results = results.unwrap_or_else(|death| vec![Err(death)]);
         super::blocking(move || {
-            let rows = |(index, item): (usize, &Item)| match &mut parsed {
-                Ok(results) => rows(
-                    &plugin,
-                    item,
-                    std::mem::replace(&mut results[index], Ok(vec![])),
-                ),
-                Err(death) => skipped(&plugin, item, death.clone()),
-            };
-            Ok::<_, Error>(batch.iter().enumerate().map(rows).collect())
+            // If the whole folder is away, that says nothing about any of its files.
+            if let Some(need) = Key::parse(&batch[0].item.key).need
+                && results.iter().any(Result::is_err)
+            {
+                let folder = plugin.scope(self.reach()).folder(need)?;
+                self.services().snapshots.open(folder)?;
+            }
+            let parsed = |(job, result)| Parsed::new(&plugin, job, result, conditions);
+            Ok::<_, Error>(batch.into_iter().zip(results).map(parsed).collect())
         })
         .await
     }
@@ -81,39 +111,41 @@ impl Parser {
     async fn try_parse(
         &self,
         plugin: &Plugin,
-        batch: &mut [Item],
-    ) -> Result<Vec<Result<Vec<Document>, Error>>, Error> {
-        let need = Item::split(&batch[0].key).0.map(String::from);
-        let ids: Vec<_> = batch
-            .iter()
-            .map(|item| Item::split(&item.key).1.to_owned())
-            .collect();
+        batch: &[Job],
+    ) -> (Result<Vec<Result<Vec<Document>, Error>>, Error>, Conditions) {
+        let need = Key::parse(&batch[0].item.key).need.map(String::from);
+        let ids = batch.iter().map(|job| Key::parse(&job.item.key).id.into());
+        let (ids, run) = (ids.collect(), Arc::<Mutex<Option<Arc<Run>>>>::default());
+        let started = run.clone();
         let parse = |mut guest: Guest| async move {
-            let run = guest.run();
-            Ok(guest
-                .parse(need, ids)
-                .await?
-                .map(|results| (results, run.facts().read_language)))
+            *started.lock() = Some(guest.run());
+            guest.parse(need, ids).await
         };
-        let (results, read_language) = self.call(plugin, "parse", parse).await?;
-        if results.len() != batch.len() {
-            return Err(Error::Other(
+        let folders = match &batch[0].compartment {
+            Some(folder) if self.reach().read.contain(folder) => Folders::of([folder.clone()]),
+            _ => self.reach().read.clone(),
+        };
+        let results = self.call(plugin, folders, "parse", parse).await;
+        let run = run.lock().take();
+        let conditions = Conditions {
+            died: results.is_err(),
+            read_language: run.as_ref().is_some_and(|run| run.facts().read_language),
+            was_hindered: run.is_none_or(|run| run.facts().was_hindered),
+        };
+        let counted = |results: Vec<_>| match results.len() == batch.len() {
+            true => Ok(results),
+            false => Err(Error::Other(
                 "the plugin's answer does not have one result for each id".into(),
-            ));
-        }
-        if read_language {
-            let circumstances = Circumstances::of(plugin);
-            batch
-                .iter_mut()
-                .for_each(|item| item.revision = circumstances.localized(item.revision));
-        }
-        Ok(results)
+            )),
+        };
+        (results.and_then(counted), conditions)
     }
 
     /// Its errors do not name the plugin, as whoever passes them on does that.
     async fn call<T, Answer>(
         &self,
         plugin: &Plugin,
+        folders: Folders,
         name: &str,
         export: impl FnOnce(Guest) -> Answer + Clone + Send + 'static,
     ) -> Result<T, Error>
@@ -125,9 +157,9 @@ impl Parser {
             invoker: &self.invoker,
             view: &View {
                 snapshot: &self.invoker.registry.now(),
-                rights: Rights::Background,
+                rights: Rights::Background(folders),
             },
-            caller: &Caller::local(self.roots().clone()),
+            caller: &Caller::local(self.reach().roots.clone()),
             plugin,
             call: (INDEXING, name),
             index: None,
@@ -142,42 +174,92 @@ impl Parser {
     }
 }
 
-fn rows(plugin: &Plugin, item: &Item, result: Result<Vec<Document>, Error>) -> Rows {
-    let documents = match result {
-        Ok(documents) => documents,
-        // The network may be back by the next listing.
-        Err(error) if Item::split(&item.key).0.is_none() => {
-            return Rows::skipped(
-                &Item {
-                    revision: 0,
-                    ..item.clone()
-                },
-                &reason(plugin, error),
-            );
+/// The jobs of a batch are all of one folder and one compartment, or of none.
+pub fn batches(mut jobs: Vec<Job>) -> Vec<Vec<Job>> {
+    let (mut batches, mut bytes) = (Vec::<Vec<Job>>::new(), 0);
+    jobs.sort_by(|a, b| a.compartment.cmp(&b.compartment));
+    for job in jobs {
+        bytes += job.size;
+        let fits = |batch: &&mut Vec<Job>| {
+            Key::parse(&batch[0].item.key).need == Key::parse(&job.item.key).need
+                && batch[0].compartment == job.compartment
+                && batch.len() < BATCH_ITEMS
+                && bytes <= BATCH_BYTES
+        };
+        match batches.last_mut().filter(fits) {
+            Some(batch) => batch.push(job),
+            None => {
+                bytes = job.size;
+                batches.push(vec![job]);
+            }
         }
-        Err(error) => return skipped(plugin, item, error),
-    };
-    let rows = || {
-        if documents.len() > MOST_DOCUMENTS {
-            return Err(Error::TooLarge(format!(
-                "it has more than {MOST_DOCUMENTS} documents"
-            )));
-        }
-        let documents = documents.into_iter().map(|document| vet(plugin, document));
-        Ok(Rows::of(item, documents.collect::<Result<_, _>>()?)?)
-    };
-    rows().unwrap_or_else(|error| skipped(plugin, item, error))
+    }
+    batches
 }
 
-fn skipped(plugin: &Plugin, item: &Item, error: Error) -> Rows {
-    let revision = Circumstances::of(plugin).skipped(item.revision);
-    Rows::skipped(
-        &Item {
-            revision,
-            ..item.clone()
-        },
-        &reason(plugin, error),
-    )
+impl Parsed {
+    fn new(
+        plugin: &Plugin,
+        job: Job,
+        result: Result<Vec<Document>, Error>,
+        conditions: Conditions,
+    ) -> Self {
+        let (settings, item) = (ParseSettings::of(plugin), &job.item);
+        let failure = |revision, error| {
+            let item = Item {
+                key: failure_key(&item.key),
+                revision,
+                modified: jiff::Timestamp::now().as_nanosecond() as i64,
+            };
+            Self {
+                rows: Rows::skipped(&item, &reason(plugin, error)),
+                cleared: None,
+                is_repeat: job.attempts > 0,
+            }
+        };
+        let documents = match result {
+            Ok(documents) => documents,
+            // This is no item's revision, so the next listing tries again. The network may be back by then.
+            Err(error) if Key::parse(&item.key).need.is_none() && !conditions.died => {
+                return failure(0, error);
+            }
+            Err(error) if conditions.was_hindered || matches!(error, Error::NotFound(_)) => {
+                return failure(settings.failed(item.revision, job.attempts + 1), error);
+            }
+            Err(error) => return failure(settings.failed(item.revision, 0), error),
+        };
+        let mut stored = item.clone();
+        if conditions.read_language {
+            stored.revision = settings.localized(item.revision);
+        }
+        match rows(plugin, &stored, documents, job.is_unsearchable) {
+            Ok(rows) => Self {
+                rows,
+                cleared: job.has_failed.then(|| failure_key(&item.key)),
+                is_repeat: false,
+            },
+            Err(error) => failure(settings.failed(item.revision, 0), error),
+        }
+    }
+}
+
+fn rows(
+    plugin: &Plugin,
+    item: &Item,
+    documents: Vec<Document>,
+    is_unsearchable: bool,
+) -> Result<Rows, Error> {
+    if documents.len() > MOST_DOCUMENTS {
+        return Err(Error::TooLarge(format!(
+            "it has more than {MOST_DOCUMENTS} documents"
+        )));
+    }
+    let vetted = documents.into_iter().map(|document| {
+        let mut document = vet(plugin, document)?;
+        document.details.unsearchable |= is_unsearchable;
+        Ok(document)
+    });
+    Ok(Rows::of(item, vetted.collect::<Result<_, Error>>()?)?)
 }
 
 fn reason(plugin: &Plugin, error: Error) -> String {

@@ -5,7 +5,8 @@ use super::{
     embedder::{Embedder, Status},
     indexer::Indexer,
     models::Models,
-    survey::Marks,
+    plan::Retry,
+    updated::Updated,
 };
 use crate::{
     index_status::{Embedding, IndexSource, Indexed},
@@ -50,7 +51,7 @@ pub(super) struct Shared {
 pub(super) struct Outcome {
     /// The last request that an update has answered.
     pub answers: u64,
-    pub result: Option<Result<(Arc<Indexed>, Marks), Error>>,
+    pub result: Option<Result<Arc<Updated>, Error>>,
     pub is_merging: bool,
 }
 
@@ -62,10 +63,14 @@ pub(super) struct State {
     pub parsed: usize,
     /// Once the plugin has said that it reads files.
     pub file_sets: Option<Vec<FileSet>>,
+    /// The plugin has said that it lists items.
+    pub lists_items: bool,
     /// Where the index is, once it has been opened.
     pub folder: Option<PathBuf>,
-    /// The next update tries the skipped files again.
-    pub retries: bool,
+    /// Which failed items the next update parses again.
+    pub retry: Retry,
+    /// The next update also takes removed text out of the index's files.
+    pub purges: bool,
     waiters: usize,
     interested: usize,
     is_abandoned: bool,
@@ -137,9 +142,34 @@ impl Source {
         Interest(self.clone())
     }
 
-    /// Has the next update parse the files that were skipped, though they have not changed.
-    pub fn retry_skipped(&self) {
-        self.shared.state.lock().retries = true;
+    /// Has the next update parse files that failed, though they have not changed.
+    pub fn retry(&self, which: Retry) {
+        self.shared.state.lock().retry = which;
+    }
+
+    pub(super) fn has_clients(&self) -> bool {
+        self.shared.state.lock().interested > 0
+    }
+
+    pub(super) fn lists_items(&self) -> bool {
+        self.shared.state.lock().lists_items
+    }
+
+    /// A refusal is the caller's own affair, and no failure of the source.
+    pub(super) fn has_failed(&self) -> bool {
+        match &self.shared.outcome.borrow().result {
+            Some(Ok(updated)) => updated.indexed.outdated.is_some(),
+            Some(Err(Error::Denied(_))) | None => false,
+            Some(Err(_)) => !self.shared.state.lock().is_unwanted(),
+        }
+    }
+
+    /// Brings the index up to date and takes removed text out of its files. Gives it with its folder.
+    pub(super) async fn purge(&self) -> Option<(Arc<Snapshot>, PathBuf)> {
+        self.shared.state.lock().purges = true;
+        self.request().await.ok()?;
+        self.finish().await;
+        self.shared.latest()
     }
 
     /// Empty for a source of items, and before the first update.
@@ -196,7 +226,8 @@ impl Source {
         Some(status)
     }
 
-    async fn embedding(&self) -> Embedding {
+    /// With `among`, the notice counts only those documents.
+    pub(super) async fn embedding_of(&self, among: Option<&Snapshot>) -> Embedding {
         let is_server = self.models.registry.runtime.purpose == Purpose::Server;
         let patience = if is_server {
             MOST_LOADING
@@ -226,11 +257,18 @@ impl Source {
         }
         let Status {
             meaning,
-            missing,
-            total,
+            mut missing,
+            mut total,
             error,
             ..
         } = status.borrow().clone();
+        if let (Some(among), Some(meaning), 1..) = (among, &meaning, missing) {
+            let vectors = meaning.vectors[0].read();
+            let lacking = among
+                .searchable()
+                .filter(|one| !vectors.contains_key(&one.digest));
+            (missing, total) = (lacking.count(), among.searchable().count());
+        }
         let covers = || {
             format!(
                 "Search by meaning covers {} of {total} documents",
@@ -249,10 +287,14 @@ impl Source {
         Embedding { meaning, notice }
     }
 
-    async fn update(&self) -> Result<Arc<Indexed>, Error> {
-        if let Some(indexed) = self.shared.fresh() {
-            return Ok(indexed);
+    pub(super) async fn update(&self) -> Result<Arc<Updated>, Error> {
+        match self.shared.fresh() {
+            Some(updated) => Ok(updated),
+            None => self.request().await,
         }
+    }
+
+    async fn request(&self) -> Result<Arc<Updated>, Error> {
         let _waiter = {
             let mut state = self.shared.state.lock();
             (state.waiters, state.is_abandoned) = (state.waiters + 1, false);
@@ -263,11 +305,8 @@ impl Source {
         let outcome = outcomes
             .wait_for(|outcome| outcome.answers >= request)
             .await;
-        match outcome.expect("the sender is in `self`").result.as_ref() {
-            Some(Ok((indexed, _))) => Ok(indexed.clone()),
-            Some(Err(error)) => Err(error.clone()),
-            None => unreachable!("an answer has a result"),
-        }
+        let result = outcome.expect("the sender is in `self`").result.clone();
+        result.expect("an answer has a result")
     }
 }
 
@@ -291,27 +330,33 @@ impl Shared {
             .as_ref()?
             .as_ref()
             .ok()?
-            .0
+            .indexed
             .snapshot
             .clone();
         Some((snapshot, self.state.lock().folder.clone()?))
     }
 
     /// The index, if nothing can have changed since it was updated.
-    pub fn fresh(&self) -> Option<Arc<Indexed>> {
-        let outcome = self.outcome.borrow();
-        let (indexed, marks) = outcome.result.as_ref()?.as_ref().ok()?;
-        (marks.still_hold() && !indexed.snapshot.is_suspect()).then(|| indexed.clone())
+    pub fn fresh(&self) -> Option<Arc<Updated>> {
+        let updated = self
+            .outcome
+            .borrow()
+            .result
+            .as_ref()?
+            .as_ref()
+            .ok()?
+            .clone();
+        (updated.version.is_current() && !updated.indexed.snapshot.is_suspect()).then_some(updated)
     }
 }
 
 impl IndexSource for Source {
     fn current(&self) -> BoxFuture<'_, Result<Arc<Indexed>, Error>> {
-        self.update().boxed()
+        async { Ok(self.update().await?.indexed.clone()) }.boxed()
     }
 
     fn embedding(&self) -> BoxFuture<'_, Embedding> {
-        Self::embedding(self).boxed()
+        self.embedding_of(None).boxed()
     }
 
     fn progress(&self) -> (usize, usize) {

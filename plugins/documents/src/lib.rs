@@ -29,7 +29,13 @@ plugin! {
     name: "documents",
     description: "Makes PDF, Word, PowerPoint, Excel, Hangul, HTML, EPUB, text, Org and Evernote files searchable.",
     uri_prefixes: [SCHEME],
-    needs: [Need::folder(NEED, "Reads the documents in it.")],
+    needs: [
+        Need::folder(NEED, "Reads the documents in it."),
+        Need::limit("file_size", "128MiB", "Documents are far larger than notes."),
+        Need::limit("result_size", "128MiB", "One document can have that much text."),
+        Need::limit("memory", "1GiB", "A parser holds a whole document in memory."),
+        Need::limit("time", "2m", "A long PDF takes that long to read."),
+    ],
     document_source: source::Files,
     resources: resources::Documents,
 }

@@ -1,7 +1,6 @@
 //! What the four settings files in `.obsidian` say. One that is missing or broken says nothing.
 
 use jiff::civil::Date;
-use regex_lite::{Regex, RegexBuilder};
 use serde_json::{Number, Value};
 
 use crate::dates::moment;
@@ -29,49 +28,6 @@ fn folder_prefix(settings: &Value, name: &str) -> String {
     {
         None | Some("" | ".") => String::new(),
         Some(folder) => format!("{folder}/"),
-    }
-}
-
-/// "Excluded files": each is the start of a path, or a `/regular expression/`.
-#[derive(Default)]
-pub struct Excluded {
-    prefixes: Vec<String>,
-    patterns: Vec<Regex>,
-}
-
-impl Excluded {
-    pub fn new(app: &Value) -> Self {
-        let mut excluded = Self::default();
-        let filters = app["userIgnoreFilters"].as_array().into_iter().flatten();
-        for filter in filters
-            .filter_map(Value::as_str)
-            .map(str::trim)
-            .filter(|filter| !filter.is_empty())
-        {
-            match filter
-                .strip_prefix('/')
-                .and_then(|rest| rest.strip_suffix('/'))
-                .filter(|pattern| !pattern.is_empty())
-            {
-                Some(pattern) => excluded.patterns.extend(
-                    RegexBuilder::new(&composed(pattern))
-                        .case_insensitive(true)
-                        .build(),
-                ),
-                None => excluded.prefixes.push(key(filter)),
-            }
-        }
-        excluded
-    }
-
-    pub fn has(&self, path: &str) -> bool {
-        self.prefixes
-            .iter()
-            .any(|prefix| key(path).starts_with(prefix))
-            || self
-                .patterns
-                .iter()
-                .any(|pattern| pattern.is_match(&composed(path)))
     }
 }
 

@@ -59,6 +59,18 @@ impl Need {
         Self::new("roots", "roots", reason)
     }
 
+    /// Another value for one of the config's limits, such as `Need::limit("memory", "1GiB", …)`. The
+    /// plugin is offered without it too.
+    pub fn limit(key: &str, value: &str, reason: &str) -> Self {
+        Self::new("limit", key, reason).suggest(value).optional()
+    }
+
+    /// Reading one hidden file with the settings of a granted folder, such as `.obsidian/app.json`.
+    /// The plugin is offered without it too.
+    pub fn hidden(name: &str, path: &str, reason: &str) -> Self {
+        Self::new("hidden", name, reason).suggest(path).optional()
+    }
+
     /// The plugin works without this grant.
     pub fn optional(mut self) -> Self {
         self.0.required = false;

@@ -14,6 +14,7 @@ mod roots;
 mod running;
 mod secrets;
 mod sql;
+mod token_folders;
 mod wasi_files;
 mod watching;
 #[cfg(windows)]

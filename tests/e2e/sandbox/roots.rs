@@ -114,21 +114,45 @@ fn a_silent_client_is_waited_for_once_and_its_later_answer_counts() {
         Profile::default().declaring("roots"),
         &["--roots", "narrow"],
     );
-    assert_eq!(client.paths(), json!(ALL));
+    client.refuses("walk", json!({}), "did not answer");
     // Calls that waited would each ask anew.
     client.asked.clear();
     for _ in 0..10 {
-        assert_eq!(client.paths(), json!(ALL));
+        assert_has(&client.fails("walk", json!({})), FIX);
     }
     assert!(client.asked.len() < 10, "{:?}", client.asked);
     client.profile.roots = Some(vec![world.uri("data/sub")]);
-    eventually("the roots hold", || client.paths() == json!(["sub/b.md"]));
+    eventually("it is answered", || {
+        client.call("walk", json!({}))["isError"] != true
+    });
+    assert_eq!(client.paths(), json!(["sub/b.md"]));
+}
+
+#[test]
+fn an_answer_that_comes_after_the_wait_gives_only_its_roots() {
+    let world = vault(READ);
+    let mut client = world.serve_to(
+        Profile::default().declaring("roots"),
+        &["--roots", "narrow"],
+    );
+    assert_has(&client.fails("walk", json!({})), FIX);
+    // Only the first question is ever answered.
+    let roots = json!({"roots": [{"uri": world.uri("data/sub")}]});
+    let answer = json!({"jsonrpc": "2.0", "id": client.asked[0]["id"], "result": roots});
+    (client.wire.send)(&answer.to_string());
+    eventually("the answer counts", || {
+        client.call("walk", json!({}))["isError"] != true
+    });
+    assert_eq!(client.paths(), json!(["sub/b.md"]));
 }
 
 #[test]
 fn a_client_that_refuses_to_name_its_roots_reaches_nothing() {
     let world = vault(READ);
-    let mut client = world.serve_to(Profile::default().declaring("roots"), &[]);
+    let mut client = world.serve_to(
+        Profile::default().declaring("roots"),
+        &["--roots", "narrow"],
+    );
     let id = client.send_call("walk", json!({}));
     while client.asked.is_empty() {
         client.receive();
@@ -182,12 +206,8 @@ fn under_narrow_only_a_root_inside_the_grant_limits_it() {
             client.set_roots(&roots.iter().map(|root| world.uri(root)).collect::<Vec<_>>());
             assert_eq!(client.paths(), json!(reached), "{roots:?}");
         }
-        assert_eq!(
-            world
-                .serve_to(Profile::of(version).declaring("roots"), flags)
-                .paths(),
-            json!(ALL)
-        );
+        let mut silent = world.serve_to(Profile::of(version).declaring("roots"), flags);
+        silent.refuses("walk", json!({}), FIX);
     }
 }
 

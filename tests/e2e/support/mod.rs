@@ -55,3 +55,10 @@ pub fn column(items: &serde_json::Value, key: &str) -> Vec<String> {
         .map(|item| item[key].as_str().unwrap().into())
         .collect()
 }
+
+/// Config for a token for every plugin, whose text is `NAME-secret`. `keys` are its further lines.
+pub fn token_for(name: &str, keys: &str) -> String {
+    use sha2::{Digest, Sha256};
+    let hash = hex::encode(Sha256::digest(format!("{name}-secret")));
+    format!("\n[tokens.{name}]\nsha256 = '{hash}'\nplugins = ['*']\n{keys}\n")
+}

@@ -38,7 +38,7 @@ impl Imports {
     async fn open_folder(&mut self, need: &str) -> Result<OpenFolder, Error> {
         self.reach_files().await;
         if !self.folders.contains_key(need) {
-            let scoped = ScopedDir::new(self.call.scope.folder(need)?)?;
+            let scoped = (self.call.services.snapshots).open(self.call.scope.folder(need)?)?;
             self.folders
                 .insert(need.into(), OpenFolder(Arc::new((scoped, OnceLock::new()))));
         }

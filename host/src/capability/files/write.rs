@@ -70,7 +70,8 @@ impl Writer<'_> {
     fn target(&self, path: &str) -> Result<Inside, Error> {
         self.scoped.scope.writable(path)?;
         let real = self.scoped.resolve(path)?;
-        self.scoped.scope.writable(real.as_str()).map(|()| real)
+        self.scoped.scope.writable(real.as_str())?;
+        self.scoped.check_mounted(&real).map(|()| real)
     }
 
     /// What is to go from its place.

@@ -1,7 +1,13 @@
 //! Keeps connections, with their statements and pages, from one call to the next.
 
 use super::{connection::Connection, identity::Identity};
-use crate::{caches::CacheFolder, capability::Call, config::DatabaseGrant, text, wit::Error};
+use crate::{
+    caches::{CacheFolder, Label},
+    capability::Call,
+    config::DatabaseGrant,
+    text,
+    wit::Error,
+};
 use parking_lot::Mutex;
 use std::path::PathBuf;
 
@@ -38,12 +44,13 @@ impl Pool {
         if let Some(idle) = self.take(&identity) {
             return idle.limited_for(call);
         }
-        let cache = CacheFolder::claim(&folder).map_err(|error| {
-            Error::Other(format!(
-                "cannot make the cache {}: {error}",
-                text::path(&folder)
-            ))
-        })?;
+        let cache =
+            CacheFolder::claim(&folder, Some(&Label::of(&call.scope))).map_err(|error| {
+                Error::Other(format!(
+                    "cannot make the cache {}: {error}",
+                    text::path(&folder)
+                ))
+            })?;
         Connection::cache(cache, call)?.limited_for(call)
     }
 

@@ -3,16 +3,13 @@
 use super::Options;
 use crate::{
     cli::samples,
-    config::{Config, DatabaseGrant, Entry, FolderGrant, Limits, Origin},
+    config::{Config, DatabaseGrant, Entry, FolderGrant, Origin},
     disk,
     install::bundled,
     text,
 };
 use anyhow::{Result, ensure};
 use std::{path::PathBuf, sync::Arc};
-
-/// The files in `.obsidian` that the notes plugin may read. Others there hold plugins' keys.
-const VAULT_SETTINGS: [&str; 4] = ["app", "daily-notes", "templates", "types"];
 
 impl Options {
     pub(super) fn template(&self) -> Option<Result<String, String>> {
@@ -56,10 +53,7 @@ impl Options {
                 ),
                 None if !named && config.entries.iter().any(|entry| entry.origin == origin) => {}
                 None if !named && !bundled::is_on_by_default(plugin.name) => {}
-                None => {
-                    let limits = Limits::of(&origin, config.limits, config.document_limits);
-                    config.entries.push(Entry::new(plugin.name, origin, limits));
-                }
+                None => (config.entries).push(Entry::new(plugin.name, origin, config.limits)),
             }
         }
         config.entries.sort_by_key(|entry| {
@@ -79,13 +73,6 @@ impl Options {
                     self.grant_documents(entry)
                 }
                 _ => {}
-            }
-            if matches!(entry.origin, Origin::Bundled(plugin) if plugin.name == "notes")
-                && let Some(vault) = entry.grants.folders.get_mut("vault")
-            {
-                Arc::make_mut(vault)
-                    .hidden
-                    .extend(VAULT_SETTINGS.map(|name| format!(".obsidian/{name}.json")));
             }
         }
         Ok(())

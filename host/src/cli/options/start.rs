@@ -24,6 +24,7 @@ impl Options {
     /// Checks the paths that the flags name, once. A reload must not fail, and so keep a grant that
     /// the config has revoked, because a drive is unmounted.
     pub fn settle(self) -> Result<Self> {
+        config::check_links(&self.config_file()?)?;
         if let Some(file) = &self.config {
             ensure!(
                 file.exists(),

@@ -51,7 +51,7 @@ impl Operator for Terminal {
     fn choose_grant(&self, need: &Need, protected: &[PathBuf]) -> Result<Option<Grant>> {
         output::note(&format!("\n{}", in_words(need)));
         let Some(form) = placeholder(need) else {
-            return Ok(confirm("  Allow it?")?.then_some(Grant::Ask));
+            return Ok(confirm("  Allow it?")?.then(|| Grant::as_asked(need)));
         };
         let or = if need.kind == "secret" {
             " or file:PATH"

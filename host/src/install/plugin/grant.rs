@@ -24,9 +24,14 @@ pub enum Grant {
     /// `env` or `file`, and which.
     Secret(&'static str, String),
     Ask,
+    /// The value that the need suggests.
+    Limit,
+    /// The file that the need suggests, in each of the entry's folders.
+    Hidden,
 }
 
-/// What stands for the value in `--grant NEED=VALUE`. Questions to the client have none.
+/// What stands for the value in `--grant NEED=VALUE`. Questions to the client, limits and hidden
+/// files have none.
 pub fn placeholder(need: &Need) -> Option<&'static str> {
     Some(match need.kind.as_str() {
         "folder" => "FOLDER",
@@ -47,6 +52,8 @@ pub fn in_words(need: &Need) -> String {
         "http" => "network origins to send requests to",
         "setting" => "a setting",
         "secret" => "a secret",
+        "limit" => "another value for this limit",
+        "hidden" => "to read a hidden file in its folders",
         "elicitation" => "to ask you questions",
         "sampling" => "to use your client's model",
         _ => "to see your client's roots",
@@ -78,20 +85,28 @@ fn section(need: &Need) -> &'static str {
         "http" => "http",
         "setting" => "settings",
         "secret" => "secrets",
+        "limit" => "limits",
+        "hidden" => "folders",
         _ => "allow",
     }
 }
 
-fn allowed(allow: Option<&Item>) -> Vec<String> {
-    let listed = allow.and_then(Item::as_array).into_iter().flatten();
-    let names = listed.filter_map(|name| name.as_str());
-    let alone = allow.and_then(Item::as_str);
+/// A list of text, where one text alone is a list of one.
+fn listed(list: Option<&Item>) -> Vec<String> {
+    let items = list.and_then(Item::as_array).into_iter().flatten();
+    let names = items.filter_map(|name| name.as_str());
+    let alone = list.and_then(Item::as_str);
     names.chain(alone).map(String::from).collect()
 }
 
 pub fn is_held(need: &Need, entry: &Item) -> bool {
+    if let Some(file) = need.hidden_file() {
+        let folders = entry.get("folders").and_then(Item::as_table_like);
+        let mut grants = folders.into_iter().flat_map(TableLike::iter);
+        return grants.any(|(_, grant)| listed(grant.get("hidden")).contains(&file));
+    }
     match section(need) {
-        "allow" => allowed(entry.get("allow")).contains(&need.name),
+        "allow" => listed(entry.get("allow")).contains(&need.name),
         key => entry
             .get(key)
             .is_some_and(|all| all.get(&need.name).is_some()),
@@ -99,10 +114,19 @@ pub fn is_held(need: &Need, entry: &Item) -> bool {
 }
 
 impl Grant {
+    /// For a need that takes no value from the operator.
+    pub fn as_asked(need: &Need) -> Self {
+        match need.kind.as_str() {
+            "limit" => Self::Limit,
+            "hidden" => Self::Hidden,
+            _ => Self::Ask,
+        }
+    }
+
     /// `protected` are notedock's own files, which no grant would reach.
     pub fn parse(need: &Need, value: Option<&str>, protected: &[PathBuf]) -> Result<Self> {
         let value = match (value, placeholder(need)) {
-            (None | Some("yes" | "true"), None) => return Ok(Self::Ask),
+            (None | Some("yes" | "true"), None) => return Ok(Self::as_asked(need)),
             (Some(value), Some(_)) if !value.is_empty() || need.kind == "setting" => value,
             _ => bail!("write it as `{}`", flag(need)),
         };
@@ -137,13 +161,12 @@ impl Grant {
 
     /// Other keys of an existing grant, such as its excludes, stay.
     pub fn write(&self, need: &Need, entry: &mut dyn TableLike) -> Result<()> {
-        let name = need.name.as_str();
+        let (name, asked) = (
+            need.name.as_str(),
+            need.suggestion.as_deref().unwrap_or_default(),
+        );
         if let Self::Ask = self {
-            let mut all = allowed(entry.get("allow"));
-            if !all.contains(&need.name) {
-                all.push(name.into());
-                config_file::set(entry, "allow", Array::from_iter(all));
-            }
+            add_to_list(entry, "allow", name);
             return Ok(());
         }
         let mut dotted = Table::new();
@@ -162,12 +185,26 @@ impl Grant {
             Self::Secret(key, value) => {
                 config_file::set(all, name, InlineTable::from_iter([(*key, value)]))
             }
+            Self::Limit => config_file::set(all, name, config::Limits::written(asked)),
+            Self::Hidden => {
+                for folder in Vec::from_iter(all.iter().map(|(folder, _)| folder.to_owned())) {
+                    add_to_list(with_path(all, &folder, None)?, "hidden", asked);
+                }
+            }
             Self::Ask => {}
         }
         if let Some(grant) = all.get_mut(name).and_then(Item::as_inline_table_mut) {
             grant.fmt();
         }
         Ok(())
+    }
+}
+
+fn add_to_list(table: &mut dyn TableLike, key: &str, item: &str) {
+    let mut all = listed(table.get(key));
+    if all.iter().all(|own| own != item) {
+        all.push(item.into());
+        config_file::set(table, key, Array::from_iter(all));
     }
 }
 

@@ -198,7 +198,10 @@ impl<O: Operator> Installer<O> {
             {
                 config_file::set(entry, key, value);
             }
-            (grants.values()).try_for_each(|(need, grant)| grant.write(need, entry))
+            // A hidden file is added to the folders, so those come first.
+            let mut grants = Vec::from_iter(grants.values());
+            grants.sort_by_key(|(need, _)| need.hidden_file().is_some());
+            (grants.iter()).try_for_each(|(need, grant)| grant.write(need, entry))
         })?;
         if let Some(download) = obtained.download {
             download.keep()?;

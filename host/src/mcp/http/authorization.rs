@@ -95,8 +95,18 @@ impl Server {
             )
         })?;
         let (token, invalid) = (token.trim(), Some("invalid_token"));
-        if let Some(bearer) = Bearer::of_token(config, token) {
-            return Ok(Some(bearer.into()));
+        // Hashes are compared, so the time that takes tells nothing of a token.
+        let hash = crate::text::sha256(token);
+        match config.tokens.iter().find(|known| known.sha256 == hash) {
+            Some(known) if known.has_expired() => {
+                let why = format!(
+                    "the token `{}` has expired. Ask the operator for a new one.",
+                    known.name
+                );
+                return Err(refuse(invalid, &why));
+            }
+            Some(known) => return Ok(Some(Bearer::of_token(known).into())),
+            None => {}
         }
         let Some(oauth) = config.oauth.as_ref().filter(|_| !token.starts_with("nd_")) else {
             return Err(refuse(

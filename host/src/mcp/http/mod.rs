@@ -147,6 +147,11 @@ async fn accept(mut listener: TcpListener, routes: Router, stopped: Cancellation
 async fn health(State(server): State<Arc<Server>>) -> (StatusCode, &'static str) {
     match server.requests.is_closed() {
         true => (StatusCode::SERVICE_UNAVAILABLE, "draining\n"),
-        false => (StatusCode::OK, "ok\n"),
+        false if server.dispatcher.can_read_sources().await => (StatusCode::OK, "ok\n"),
+        // Anyone can ask, so the answer names no folder.
+        false => (
+            StatusCode::SERVICE_UNAVAILABLE,
+            "a source cannot be read. `notedock doctor` says which\n",
+        ),
     }
 }

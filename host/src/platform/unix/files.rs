@@ -24,6 +24,31 @@ pub fn version(metadata: &Metadata) -> crate::platform::Version {
     (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
 }
 
+/// Whether the system marks a file as being only in the cloud. Asking does not download it.
+pub fn is_online_only(top: &Path, path: &str, metadata: &Metadata) -> bool {
+    // Such a file takes no room, so no other file costs a further call.
+    if metadata.len() == 0 || metadata.blocks() > 0 {
+        return false;
+    }
+    let file = top.join(path);
+    #[cfg(target_os = "macos")]
+    {
+        use std::os::macos::fs::MetadataExt;
+        const SF_DATALESS: u32 = 0x4000_0000;
+        if (file.symlink_metadata()).is_ok_and(|found| found.st_flags() & SF_DATALESS != 0) {
+            return true;
+        }
+    }
+    // Linux has no mark of its own. It passes on those of Windows, from SMB shares and NTFS drives.
+    ["user.cifs.dosattrib", "system.ntfs_attrib"]
+        .iter()
+        .any(|name| {
+            let value = xattr::get(&file, name).ok().flatten();
+            let attributes = value.and_then(|bytes| bytes.try_into().ok());
+            attributes.is_some_and(|bytes| crate::platform::is_recalled(u32::from_ne_bytes(bytes)))
+        })
+}
+
 /// When its contents, name or rights last changed.
 pub fn status_changed(metadata: &Metadata) -> io::Result<SystemTime> {
     let seconds = metadata.ctime().try_into().map_err(io::Error::other)?;

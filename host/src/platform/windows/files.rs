@@ -54,6 +54,11 @@ pub fn version(metadata: &Metadata) -> crate::platform::Version {
     (metadata.creation_time(), 0, 0)
 }
 
+/// Whether the system marks a file as being only in the cloud. Asking does not download it.
+pub fn is_online_only(_: &Path, _: &str, metadata: &Metadata) -> bool {
+    crate::platform::is_recalled(metadata.file_attributes())
+}
+
 pub fn status_changed(metadata: &Metadata) -> io::Result<cap_std::time::SystemTime> {
     metadata.modified()
 }

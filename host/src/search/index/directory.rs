@@ -17,6 +17,7 @@ use std::{
         Arc,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
+    time::{Duration, Instant},
 };
 use tantivy::{
     Directory, HasLen,
@@ -29,6 +30,7 @@ use tantivy::{
     index::SegmentComponent,
 };
 
+const LOCK_PATIENCE: Duration = Duration::from_millis(500);
 const BUFFER: usize = 64 << 10;
 
 #[derive(Clone, Debug)]
@@ -40,6 +42,13 @@ struct Shared {
     max_size: u64,
     size: AtomicU64,
     is_full: AtomicBool,
+}
+
+impl Shared {
+    fn note(&self, error: &io::Error) {
+        let is_full = matches!(Error::of_disk(error), Error::Full);
+        self.is_full.fetch_or(is_full, Relaxed);
+    }
 }
 
 impl CacheDirectory {
@@ -112,7 +121,7 @@ impl Directory for CacheDirectory {
     fn open_write(&self, name: &Path) -> Result<WritePtr, OpenWriteError> {
         // A writer that was killed may have left a file of deletions under the same name.
         self.delete(name).ok();
-        let file = File::create_new(self.path(name));
+        let file = File::create_new(self.path(name)).inspect_err(|error| self.0.note(error));
         let file = file.map_err(|error| OpenWriteError::wrap_io_error(error, name.into()))?;
         let writer = Box::new(Counted(file, self.0.clone()));
         Ok(BufWriter::with_capacity(BUFFER, writer))
@@ -125,7 +134,7 @@ impl Directory for CacheDirectory {
     /// Only the holder of the index's lock writes, but a merge and a commit each write a file at once.
     fn atomic_write(&self, name: &Path, bytes: &[u8]) -> io::Result<()> {
         let draft = self.path(&name.with_extension("draft"));
-        fs::write(&draft, bytes)?;
+        fs::write(&draft, bytes).inspect_err(|error| self.0.note(error))?;
         platform::retry_change(|| fs::rename(&draft, self.path(name)))
     }
 
@@ -136,9 +145,13 @@ impl Directory for CacheDirectory {
     /// The system's locks, which a killed process gives up.
     fn acquire_lock(&self, lock: &Lock) -> Result<DirectoryLock, LockError> {
         let file = File::create(self.path(&lock.filepath)).map_err(LockError::wrap_io_error)?;
-        match lock.is_blocking {
-            true => file.lock().map_err(LockError::wrap_io_error)?,
-            false => file.try_lock().map_err(|_| LockError::LockBusy)?,
+        // A process that is suspended keeps its locks, so no wait may be endless.
+        let deadline = Instant::now() + LOCK_PATIENCE;
+        while file.try_lock().is_err() {
+            if !lock.is_blocking || Instant::now() > deadline {
+                return Err(LockError::LockBusy);
+            }
+            std::thread::sleep(Duration::from_millis(1));
         }
         Ok(Box::new(file).into())
     }
@@ -178,11 +191,9 @@ impl Write for Counted {
             true => file.write_all(bytes),
             false => Err(ErrorKind::StorageFull.into()),
         };
-        written.map(|()| bytes.len()).inspect_err(|error| {
-            shared
-                .is_full
-                .fetch_or(error.kind() == ErrorKind::StorageFull, Relaxed);
-        })
+        written
+            .map(|()| bytes.len())
+            .inspect_err(|error| shared.note(error))
     }
 
     fn flush(&mut self) -> io::Result<()> {

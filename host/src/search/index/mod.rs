@@ -7,6 +7,7 @@
 //! Any number of processes read an index. The one that holds its lock writes it.
 
 mod directory;
+mod lock;
 mod rows;
 pub(super) mod schema;
 pub(super) mod segment;
@@ -17,19 +18,20 @@ pub use rows::{Item, Rows, ZONE};
 pub use writer::Writer;
 
 use super::{
-    Document, Error, Result, contained,
+    Document, Result, contained,
     doc_set::{Doc, DocSet},
 };
 use directory::CacheDirectory;
+use lock::WriteLock;
 use schema::Fact;
 use segment::{RowKind, Segment};
 use std::{
-    fs::{File, TryLockError},
     path::{Path, PathBuf},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
+    time::SystemTime,
 };
 use tantivy::{
     Directory, IndexMeta, directory::META_LOCK, fastfield::AliveBitSet, index::SegmentComponent,
@@ -50,7 +52,9 @@ pub struct Snapshot {
     /// Names the commit. A merge does not change it.
     pub commit: Option<String>,
     pub(super) parts: Vec<Part>,
-    suspect: AtomicBool,
+    /// It was made by `only`, so its segments have documents that must leave no trace in a search.
+    pub(super) is_filtered: bool,
+    suspect: Arc<AtomicBool>,
 }
 
 /// A segment, with what is left of it.
@@ -72,9 +76,12 @@ pub(super) struct Live {
 }
 
 /// What the index holds for an item.
+#[derive(Clone, Copy)]
 pub struct Record<'a> {
     pub key: &'a str,
     pub revision: u64,
+    /// Nanoseconds since the Unix epoch.
+    pub modified: i64,
 }
 
 /// A searchable document, which can be read after its snapshot has gone.
@@ -97,6 +104,7 @@ impl<'a> Record<'a> {
         Self {
             key: segment.keys.get(doc),
             revision: segment.rows[doc as usize].revision,
+            modified: segment.rows[doc as usize].modified,
         }
     }
 }
@@ -119,9 +127,9 @@ impl Index {
         contained(|| {
             let directory = CacheDirectory::new(&self.folder, self.max_size);
             let index = tantivy::Index::open(directory.clone())?;
-            // A writer takes this lock to choose the files that it removes.
-            let _files_stay = (index.directory().acquire_lock(&META_LOCK))
-                .map_err(|error| Error::Storage(error.to_string()))?;
+            // A writer takes this lock to choose the files that it removes. If it cannot be had, its
+            // holder is reading too, or is stuck, and the last commit's files stay either way.
+            let _files_stay = index.directory().acquire_lock(&META_LOCK);
             let IndexMeta {
                 segments, payload, ..
             } = index.load_metas()?;
@@ -135,7 +143,7 @@ impl Index {
             Ok(Snapshot {
                 commit: payload,
                 parts: segments.into_iter().map(open).collect::<Result<_>>()?,
-                suspect: AtomicBool::new(false),
+                ..Snapshot::default()
             })
         })
     }
@@ -144,11 +152,9 @@ impl Index {
     /// that cannot be read is started anew.
     pub fn try_write(&self, earlier: &Snapshot) -> Result<Option<(Writer, Snapshot)>> {
         std::fs::create_dir_all(&self.folder)?;
-        let lock = File::create(self.folder.with_extension("lock"))?;
-        match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => return Ok(None),
-            locked => locked.map_err(std::io::Error::from)?,
-        }
+        let Some(lock) = WriteLock::try_take(&self.lock_file())? else {
+            return Ok(None);
+        };
         let snapshot = self
             .snapshot(earlier.commit.as_ref().map(|_| earlier))
             .or_else(|error| {
@@ -158,6 +164,25 @@ impl Index {
             })?;
         let directory = CacheDirectory::new(&self.folder, self.max_size).measured()?;
         Ok(Some((Writer::open(directory, lock)?, snapshot)))
+    }
+
+    /// Keeps changing while the process that writes the index runs.
+    pub fn heartbeat(&self) -> Option<SystemTime> {
+        WriteLock::heartbeat(&self.lock_file())
+    }
+
+    /// When it was last written.
+    pub fn written(&self) -> Option<SystemTime> {
+        self.folder
+            .join("meta.json")
+            .metadata()
+            .ok()?
+            .modified()
+            .ok()
+    }
+
+    fn lock_file(&self) -> PathBuf {
+        self.folder.with_extension("lock")
     }
 }
 
@@ -178,6 +203,12 @@ impl Part {
             }
             false => None,
         };
+        let rows = (0..segment.rows.len() as Doc)
+            .filter(|doc| alive.as_ref().is_none_or(|set| set.is_alive(*doc)));
+        Ok(Self::of(&segment, deletions, rows))
+    }
+
+    fn of(segment: &Arc<Segment>, deletions: Option<u64>, rows: impl Iterator<Item = Doc>) -> Self {
         let none = DocSet::none(segment.rows.len());
         let mut live = Live {
             deletions,
@@ -187,10 +218,8 @@ impl Part {
             searchable: none,
             length: 0,
         };
-        let rows = (0..).zip(&segment.rows);
-        for (doc, row) in
-            rows.filter(|(doc, _)| alive.as_ref().is_none_or(|set| set.is_alive(*doc)))
-        {
+        for doc in rows {
+            let row = &segment.rows[doc as usize];
             live.rows.insert(doc);
             match row.kind {
                 RowKind::Empty => {}
@@ -203,14 +232,34 @@ impl Part {
                 }
             }
         }
-        Ok(Self {
-            segment,
+        Self {
+            segment: segment.clone(),
             live: Arc::new(live),
-        })
+        }
     }
 }
 
 impl Snapshot {
+    /// The items whose keys pass. Searches, counts and scores are then those of an index that never
+    /// had the others.
+    pub fn only(&self, keep: impl Fn(&str) -> bool) -> Self {
+        let part = |Part { segment, live }: &Part| {
+            let rows = live.rows.iter().filter(|&doc| keep(segment.keys.get(doc)));
+            Some(Part::of(segment, live.deletions, rows)).filter(|part| !part.live.rows.is_empty())
+        };
+        Self {
+            commit: self.commit.clone(),
+            parts: self.parts.iter().filter_map(part).collect(),
+            is_filtered: true,
+            suspect: self.suspect.clone(),
+        }
+    }
+
+    /// Whether its files still hold text that was removed or replaced.
+    pub fn has_deletions(&self) -> bool {
+        self.parts.iter().any(|part| part.live.deletions.is_some())
+    }
+
     pub fn documents(&self) -> usize {
         self.parts
             .iter()
@@ -255,31 +304,29 @@ impl Snapshot {
         Ok(all)
     }
 
-    /// The key of each item that was skipped or cut short, with the reason.
-    pub fn problems(&self) -> Result<Vec<(&str, &str)>> {
+    /// Each item that was skipped or cut short, with the reason.
+    pub fn problems(&self) -> Result<Vec<(Record<'_>, &str)>> {
         let mut all = vec![];
         for Part { segment, live } in &self.parts {
             for &doc in &live.problems {
-                all.push((segment.keys.get(doc), segment.titles()?.get(doc)));
+                all.push((Record::of(segment, doc), segment.titles()?.get(doc)));
             }
         }
-        all.sort_unstable();
         Ok(all)
     }
 
-    pub fn has_item(&self, key: &str) -> Result<bool> {
-        let term = Fact::Item.term(key);
+    pub fn record(&self, key: &str) -> Result<Option<Record<'_>>> {
+        let (term, mut found) = (Fact::Item.term(key), None);
         for Part { segment, live } in &self.parts {
-            let mut found = false;
             if let Some(info) = segment.facts.terms().get(&term)? {
-                segment::DocReader::new(&segment.facts)
-                    .each(&info, |doc, _| found |= live.rows.contains(doc))?;
-            }
-            if found {
-                return Ok(true);
+                segment::DocReader::new(&segment.facts).each(&info, |doc, _| {
+                    if live.rows.contains(doc) {
+                        found = Some(Record::of(segment, doc));
+                    }
+                })?;
             }
         }
-        Ok(false)
+        Ok(found)
     }
 
     /// Reading it has failed, so its files should be checked before they are trusted again.

@@ -93,12 +93,13 @@ impl Rows {
         })
     }
 
-    /// Keeps why an item has no documents, so that it is not tried again as it is.
+    /// Keeps why an item could not be parsed, so that it is not tried again as it is.
     pub fn skipped(item: &Item, reason: &str) -> Self {
-        let rows = vec![row(item, RowKind::Problem, reason)];
+        let mut row = row(item, RowKind::Problem, reason);
+        row.push((FIELDS.modified, item.modified.into()));
         Self {
             key: item.key.clone(),
-            rows,
+            rows: vec![row],
             bytes: reason.len(),
         }
     }

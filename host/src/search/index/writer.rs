@@ -3,6 +3,7 @@
 use super::{
     Rows,
     directory::CacheDirectory,
+    lock::WriteLock,
     rows::Row,
     schema::{FIELDS, Fact},
     token_stream::{self, Unpacker},
@@ -10,7 +11,6 @@ use super::{
 use crate::search::{Error, Result};
 use parking_lot::{Condvar, Mutex};
 use std::{
-    fs::File,
     hash::{BuildHasher, RandomState},
     sync::Arc,
     time::Duration,
@@ -33,7 +33,7 @@ pub struct Writer {
     writer: IndexWriter<Queued>,
     directory: CacheDirectory,
     queue: Arc<Queue>,
-    _lock: File,
+    _lock: WriteLock,
 }
 
 /// The bytes that wait for tantivy's threads.
@@ -69,7 +69,7 @@ impl tantivy::Document for Queued {
 }
 
 impl Writer {
-    pub(super) fn open(directory: CacheDirectory, lock: File) -> Result<Self> {
+    pub(super) fn open(directory: CacheDirectory, lock: WriteLock) -> Result<Self> {
         let settings = IndexSettings {
             docstore_blocksize: STORE_BLOCK,
             docstore_compress_dedicated_thread: false,
@@ -133,7 +133,13 @@ impl Writer {
     /// Starts to merge segments of like size, if there are enough of them. So an edit costs the same
     /// in an index of any size. Also gives the number of their documents. The writer can be used
     /// meanwhile, but a commit that leaves one of the segments empty makes the merge fail.
-    pub fn merge(&mut self) -> Result<Option<(u32, impl Future<Output = Result<()>> + use<>)>> {
+    ///
+    /// A segment keeps the text of its removed documents until it is merged. With `purges`, each
+    /// segment that has any is written again without them.
+    pub fn merge(
+        &mut self,
+        purges: bool,
+    ) -> Result<Option<(u32, impl Future<Output = Result<()>> + use<>)>> {
         let mut policy = LogMergePolicy::default();
         policy.set_min_num_segments(8);
         policy.set_min_layer_size(16);
@@ -141,13 +147,18 @@ impl Writer {
         policy.set_del_docs_ratio_before_merge(0.4);
         let segments = self.writer.index().searchable_segment_metas()?;
         // The smallest come last.
-        let Some(chosen) = policy.compute_merge_candidates(&segments).pop() else {
+        let due = policy.compute_merge_candidates(&segments).pop();
+        let unpurged = segments.iter().find(|one| purges && one.has_deletes());
+        let Some(chosen) = due.map(|due| due.0).or(unpurged.map(|one| vec![one.id()])) else {
+            if purges {
+                self.writer.garbage_collect_files().wait()?;
+            }
             return Ok(None);
         };
-        let merged = self.writer.merge(&chosen.0);
+        let merged = self.writer.merge(&chosen);
         let documents = segments
             .iter()
-            .filter(|one| chosen.0.contains(&one.id()))
+            .filter(|one| chosen.contains(&one.id()))
             .map(|one| one.num_docs());
         Ok(Some((documents.sum(), async {
             Ok(merged.await.map(drop)?)

@@ -417,6 +417,6 @@ pub fn idf(documents: f32, with_term: f32) -> f32 {
 /// Prefers the larger shares, and then the spellings that more documents have.
 fn keep_commonest(variants: &mut Vec<Variant>) {
     keep_first(variants, MOST_VARIANTS, |a, b| {
-        (b.share.total_cmp(&a.share)).then(b.postings.info.doc_freq.cmp(&a.postings.info.doc_freq))
+        (b.share.total_cmp(&a.share)).then(b.postings.documents.cmp(&a.postings.documents))
     });
 }

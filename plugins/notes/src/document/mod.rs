@@ -15,7 +15,7 @@ use crate::dates;
 use crate::ids::{self, Kind, display_name, key, path_key, straight_quotes};
 use crate::links::{Target, name_key};
 use crate::markdown::{self, Link, Structure, TitleSource};
-use crate::obsidian::{DailyNotes, Excluded};
+use crate::obsidian::DailyNotes;
 use crate::text::{Decoded, LineCounter, StandIns, composed, first_chars, line_at};
 
 /// A link, tag, task or heading takes many times its text in memory. So a note's structure is read
@@ -29,7 +29,6 @@ const SORTED_TITLE_CHARS: usize = 60;
 #[derive(Default)]
 pub struct Options {
     pub in_obsidian: bool,
-    pub excluded: Excluded,
     pub daily_notes: DailyNotes,
     /// The properties that may give a note its date, in order.
     pub date_properties: Vec<String>,
@@ -41,10 +40,7 @@ pub fn parse(path: &str, uri: String, bytes: &[u8], options: &Options) -> Docume
     let mut builder = Builder {
         path,
         document: Document::new(uri, composed(display_name(path))),
-        details: Details {
-            unsearchable: options.excluded.has(path),
-            ..Details::default()
-        },
+        details: Details::default(),
         date: options
             .daily_notes
             .day(path)

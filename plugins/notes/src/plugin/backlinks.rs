@@ -13,7 +13,8 @@ use crate::vault::Vault;
 use crate::vault::graph::{Anchor, Graph};
 use crate::{canvas, document};
 
-pub const OUT_OF_ROOTS: &str = "A link that leads out of the roots is listed as broken.";
+pub const OUT_OF_ROOTS: &str =
+    "A link that leads out of the roots or the token's folders is listed as broken.";
 const SNIPPET_CHARS: usize = 160;
 /// How much of its line a snippet shows before the link.
 const LEAD_BYTES: usize = 100;

@@ -24,6 +24,7 @@ use notedock_sdk::{Error, Need, Result, clock, history, plugin};
 use serde_json::Value;
 
 use crate::ids::{self, Kind};
+use crate::obsidian;
 use crate::text::Decoded;
 use crate::vault::{NEED, encoding};
 
@@ -40,6 +41,10 @@ plugin! {
         Need::folder(NEED, "Reads your notes, and changes them if you allow writing.").writes(),
         Need::setting(encoding::SETTING, "Names the encoding of notes that are not UTF-8, in place of a guess.").optional(),
         Need::setting(source::DATE_SETTING, "Names properties that give a note its date, with commas between them.").optional(),
+        Need::hidden("obsidian_app", obsidian::APP, "Tells that the folder is an Obsidian vault, and where its attachments go."),
+        Need::hidden("obsidian_daily_notes", obsidian::DAILY_NOTES, "Finds your daily notes."),
+        Need::hidden("obsidian_templates", obsidian::TEMPLATES, "Finds your templates."),
+        Need::hidden("obsidian_types", obsidian::TYPES, "Gives properties the types that you chose."),
         Need::elicitation("Asks which note to analyse, and before deleting one.").optional(),
         Need::sampling("Has the client's model analyse a note.").optional(),
     ],

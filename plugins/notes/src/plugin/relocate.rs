@@ -102,7 +102,7 @@ pub fn move_note(
     notices.extend(unlinkable(&to));
     notices.extend(vault.named_in_settings(&from));
     if vault.folder.narrowed() {
-        notices.push("The client's roots narrow the vault, so only the links within that scope could be fixed.".into());
+        notices.push("The token's folders or the client's roots narrow the vault, so only the links within that scope could be fixed.".into());
     }
     notices.extend(
         vault

@@ -5,7 +5,7 @@ use notedock_sdk::{Result, settings};
 
 use crate::document::{self, Options};
 use crate::ids;
-use crate::obsidian::{APP, DAILY_NOTES, Excluded};
+use crate::obsidian::{APP, DAILY_NOTES};
 use crate::text::composed;
 use crate::vault::{NEED, Vault, encoding};
 
@@ -50,7 +50,6 @@ fn options(vault: &Vault) -> Options {
         .filter(|name| !name.is_empty());
     Options {
         in_obsidian: vault.is_obsidian(),
-        excluded: Excluded::new(&vault.settings(APP)),
         daily_notes: vault.daily_notes(),
         date_properties: names.chain(DATE_PROPERTIES).map(String::from).collect(),
     }

@@ -100,7 +100,7 @@ impl Vault {
         let mut notices = Vec::new();
         if self.folder.narrowed() {
             notices.push(
-                "The client's roots narrow the vault, so this covers only the notes inside them."
+                "The token's folders or the client's roots narrow the vault, so this covers only the notes inside them."
                     .to_owned(),
             );
         }

@@ -140,7 +140,7 @@ impl Vault {
             near => format!("Near matches: {}", near.join(", ")),
         };
         let scope = if self.folder.narrowed() {
-            " inside the client's roots"
+            " inside the client's roots and the token's folders"
         } else {
             ""
         };

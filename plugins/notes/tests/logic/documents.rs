@@ -2,7 +2,6 @@
 
 use notedock_notes::document::{Options, key_values, keys, parse};
 use notedock_notes::markdown::Structure;
-use notedock_notes::obsidian::Excluded;
 use notedock_notes::task_query::TaskQuery;
 use notedock_sdk::source::Document;
 use serde_json::{Value, json};
@@ -95,16 +94,6 @@ fn a_query_for_tasks_is_checked_against_each_task() {
             "{query}"
         );
     }
-}
-
-#[test]
-fn obsidian_excludes_by_prefix_or_pattern() {
-    let excluded =
-        Excluded::new(&json!({"userIgnoreFilters": ["Old/", "/\\.draft\\.md$/", "/(/", ""]}));
-    assert_eq!(
-        ["old/a.md", "x/a.DRAFT.md", "Older/a.md"].map(|path| excluded.has(path)),
-        [true, true, false]
-    );
 }
 
 #[test]

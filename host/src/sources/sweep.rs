@@ -1,0 +1,160 @@
+//! Takes what was deleted or excluded out of the caches that no indexer is keeping current.
+//!
+//! A note's text lies in the index of every scope that ever had it. So the sweep goes through all the
+//! caches on disk, and compares each with the files that its [`Label`] names. It needs no plugin.
+
+use super::{keys::Key, models::vector_stores};
+use crate::{
+    caches::{self, CacheFolder, Label},
+    capability::Services,
+    config::{Config, Exclusion},
+    folder::Top,
+    meaning::Store,
+    search::{self, Index, Snapshot},
+    text,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::{
+    io::ErrorKind,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::SystemTime,
+};
+
+/// Leaves out the indexes in `current`, whose indexers have just purged them.
+pub fn sweep(services: &Services, config: &Config, current: &[(Arc<Snapshot>, PathBuf)]) {
+    // An idle connection keeps its cache from being removed.
+    services.databases.close();
+    let stores = vector_stores(&services.caches);
+    caches::evict_all(&services.caches);
+    caches::evict_all(&stores);
+    let mut live: Vec<_> = (current.iter())
+        .map(|(snapshot, cache)| (cache.clone(), digests(snapshot)))
+        .collect();
+    for plugin in caches::children(&services.caches) {
+        let name = plugin.file_name().unwrap_or_default().to_string_lossy();
+        let exclusions = config.exclusions_for(&name);
+        for cache in caches::children(&plugin) {
+            if current.iter().all(|(_, own)| *own != cache) {
+                let left = clean(services, config, &exclusions, &cache);
+                live.extend(left.map(|snapshot| (cache, digests(&snapshot))));
+            }
+        }
+    }
+    for store in caches::children(&stores.join("models")) {
+        let database = CacheFolder::database_in(&store);
+        let cleaned = database.exists().then(|| {
+            let store = Store::open(&database)?;
+            (live.iter()).try_for_each(|(cache, digests)| store.retain(cache, digests))
+        });
+        if let Some(Err(error)) = cleaned {
+            tracing::debug!("cannot clean {}: {error:#}", text::path(&store));
+        }
+    }
+}
+
+fn digests(snapshot: &Snapshot) -> FxHashSet<u64> {
+    snapshot.searchable().map(|one| one.digest).collect()
+}
+
+/// Gives what is left of the cache's index, if it has one.
+fn clean(
+    services: &Services,
+    config: &Config,
+    exclusions: &[Arc<Exclusion>],
+    cache: &Path,
+) -> Option<Snapshot> {
+    let Some(label) = Label::read(cache) else {
+        caches::remove_unused(cache);
+        return None;
+    };
+    // A server with another config may be meant to serve what this one excludes.
+    let is_ours = label.config == text::key(&config.file);
+    let added: Vec<_> = (exclusions.iter().map(Arc::as_ref))
+        .filter(|one| is_ours && !label.exclusions.contains(&one.key()))
+        .collect();
+    let index = Index::new(&CacheFolder::index_in(cache), u64::MAX);
+    let snapshot = index.snapshot(Some(&Snapshot::default()));
+    let has_files = snapshot.as_ref().is_ok_and(|snapshot| {
+        let mut records = snapshot.records();
+        records
+            .next()
+            .is_some_and(|one| Key::parse(one.key).need.is_some())
+    });
+    // Nothing tells which file a row of a plugin's own cache, or a listed item, was made from.
+    let mut granted = label.folders().map(|(_, top)| top).chain(label.databases());
+    if !has_files && granted.any(|path| added.iter().any(|one| one.concerns(&path))) {
+        caches::remove_unused(cache);
+        return None;
+    }
+    let scrubbed = snapshot.and_then(|snapshot| {
+        let stale = stale_keys(services, &label, &added, &index, &snapshot);
+        scrub(&index, snapshot, &stale)
+    });
+    let left = scrubbed.inspect_err(|error| {
+        tracing::debug!("removing {}, as {error}", text::path(cache));
+        caches::remove_unused(cache);
+    });
+    left.ok().filter(|snapshot| snapshot.commit.is_some())
+}
+
+/// The items whose files are excluded, are known to be gone, or have changed since the index was written.
+fn stale_keys(
+    services: &Services,
+    label: &Label,
+    exclusions: &[&Exclusion],
+    index: &Index,
+    snapshot: &Snapshot,
+) -> FxHashSet<String> {
+    let is_present = |top: &Path| {
+        Top::open(top).is_ok_and(|top| {
+            services
+                .snapshots
+                .presence()
+                .check(&top.path, &top.dir)
+                .is_ok()
+        })
+    };
+    let tops: FxHashMap<_, _> = label
+        .folders()
+        .map(|(need, top)| (need, (is_present(&top), top)))
+        .collect();
+    let since_written = index.written().unwrap_or(SystemTime::now())..SystemTime::now();
+    let is_stale = |key: &&str| {
+        let Key { need, id: path, .. } = Key::parse(key);
+        let Some((top_is_present, top)) = need.and_then(|need| tops.get(need)) else {
+            return false;
+        };
+        let file = top.join(path);
+        let has_changed = || match file.symlink_metadata() {
+            Ok(found) => (found.modified()).is_ok_and(|time| since_written.contains(&time)),
+            Err(error) => {
+                let nearest = file.ancestors().find(|folder| folder.is_dir());
+                matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+                    && nearest.is_some_and(is_present)
+            }
+        };
+        exclusions.iter().any(|one| one.covers(&file)) || *top_is_present && has_changed()
+    };
+    let keys = snapshot.records().map(|record| record.key);
+    keys.filter(is_stale).map(String::from).collect()
+}
+
+/// Removes items, and writes the segments again without their text. An index that another process is
+/// writing is left to that process.
+fn scrub(index: &Index, snapshot: Snapshot, stale: &FxHashSet<String>) -> search::Result<Snapshot> {
+    if stale.is_empty() && !snapshot.has_deletions() {
+        return Ok(snapshot);
+    }
+    let Some((mut writer, snapshot)) = index.try_write(&snapshot)? else {
+        return Ok(Snapshot::default());
+    };
+    if !stale.is_empty() {
+        stale.iter().for_each(|key| writer.remove(key));
+        writer.commit()?;
+    }
+    while let Some((_, merged)) = writer.merge(true)? {
+        tokio::runtime::Handle::current().block_on(merged)?;
+    }
+    index.snapshot(Some(&snapshot))
+}
