@@ -1,6 +1,7 @@
 //! The command line of the benchmark and the soak. Both read `/proc`, so they need Linux.
 
 mod bench;
+mod http;
 mod inputs;
 mod native;
 mod process;

@@ -5,10 +5,7 @@ use super::{
     servers::{Notedock, work_folder},
     table::{self, Target},
 };
-use crate::{
-    soak::{Era, Site},
-    stats::megabytes,
-};
+use crate::{http::Era, soak::Site, stats::megabytes};
 use anyhow::Result;
 use serde_json::json;
 use std::{fs, time::Duration};

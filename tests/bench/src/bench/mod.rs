@@ -11,6 +11,7 @@ mod servers;
 mod size;
 mod start;
 mod table;
+mod team;
 mod vault;
 
 use crate::inputs::{existing, queries};
@@ -86,6 +87,8 @@ enum Measure {
     Documents,
     /// 50 plugins against 3
     Plugins,
+    /// 50 people with their own folders against one person
+    Team,
     /// Memory under large answers, on stdio and over HTTP
     Backlog,
     /// The CPU that an idle server uses
@@ -129,6 +132,7 @@ impl Bench {
             (Measure::Backlog, _) => {
                 backlog::unread(self).and_then(|()| backlog::in_a_session(self))
             }
+            (Measure::Team, _) => team::against_one_person(self),
             (Measure::Idle, _) => calls::idle(self),
             (Measure::Write, _) => jobs::write(self),
             (Measure::Jobs, _) => jobs::ask(self),

@@ -1,11 +1,11 @@
 //! What must hold once the load has ended. Each check gives a summary, or says what went wrong.
 
 use super::{
-    client::Era,
     load::Append,
     outside::{eventually, finds},
     site::{JOURNALS, Site},
 };
+use crate::http::Era;
 use crate::process::TICKS_A_SECOND;
 use anyhow::{Result, ensure};
 use serde_json::json;

@@ -1,9 +1,7 @@
 //! One client's mixed calls, each with a check of its answer.
 
-use super::{
-    client::{Client, Era},
-    site::{JOURNALS, NOTES, ORDERS, Site},
-};
+use super::site::{JOURNALS, NOTES, ORDERS, Site};
+use crate::http::{Client, Era};
 use crate::inputs::queries;
 use anyhow::{Result, anyhow};
 use fastrand::Rng;

@@ -1,7 +1,6 @@
 //! `soak`: runs the load on a fresh server, without and then with a looping plugin, and reports.
 
 mod checks;
-mod client;
 mod load;
 mod outside;
 mod site;
@@ -9,12 +8,12 @@ mod usage;
 
 use crate::{
     bench::hardware,
+    http::Era,
     inputs::existing,
     stats::{median, percentile, time},
 };
 use anyhow::{Result, anyhow};
 use clap::{Args, value_parser};
-pub use client::Era;
 use load::Tally;
 use serde_json::json;
 pub use site::Site;

@@ -1,9 +1,7 @@
 //! Changes made behind the server's back, to notes, the config and plugins. Each must take effect.
 
-use super::{
-    client::{Client, Era},
-    site::{self, Site},
-};
+use super::site::{self, Site};
+use crate::http::{Client, Era};
 use crate::inputs::{plugin, replace};
 use anyhow::{Result, ensure};
 use serde_json::json;

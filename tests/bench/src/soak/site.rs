@@ -1,16 +1,14 @@
 //! The scratch vault, database, plugins and config, and the server that is started on them.
 
-use super::client::{Client, Era};
 use crate::{
+    http::{self, Client, Era},
     inputs::{self, queries, replace},
     process::Process,
 };
-use anyhow::{Result, bail};
+use anyhow::Result;
 use std::{
     fs,
     path::{Path, PathBuf},
-    process::Command,
-    thread,
     time::Duration,
 };
 use tempfile::TempDir;
@@ -101,30 +99,16 @@ impl Site {
     pub fn start(binary: &Path, life: Duration) -> Result<Self> {
         let home = TempDir::with_prefix("notedock-soak")?;
         furnish(home.path())?;
-        // Unlike one on stdio, an HTTP server would outlive a soak that is killed. util-linux ties it to us.
-        let mut command = Command::new("setpriv");
-        command.args(["--pdeathsig", "KILL"]).arg(binary);
-        inputs::confine(&mut command, home.path());
-        command.args(["serve", "--http", "127.0.0.1:0"]);
-        let (process, ..) = Process::start(command, life)?;
-        for _ in 0..500 {
-            let log = process.log();
-            let port = (log.split_once("listening on http://127.0.0.1:"))
-                .and_then(|(_, rest)| rest.split_once('/')?.0.parse().ok());
-            if let Some(port) = port {
-                return Ok(Self {
-                    process,
-                    port,
-                    home,
-                });
-            }
-            thread::sleep(Duration::from_millis(20));
-        }
-        bail!("the server did not listen within 10 s: {}", process.log())
+        let (process, port) = http::serve(binary, home.path(), life)?;
+        Ok(Self {
+            process,
+            port,
+            home,
+        })
     }
 
     pub fn connect(&self, era: Era) -> Result<Client> {
-        Client::connect(self.port, era)
+        Client::connect(self.port, era, None)
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {

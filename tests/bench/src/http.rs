@@ -1,9 +1,12 @@
-//! A blocking MCP client on Streamable HTTP, of either protocol era.
+//! notedock on Streamable HTTP: starting it, and a blocking MCP client of either protocol era.
 
-use crate::inputs::{SESSIONS, tool_answer};
+use crate::{
+    inputs::{self, SESSIONS, tool_answer},
+    process::Process,
+};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::{Value, json};
-use std::time::Duration;
+use std::{path::Path, process::Command, thread, time::Duration};
 use ureq::Agent;
 
 const STATELESS: &str = "2026-07-28";
@@ -20,6 +23,7 @@ pub enum Era {
 pub struct Client {
     agent: Agent,
     url: String,
+    token: Option<String>,
     era: Era,
     session: Option<String>,
     last_id: u64,
@@ -29,12 +33,33 @@ fn info() -> Value {
     json!({"name": "soak", "version": "1"})
 }
 
+/// Starts a server with the config and the state in `home`, and gives it with its port.
+pub fn serve(binary: &Path, home: &Path, life: Duration) -> Result<(Process, u16)> {
+    // Unlike one on stdio, an HTTP server would outlive a run that is killed. util-linux ties it to us.
+    let mut command = Command::new("setpriv");
+    command.args(["--pdeathsig", "KILL"]).arg(binary);
+    inputs::confine(&mut command, home);
+    command.args(["serve", "--http", "127.0.0.1:0"]);
+    let (process, ..) = Process::start(command, life)?;
+    for _ in 0..500 {
+        let log = process.log();
+        let port = (log.split_once("listening on http://127.0.0.1:"))
+            .and_then(|(_, rest)| rest.split_once('/')?.0.parse().ok());
+        if let Some(port) = port {
+            return Ok((process, port));
+        }
+        thread::sleep(Duration::from_millis(20));
+    }
+    bail!("the server did not listen within 10 s: {}", process.log())
+}
+
 impl Client {
-    pub fn connect(port: u16, era: Era) -> Result<Self> {
+    pub fn connect(port: u16, era: Era, token: Option<&str>) -> Result<Self> {
         let config = Agent::config_builder().proxy(None).max_redirects(0);
         let mut client = Self {
             agent: config.http_status_as_error(false).build().into(),
             url: format!("http://127.0.0.1:{port}/mcp"),
+            token: token.map(|token| format!("Bearer {token}")),
             era,
             session: None,
             last_id: 0,
@@ -130,7 +155,10 @@ impl Client {
                 ("mcp-method", message["method"].as_str()),
             ],
         };
-        for (name, value) in headers {
+        for (name, value) in headers
+            .into_iter()
+            .chain([("authorization", self.token.as_deref())])
+        {
             if let Some(value) = value {
                 request = request.header(name, value);
             }
@@ -155,9 +183,12 @@ impl Client {
 impl Drop for Client {
     fn drop(&mut self) {
         if let Some(id) = &self.session {
-            let request = (self.agent.delete(&self.url))
+            let mut request = (self.agent.delete(&self.url))
                 .header("mcp-protocol-version", SESSIONS)
                 .header(SESSION_ID, id);
+            if let Some(token) = &self.token {
+                request = request.header("authorization", token);
+            }
             request
                 .config()
                 .timeout_global(Some(PATIENCE))
