@@ -18,6 +18,7 @@ mod index_status;
 mod install;
 mod invoke;
 mod json;
+mod launch;
 mod listing;
 mod mcp;
 mod meaning;

@@ -3,7 +3,6 @@
 use super::{
     Options,
     output::{self, Waiting},
-    samples,
     serve::counted,
 };
 use crate::{
@@ -27,7 +26,7 @@ pub struct Index {
     #[arg(long)]
     retry: bool,
     /// Say that this folder is meant to be empty, and is not a drive that is not mounted
-    #[arg(long, value_name = "DIR", value_parser = super::options::path)]
+    #[arg(long, value_name = "DIR", value_parser = crate::launch::path)]
     emptied: Option<PathBuf>,
 }
 
@@ -41,7 +40,7 @@ impl Index {
         let loaded = Waiting::new()
             .on(Some(&dispatcher), None, dispatcher.registry.settled())
             .await;
-        samples::mention(&loaded.config);
+        crate::cli::mention_samples(&loaded.config);
         let mut failed = false;
         let broken = loaded
             .problems

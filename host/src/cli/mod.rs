@@ -12,17 +12,15 @@ mod history;
 mod index;
 mod list;
 mod model;
-mod options;
 mod output;
 mod plugin;
 mod request;
-mod samples;
 mod serve;
 mod token;
 
+use crate::launch::Options;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-use options::Options;
 use std::process::ExitCode;
 use tracing_subscriber::{filter::Targets, prelude::*};
 
@@ -165,4 +163,11 @@ fn start_logging() {
         .with(format)
         .with(filter.unwrap_or(default))
         .init();
+}
+
+/// Says so if the samples stand in for the user's notes.
+fn mention_samples(config: &crate::config::Config) {
+    if crate::launch::samples::are_served(config) {
+        output::note("These are the built-in samples. Add --notes DIR for your own notes.");
+    }
 }

@@ -3,7 +3,6 @@
 use super::{
     Options,
     output::{self, Waiting},
-    samples,
 };
 use crate::{
     dispatch::Dispatcher,
@@ -86,7 +85,7 @@ async fn ask(
         .await;
     // A script may take both streams for the answer.
     if std::io::stderr().is_terminal() {
-        samples::mention(&dispatcher.registry.now().config);
+        crate::cli::mention_samples(&dispatcher.registry.now().config);
     }
     dispatcher.finish().await;
     Ok(reply)

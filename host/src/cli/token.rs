@@ -1,6 +1,7 @@
 //! `token add`, `token list` and `token remove`: bearer tokens for `serve --http`.
 
-use super::{Options, options::path, output};
+use super::{Options, output};
+use crate::launch::path;
 use crate::{
     config::{FolderGrant, Folders, Token},
     install::config_file,

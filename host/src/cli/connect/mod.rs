@@ -2,7 +2,7 @@
 
 mod advice;
 
-use super::{Options, index::Index, output, samples};
+use super::{Options, index::Index, output};
 use crate::{
     install::{client_config::Outcome, clients::Client, config_file::path_text, trial},
     platform, text,
@@ -44,7 +44,7 @@ impl Connect {
             return Ok(ExitCode::SUCCESS);
         }
         // A mistake is far easier to see here than in a client's log.
-        let config = options.clone().settle()?.read_config()?;
+        let config = options.clone().check_flags()?.read_config()?;
         let program = std::env::current_exe().context("cannot tell where notedock is")?;
         // Most clients' roots lie away from people's notes, and `serve` would then refuse every call.
         let roots = options
@@ -75,7 +75,7 @@ impl Connect {
             return Ok(indexed);
         }
         self.client.print(program, &args)?;
-        samples::mention(&config);
+        crate::cli::mention_samples(&config);
         self.client.advise(options, &config, &args);
         Ok(ExitCode::SUCCESS)
     }

@@ -2,7 +2,7 @@
 
 use super::GrantFlags;
 use crate::{
-    cli::{Options, options},
+    cli::Options,
     install::{cosign::Key, plugin::Installation},
 };
 use anyhow::{Result, ensure};
@@ -24,7 +24,7 @@ pub struct Add {
     /// A .wasm file, oci://HOST/NAME:TAG, oci://HOST/NAME@sha256:…, https://…, or an entry's name to grant more
     plugin: String,
     /// Require a cosign signature by this public key, now and for each update. Keyless ones are not supported
-    #[arg(long, value_name = "FILE", value_parser = options::path)]
+    #[arg(long, value_name = "FILE", value_parser = crate::launch::path)]
     key: Option<PathBuf>,
     #[command(flatten)]
     grants: GrantFlags,

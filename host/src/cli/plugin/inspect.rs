@@ -4,7 +4,7 @@ use crate::{
     cli::{
         Options,
         list::{self, row},
-        options, output,
+        output,
     },
     config::Origin,
     install::{
@@ -25,7 +25,7 @@ pub struct Inspect {
     /// A .wasm file, oci://HOST/NAME:TAG, https://…, or the name of a plugin that is added
     plugin: String,
     /// Require a cosign signature by this public key
-    #[arg(long, value_name = "FILE", value_parser = options::path)]
+    #[arg(long, value_name = "FILE", value_parser = crate::launch::path)]
     key: Option<PathBuf>,
     /// Print it as JSON, with whole schemas
     #[arg(long)]

@@ -12,7 +12,6 @@ mod update;
 use super::{
     Options,
     output::{self, Waiting},
-    samples,
 };
 use crate::{
     install::plugin::{GrantRequest, Installation, Installer},
@@ -104,7 +103,9 @@ async fn install(options: Options, installation: Installation) -> Result<()> {
     for warning in warnings {
         output::note(&format!("warning: {}", one_line(&warning)));
     }
-    if samples::are_served(&before) && !samples::are_served(&snapshot.config) {
+    if crate::launch::samples::are_served(&before)
+        && !crate::launch::samples::are_served(&snapshot.config)
+    {
         output::note(
             "The built-in samples are off now. `samples = true` in the config keeps them.",
         );

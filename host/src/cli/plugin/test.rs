@@ -1,7 +1,7 @@
 //! `plugin test`: runs a plugin in the real host, against the contract and a cases file.
 
 use crate::{
-    cli::{Options, options, output},
+    cli::{Options, output},
     config::Origin,
     contract::{self, Cases, Harness, Report},
     text,
@@ -32,10 +32,10 @@ A case may also have `roots` and `answers`. docs/testing.md has the whole format
 #[command(after_help = MORE)]
 pub struct Test {
     /// The plugin's .wasm file
-    #[arg(value_parser = options::path)]
+    #[arg(value_parser = crate::launch::path)]
     file: PathBuf,
     /// A TOML file of calls and their expected results
-    #[arg(value_parser = options::path)]
+    #[arg(value_parser = crate::launch::path)]
     cases: Option<PathBuf>,
 }
 
