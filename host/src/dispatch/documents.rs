@@ -137,7 +137,7 @@ impl Dispatcher {
     }
 
     pub(super) async fn read_document(&self, caller: &Caller, plugin: &Plugin, uri: &str) -> Reply {
-        let (_, body) = self.document(caller, plugin, uri).await?;
+        let body = self.document(caller, plugin, uri).await?;
         let mut reply =
             json!({"contents": [{"uri": uri, "mimeType": MARKDOWN, "text": body.text}]});
         plugin
@@ -146,13 +146,13 @@ impl Dispatcher {
         Ok(reply)
     }
 
-    /// With its title.
+    /// The one way in which the host reads a document.
     pub(super) async fn document(
         &self,
         caller: &Caller,
         plugin: &Plugin,
         uri: &str,
-    ) -> Result<(String, Body), Failure> {
+    ) -> Result<Body, Failure> {
         let indexed = self
             .index_of(caller, plugin, ("resources/read", uri))
             .await?;
@@ -172,10 +172,10 @@ impl Dispatcher {
             );
             Error::NotFound(why.trim_end().into())
         };
-        let (entry, document) = found
+        let (_, document) = found
             .and_then(|found| found.ok_or_else(missing))
             .map_err(|error| plugin.blame(error))?;
-        Ok((entry.title, document.body))
+        Ok(document.body)
     }
 
     /// The tags that hold `typed`: those that start with it, then the others, the most used first.

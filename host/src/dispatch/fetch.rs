@@ -1,78 +1,71 @@
 //! The host's `fetch`: a document of any source, in pages.
 
-use super::{Dispatcher, documents::ask_engine};
+use super::Dispatcher;
 use crate::{
     invoke::{Caller, Failure, Reply},
-    registry::{Plugin, View},
+    registry::View,
     search::Body,
     text,
     wit::Error,
 };
 use serde_json::{Value, json};
-use std::time::Duration;
 
 const PAGE_BYTES: usize = 16_000;
-const TITLE_TIME: Duration = Duration::from_secs(1);
 
 impl Dispatcher {
     pub(super) async fn fetch(&self, view: &View<'_>, caller: &Caller, arguments: &Value) -> Reply {
         let id = arguments["id"].as_str().unwrap_or_default();
         let page = arguments["page"].as_u64().unwrap_or(1);
         let plugin = self.owner_of(view, caller, id)?;
-        let (title, whole) = match arguments["place"]
-            .as_str()
-            .filter(|place| !place.trim().is_empty())
-        {
-            Some(place) => {
-                let (title, body) = self.document(caller, plugin, id).await?;
-                (Some(title), text_from(body, place.trim())?)
+        let place = arguments["place"].as_str().map(str::trim);
+        let (uri, body) = match self.document(caller, plugin, id).await {
+            // A plugin's own resources may hold more than the index does, such as `note://tags`.
+            Err(Failure::Error(Error::NotFound(_) | Error::Unsupported(_)))
+                if plugin.code.exports.resources =>
+            {
+                (
+                    id.into(),
+                    as_document(id, &self.read_in(view, caller, id).await?),
+                )
             }
-            // With no copy as a resource, which the limit on a result's size could refuse.
-            None if !plugin.code.exports.resources => {
-                let (title, body) = self.document(caller, plugin, id).await?;
-                (Some(title), body.text)
-            }
-            None => {
-                let read = self.read_in(view, caller, id).await?;
-                let contents = read["contents"].as_array().into_iter().flatten();
-                let texts =
-                    contents.map(|item| item["text"].as_str().unwrap_or("[binary content]"));
-                let text = texts.collect::<Vec<_>>().join("\n");
-                (self.title(caller, plugin, id).await, text)
-            }
+            found => found.map(|body| (plugin.outward(body.uri.clone()), body))?,
         };
-        let pages = paged(&whole);
+        let start = match place.filter(|place| !place.is_empty()) {
+            Some(place) => start_of(&body, place)?,
+            None => 0,
+        };
+        let pages = paged(&body.text[start..]);
         let text = pages.get(page as usize - 1).ok_or_else(|| {
             Error::InvalidArgument(format!(
                 "The argument `page` is wrong: the last page is {}.",
                 pages.len()
             ))
         })?;
-        let title = title.map_or(id.into(), |title| {
-            text::clip(&plugin.redacted(title), 200).into_owned()
-        });
-        Ok(json!({
-            "id": id, "source": plugin.name(), "title": title, "uri": id, "url": id,
+        let title = plugin.redacted(body.title);
+        let mut reply = json!({
+            "id": id, "source": plugin.name(), "title": text::clip(&title, 200), "uri": uri, "url": uri,
             "text": text, "page": page, "pages": pages.len(),
-        }))
-    }
-
-    /// As a hit has it. None if the host's index does not have the document, or is not ready soon.
-    async fn title(&self, caller: &Caller, plugin: &Plugin, uri: &str) -> Option<String> {
-        let (source, own) = (self.index(caller, plugin)?, plugin.inward(uri));
-        let indexed = tokio::time::timeout(TITLE_TIME, source.current())
-            .await
-            .ok()?
-            .ok()?;
-        let (entry, _) = ask_engine(vec![indexed], move |corpus| corpus.get(&own))
-            .await
-            .ok()??;
-        Some(entry.title)
+        });
+        if let Some(notice) = body.notice {
+            reply["notice"] = plugin.redacted(notice).into();
+        }
+        Ok(reply)
     }
 }
 
-/// A document's text from the first section that is at `place`.
-fn text_from(mut body: Body, place: &str) -> Result<String, Failure> {
+/// The result of `resources/read` as a document with no places.
+fn as_document(uri: &str, read: &Value) -> Body {
+    let contents = read["contents"].as_array().into_iter().flatten();
+    let texts = contents.map(|item| item["text"].as_str().unwrap_or("[binary content]"));
+    Body {
+        title: uri.into(),
+        text: texts.collect::<Vec<_>>().join("\n"),
+        ..Body::default()
+    }
+}
+
+/// Where the first section at `place` starts.
+fn start_of(body: &Body, place: &str) -> Result<usize, Failure> {
     let mut places = body
         .sections
         .iter()
@@ -97,7 +90,7 @@ fn text_from(mut body: Body, place: &str) -> Result<String, Failure> {
             "The argument `place` is wrong: the document has no such place. {known}."
         ))
     })?;
-    Ok(body.text.split_off(start))
+    Ok(start)
 }
 
 /// Splits text into pages, after a line where one ends in the page's second half.

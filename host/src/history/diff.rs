@@ -2,7 +2,7 @@
 
 use super::{Action, Change, History, step::Splice};
 use crate::{text, wit::Error};
-use similar::TextDiff;
+use similar::{DiffOp, TextDiff, udiff::UnifiedHunkHeader};
 use std::{fmt::Write, time::Duration};
 
 /// Past this, the rest of a file's diff shows as whole lines removed and added.
@@ -76,27 +76,21 @@ fn hunks(out: &mut String, splice: &Splice, backwards: bool) {
     let diff = TextDiff::configure()
         .timeout(TIME_A_FILE)
         .diff_lines(old, new);
-    for group in diff.grouped_ops(CONTEXT_LINES) {
-        let (first, last) = (group[0], group[group.len() - 1]);
-        let span = |start: usize, end: usize| {
-            format!(
-                "{},{}",
-                splice.line + start - usize::from(start == end),
-                end - start
-            )
-        };
-        let (old, new) = (
-            span(first.old_range().start, last.old_range().end),
-            span(first.new_range().start, last.new_range().end),
-        );
-        let _ = writeln!(out, "@@ -{old} +{new} @@");
-        for line in group.iter().flat_map(|op| diff.iter_changes(op)) {
-            let _ = writeln!(
-                out,
-                "{}{}",
-                line.tag(),
-                line.value().trim_end_matches(['\r', '\n'])
-            );
+    let mut unified = diff.unified_diff();
+    unified
+        .context_radius(CONTEXT_LINES)
+        .missing_newline_hint(false);
+    for hunk in unified.iter_hunks() {
+        // The library counts lines from the start of the splice, and the user from that of the file.
+        let in_file = hunk.ops().iter().map(|op| DiffOp::Replace {
+            old_index: op.old_range().start + splice.line - 1,
+            old_len: op.old_range().len(),
+            new_index: op.new_range().start + splice.line - 1,
+            new_len: op.new_range().len(),
+        });
+        let _ = writeln!(out, "{}", UnifiedHunkHeader::new(&Vec::from_iter(in_file)));
+        for line in hunk.to_string().lines().skip(1) {
+            let _ = writeln!(out, "{line}");
         }
     }
     if is_cut {

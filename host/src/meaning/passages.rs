@@ -4,7 +4,7 @@
 //! paragraph's own text, not on how much came before it, so an edit leaves the other passages as
 //! they were.
 
-use crate::search::{Document, digest};
+use crate::search::{Document, blocks, digest};
 use regex::Regex;
 use std::{ops::Range, sync::LazyLock};
 use text_splitter::{ChunkConfig, ChunkSizer, TextSplitter};
@@ -39,11 +39,20 @@ pub fn passages(document: &Document, longest: usize) -> Vec<Passage> {
     for (section, range) in body.section_ranges() {
         let range = range.start.max(start)..range.end.max(start);
         let heading = section.heading.as_deref();
-        for group in groups(&body.text, range, longest) {
+        let mut blocks = blocks(&body.text, range.clone()).peekable();
+        let own_line = blocks
+            .peek()
+            .filter(|first| first.is_heading && heading.is_some());
+        let heading_end = own_line.map_or(0, |block| block.range.end);
+        for group in groups(
+            &body.text,
+            range.start,
+            blocks.map(|block| block.range),
+            longest,
+        ) {
             for (at, chunk) in splitter.chunk_indices(&body.text[group.clone()]) {
                 let text = prose(chunk);
-                let is_heading =
-                    heading.is_some() && chunk.starts_with('#') && !chunk.contains('\n');
+                let is_heading = group.start + at + chunk.len() <= heading_end;
                 if !is_heading && text.contains(char::is_alphabetic) {
                     let range = group.start + at..group.start + at + chunk.len();
                     all.push(passage(range, [title.take(), heading], text));
@@ -74,21 +83,21 @@ fn passage(range: Range<usize>, labels: [Option<&str>; 2], mut text: String) -> 
     }
 }
 
-/// The runs of paragraphs that belong together. In a list, a log or a long table, each line is a paragraph.
-fn groups(text: &str, within: Range<usize>, longest: usize) -> Vec<Range<usize>> {
-    let (mut groups, mut start, mut end) = (Vec::<Range<usize>>::new(), within.start, within.start);
-    for paragraph in text[within.clone()].split_inclusive("\n\n") {
-        let is_item = |line: &str| {
-            line.starts_with(char::is_numeric)
-                || ["- ", "* ", "+ "].iter().any(|mark| line.starts_with(mark))
-        };
-        let is_list = paragraph.lines().skip(1).any(is_item);
-        let separator = if is_list || paragraph.len() > 2 * longest {
-            "\n"
-        } else {
-            "\n\n"
-        };
-        for unit in paragraph.split_inclusive(separator) {
+/// The runs of blocks that belong together. In a log or a long table, each line counts as a block.
+fn groups(
+    text: &str,
+    mut start: usize,
+    blocks: impl Iterator<Item = Range<usize>>,
+    longest: usize,
+) -> Vec<Range<usize>> {
+    let (mut groups, mut end) = (vec![], start);
+    for block in blocks.map(|range| &text[range]) {
+        let is_log = block
+            .lines()
+            .skip(1)
+            .any(|line| line.starts_with(char::is_numeric));
+        let by_line = is_log || block.len() > 2 * longest;
+        for unit in block.split_inclusive(|c| by_line && c == '\n') {
             end += unit.len();
             let unit = unit.trim();
             let is_due = (digest([unit.as_bytes()]) % USUAL as u64) < unit.len() as u64;

@@ -39,6 +39,7 @@ impl Plugin {
                 let is_variable = self.effective.variables().any(|(own, _)| own == name);
                 Ask::named(kind).is_none()
                     && !is_variable
+                    && (*kind, *name) != ("setting", text::shared::encoding::SETTING)
                     && !needs
                         .iter()
                         .any(|need| need.kind == *kind && need.name == *name)

@@ -132,6 +132,21 @@ pub struct Offered {
     pub templates: Vec<types::Link>,
 }
 
+/// A resource template from its JSON in MCP.
+fn template(json: &serde_json::Value) -> types::Link {
+    let text = |key: &str| json[key].as_str().map(String::from);
+    types::Link {
+        uri: text("uriTemplate").unwrap_or_default(),
+        label: types::Label {
+            name: text("name").unwrap_or_default(),
+            title: text("title"),
+            description: text("description"),
+            extra: None,
+        },
+        mime_type: text("mimeType"),
+    }
+}
+
 /// The outer error is a trap, the inner one the plugin's own.
 type Answer<T> = Result<Result<T, Error>>;
 
@@ -189,6 +204,14 @@ impl Guest {
                 .resources()?
                 .call_list_templates(self.store.get())
                 .await?;
+        } else if exports.document_source {
+            // The host reads such a source's documents itself, so the manifest has the templates.
+            let extra = self.describe().await?.ok().and_then(|info| info.extra);
+            let extra = extra.and_then(|extra| crate::json::parse(&extra, 64).ok());
+            let templates = extra
+                .iter()
+                .filter_map(|extra| extra["templates"].as_array());
+            offered.templates = templates.flatten().map(template).collect();
         }
         Ok(Ok(offered))
     }

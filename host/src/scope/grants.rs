@@ -106,6 +106,7 @@ impl EffectiveGrants {
         let mut grants = entry.grants.clone();
         grants.retain(|kind, name| {
             through_wasi.variables && matches!(kind, "setting" | "secret")
+                || (kind, name) == ("setting", text::shared::encoding::SETTING)
                 || needs
                     .iter()
                     .any(|need| need.kind == kind && need.name == name)

@@ -113,11 +113,8 @@ impl<'a> Corpus<'a> {
     }
 
     pub(super) fn find(&self, source: usize, uri: &str) -> Result<Option<Doc>> {
-        let docs = self.docs_with(Fact::Uri, uri)?;
-        let docs = docs
-            .iter()
-            .filter(|&doc| self.locate(doc).0.source == source);
-        Ok(docs.min_by(|&a, &b| self.by_id(a, b)))
+        let docs = self.with_uri(uri, |&doc| self.locate(doc).0.source == source)?;
+        Ok(docs.into_iter().min_by(|&a, &b| self.by_id(a, b)))
     }
 
     /// Runs one request. If that fails through no fault of its own, the files may be damaged.

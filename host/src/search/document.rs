@@ -29,6 +29,8 @@ pub struct Body {
     pub sections: Vec<Section>,
     pub tasks: Vec<Task>,
     pub front_matter_lines: u32,
+    /// What every reply that shows the document says, such as that its encoding was guessed.
+    pub notice: Option<String>,
     /// Where each zone of positions starts in the text. The analysis sets it.
     pub zones: Vec<u32>,
 }

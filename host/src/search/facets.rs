@@ -7,7 +7,6 @@ use super::{
     doc_set::{Doc, DocSet},
     index::schema::Fact,
 };
-use rustc_hash::FxHashMap;
 use std::{collections::BTreeMap, ops::Range};
 
 const MOST_CONDITIONS: usize = 16;
@@ -75,27 +74,48 @@ impl Facet {
 impl Corpus<'_> {
     /// Each value in its commonest spelling, with the number of its documents. The most used come first.
     pub fn count_values(&self, facet: &Facet, filter: &Filter) -> Result<Vec<(String, usize)>> {
+        let mut counts = self.first_values(facet, filter, None, MOST_VALUES + 1)?;
+        if counts.len() > MOST_VALUES {
+            let why = format!("there are more than {MOST_VALUES} different values to count");
+            return Err(Error::Invalid(why));
+        }
+        counts.sort_unstable_by(|a, b| (b.1, &a.0).cmp(&(a.1, &b.0)));
+        Ok(counts)
+    }
+
+    /// One page of the same, in byte order from the value after `after`.
+    pub fn list_values(
+        &self,
+        facet: &Facet,
+        filter: &Filter,
+        after: Option<&str>,
+    ) -> Result<Vec<(String, usize)>> {
+        self.first_values(facet, filter, after, MOST_VALUES)
+    }
+
+    fn first_values(
+        &self,
+        facet: &Facet,
+        filter: &Filter,
+        after: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<(String, usize)>> {
         self.guarded(|| {
-            let (among, range) = (self.passing(filter)?, TermRange::prefix(&facet.term("")));
-            let mut counts = match facet {
-                Facet::Tag | Facet::FieldName => self.count_spellings(facet, &range, &among)?,
-                _ => {
-                    let mut counts = FxHashMap::<String, usize>::default();
-                    self.count_facts(&range, &among, |fact, count| {
-                        // One more than is allowed, to tell that there are too many.
-                        if counts.len() <= MOST_VALUES {
-                            *counts.entry(facet.value(fact).0.into()).or_default() += count;
-                        }
-                    })?;
-                    counts.into_iter().collect()
-                }
-            };
-            if counts.len() > MOST_VALUES {
-                let why = format!("there are more than {MOST_VALUES} different values to count");
-                return Err(Error::Invalid(why));
+            let (among, mut range) = (self.passing(filter)?, TermRange::prefix(&facet.term("")));
+            if let Some(after) = after {
+                range.0 = facet.exactly(after).1;
             }
-            counts.sort_unstable_by(|a, b| (b.1, &a.0).cmp(&(a.1, &b.0)));
-            Ok(counts)
+            if matches!(facet, Facet::Tag | Facet::FieldName) {
+                return self.count_spellings(facet, &range, &among, limit);
+            }
+            let mut counts = BTreeMap::<String, usize>::new();
+            self.count_facts(&range, &among, |fact, count| {
+                *counts.entry(facet.value(fact).0.into()).or_default() += count;
+                if counts.len() > limit {
+                    counts.pop_last();
+                }
+            })?;
+            Ok(counts.into_iter().collect())
         })
     }
 
@@ -105,6 +125,7 @@ impl Corpus<'_> {
         facet: &Facet,
         range: &TermRange,
         among: &DocSet,
+        limit: usize,
     ) -> Result<Vec<(String, usize)>> {
         let mut values = BTreeMap::<String, BTreeMap<String, Vec<Doc>>>::new();
         self.facts(
@@ -113,9 +134,12 @@ impl Corpus<'_> {
             |fact, docs| {
                 let mut docs = docs.iter().filter(|&&doc| among.contains(doc)).peekable();
                 let (value, spelling) = facet.value(fact);
-                if docs.peek().is_some() && values.len() <= MOST_VALUES {
+                if docs.peek().is_some() {
                     let spellings = values.entry(value.into()).or_default();
                     spellings.entry(spelling.into()).or_default().extend(docs);
+                }
+                if values.len() > limit {
+                    values.pop_last();
                 }
             },
         )?;

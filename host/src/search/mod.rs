@@ -13,6 +13,7 @@
 //! tantivy keeps the postings, positions, columns and stored text. The analysis and scores are ours.
 
 mod analysis;
+mod blocks;
 mod corpus;
 mod doc_set;
 mod document;
@@ -27,11 +28,12 @@ mod request;
 mod select;
 #[cfg(test)]
 mod tests;
-mod text;
+mod uris;
 mod vectors;
 mod weights;
 
 pub use analysis::folded;
+pub use blocks::blocks;
 pub use corpus::{Corpus, Entry};
 pub use document::{Body, Details, Document, Task, TitleKind};
 pub use facets::{Condition, Facet, Filter, Values};
@@ -41,6 +43,7 @@ pub use request::{Mode, Request, Results};
 pub use select::Order;
 pub use vectors::{Embed, Embedded, Meaning, Vector, Vectors, digest, vectorized};
 
+use crate::text::shared as text;
 use std::{
     io::ErrorKind,
     panic::{AssertUnwindSafe, catch_unwind},

@@ -20,6 +20,7 @@ use super::{
 };
 
 const MOST_HITS: usize = 1000;
+const MOST_HIT_NOTICES: usize = 5;
 
 #[derive(Default)]
 pub struct Request<'a> {
@@ -55,6 +56,19 @@ pub struct Results {
     pub corrected: Option<String>,
     /// Where the hits are not simply what the query asked for, why.
     pub notices: Vec<String>,
+}
+
+/// Each different notice among the hits once, with the documents that it is about.
+fn notices_of(hits: &[Hit]) -> impl Iterator<Item = String> {
+    let mut ids = std::collections::BTreeMap::<&str, Vec<&str>>::new();
+    for hit in hits {
+        if let Some(notice) = &hit.notice {
+            ids.entry(notice).or_default().push(&hit.entry.id);
+        }
+    }
+    let sentence =
+        |(notice, ids): (_, Vec<_>)| format!("{}: {notice}", shortened(&ids.join(", "), 300));
+    ids.into_iter().take(MOST_HIT_NOTICES).map(sentence)
 }
 
 /// A query as it was read in the end, and its hits by words.
@@ -112,6 +126,7 @@ impl Corpus<'_> {
             if !page.is_empty() {
                 results.hits = rank::hits(self, found, page)?;
             }
+            results.notices.extend(notices_of(&results.hits));
             query.notices.truncate(1);
             results.notices.extend(query.notices);
             Ok(results)

@@ -1,11 +1,11 @@
 //! Lists documents by time or by a value, a page at a time.
 
 use super::{
-    Corpus, Entry, Error, Facet, Filter, Result,
+    Corpus, Entry, Error, Facet, Filter, Result, Task,
     analysis::folded,
     corpus::TermRange,
     doc_set::{Doc, DocSet},
-    matching::Matcher,
+    matching::{Matcher, TaskMatcher},
     query::{self, compare},
 };
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
@@ -14,6 +14,9 @@ use serde::{Deserialize, Serialize};
 use std::{borrow::Cow, cmp::Ordering};
 
 const MOST_ENTRIES: usize = 10_000;
+
+/// A document in a list, with its cursor.
+type Listed = (Entry, String);
 
 pub struct Order {
     pub facet: Facet,
@@ -73,7 +76,7 @@ impl Corpus<'_> {
         order: Option<&Order>,
         after: Option<&str>,
         limit: usize,
-    ) -> Result<(usize, Vec<(Entry, String)>)> {
+    ) -> Result<(usize, Vec<Listed>)> {
         if limit > MOST_ENTRIES {
             return Err(Error::Invalid(format!(
                 "a page has at most {MOST_ENTRIES} entries"
@@ -88,38 +91,84 @@ impl Corpus<'_> {
                     None => self.no_docs(),
                 };
             }
-            let after = after.map(Place::from_cursor).transpose()?;
-            let mut values = order
-                .map(|order| self.sort_values(order, &docs))
-                .transpose()?;
+            let mut places = self.places(&docs, order, after)?;
             let descending = order.is_some_and(|order| order.descending);
-            let mut places = vec![];
-            for doc in docs.iter() {
-                let (placed, row) = self.locate(doc);
-                let place = Place {
-                    value: values.as_mut().and_then(|values| values.remove(&doc)),
-                    modified: self.row(doc).modified,
-                    id: self.id(doc).into(),
-                    uri: placed.segment.uris()?.get(row).into(),
-                };
-                if after
-                    .as_ref()
-                    .is_none_or(|after| place.compare(after, descending).is_gt())
-                {
-                    places.push((place, doc));
+            keep_first(&mut places, limit, |a, b| a.0.compare(&b.0, descending));
+            let entries = places.iter().map(|(place, doc)| self.listed(place, *doc));
+            Ok((docs.count(), entries.collect::<Result<_>>()?))
+        })
+    }
+
+    /// Like `select`, for the documents that have a task that matches `query`, each with those tasks.
+    pub fn select_tasks(
+        &self,
+        (filter, query): (&Filter, Option<&str>),
+        order: Option<&Order>,
+        after: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<(Listed, Vec<Task>)>> {
+        self.guarded(|| {
+            let mut docs = self.passing(filter)?;
+            if query.is_some() {
+                docs.intersect(&self.searchable);
+            }
+            let Some(query) = query::read(query.unwrap_or_default())? else {
+                return Ok(vec![]);
+            };
+            let matcher = TaskMatcher::new(self, &query.node, &mut docs)?;
+            let mut places = self.places(&docs, order, after)?;
+            let descending = order.is_some_and(|order| order.descending);
+            places.sort_unstable_by(|a, b| a.0.compare(&b.0, descending));
+            let (mut page, mut count) = (vec![], 0);
+            for (place, doc) in places {
+                if page.len() == limit || count >= MOST_ENTRIES {
+                    break;
+                }
+                let tasks = matcher.tasks(doc)?;
+                if !tasks.is_empty() {
+                    count += tasks.len();
+                    page.push((self.listed(&place, doc)?, tasks));
                 }
             }
-            keep_first(&mut places, limit, |a, b| a.0.compare(&b.0, descending));
-            let entry = |(place, doc): (Place<'_>, Doc)| {
-                let (placed, row) = self.locate(doc);
-                let title = placed.segment.titles()?.get(row);
-                Ok((self.entry(doc, &place.uri, title), place.cursor()))
-            };
-            Ok((
-                docs.count(),
-                places.into_iter().map(entry).collect::<Result<_>>()?,
-            ))
+            Ok(page)
         })
+    }
+
+    /// The places of those of `docs` that follow the cursor `after`, not yet sorted.
+    fn places(
+        &self,
+        docs: &DocSet,
+        order: Option<&Order>,
+        after: Option<&str>,
+    ) -> Result<Vec<(Place<'_>, Doc)>> {
+        let after = after.map(Place::from_cursor).transpose()?;
+        let mut values = order
+            .map(|order| self.sort_values(order, docs))
+            .transpose()?;
+        let descending = order.is_some_and(|order| order.descending);
+        let mut places = vec![];
+        for doc in docs.iter() {
+            let (placed, row) = self.locate(doc);
+            let place = Place {
+                value: values.as_mut().and_then(|values| values.remove(&doc)),
+                modified: self.row(doc).modified,
+                id: self.id(doc).into(),
+                uri: placed.segment.uris()?.get(row).into(),
+            };
+            if after
+                .as_ref()
+                .is_none_or(|after| place.compare(after, descending).is_gt())
+            {
+                places.push((place, doc));
+            }
+        }
+        Ok(places)
+    }
+
+    fn listed(&self, place: &Place<'_>, doc: Doc) -> Result<Listed> {
+        let (placed, row) = self.locate(doc);
+        let title = placed.segment.titles()?.get(row);
+        Ok((self.entry(doc, &place.uri, title), place.cursor()))
     }
 
     pub(super) fn newest(&self, docs: &DocSet, count: usize) -> Vec<Doc> {
@@ -145,8 +194,13 @@ impl Corpus<'_> {
             |_| true,
             |fact, docs| {
                 let text = facet.value(fact).0;
-                let value = compare::number(text)
-                    .map_or_else(|| SortValue::Text(folded(text)), SortValue::Number);
+                let date = matches!(facet, Facet::Field(_)).then(|| compare::date(text));
+                let value = match (compare::number(text), date.flatten()) {
+                    (Some(number), _) => SortValue::Number(number),
+                    // Dates sort by their day, however they are written.
+                    (_, Some(date)) => SortValue::Text(format!("{date} {}", folded(text))),
+                    _ => SortValue::Text(folded(text)),
+                };
                 for &doc in docs.iter().filter(|&&doc| among.contains(doc)) {
                     let known = values.entry(doc).or_insert_with(|| value.clone());
                     if (value > *known) == *descending {

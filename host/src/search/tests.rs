@@ -134,8 +134,8 @@ fn operators_are_read_and_other_punctuation_is_text() {
             "((tag<#a>)|(tag<b>) name due<2> draft? #x?)",
         ),
         (
-            "task-todo: /a+ b/ task-done:x",
-            "(OpenTask<> regex<a+ b> DoneTask<x>)",
+            "task-todo: /a+ b/ task-done:(x)",
+            "(OpenTask<> regex<a+ b> DoneTask(x))",
         ),
         ("AND", "(AND)"),
         (

@@ -6,7 +6,6 @@ use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use crate::encoding::decode;
 use crate::unreadable::{Result, Unreadable};
 
 /// The most that is unpacked into memory at once.
@@ -75,9 +74,8 @@ impl<'b> Archive<'b> {
 
     pub fn text(&mut self, name: &str) -> Result<Option<String>> {
         let bytes = self.bytes(name, MAX_IN_MEMORY)?;
-        bytes
-            .map(|bytes| Ok(decode(&bytes, None)?.into_owned()))
-            .transpose()
+        // These formats allow only UTF-8, and UTF-16 with a byte order mark.
+        Ok(bytes.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
     }
 
     /// A new archive with each of these parts, unpacked and under the second name. `edit` is given

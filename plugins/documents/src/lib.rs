@@ -2,21 +2,20 @@
 //!
 //! [`Format`] picks the reader in `formats` for a file. Each reader writes into a `Parsed`, which makes
 //! Markdown in sections with their places, or says why the file is [`Unreadable`]. `source` hands the
-//! result to the host, and `resources` reads it back from the host's index.
+//! result to the host, which lists and reads the documents from its index.
 
 mod archive;
 mod blocks;
-mod encoding;
 mod formats;
+mod markdown;
 mod parsed;
-mod resources;
 mod script;
 mod source;
 mod table;
 mod unreadable;
 mod xml;
 
-use notedock_sdk::{Need, plugin};
+use notedock_sdk::{Need, json, plugin};
 
 pub use formats::Format;
 pub use parsed::Parsed;
@@ -37,5 +36,11 @@ plugin! {
         Need::limit("time", "2m", "A long PDF takes that long to read."),
     ],
     document_source: source::Files,
-    resources: resources::Documents,
+    extra: json!({"templates": [{
+        "uriTemplate": "doc://{path}",
+        "name": "document",
+        "title": "Document",
+        "description": "The text of a file, by its path in the folder. For a note of an Evernote export, add its number: notes.enex/1.",
+        "mimeType": "text/markdown",
+    }]}),
 }

@@ -2,10 +2,15 @@
 //!
 //! Text is not escaped, and has no bold or italics, so that a phrase reads as it was written.
 
+use std::borrow::Cow;
+
 use notedock_sdk::source::Section;
+use notedock_sdk::text;
+use notedock_text::one_line;
 use rustc_hash::FxHashMap;
 
 use crate::table;
+use crate::unreadable::{Result, Unreadable};
 
 /// What is kept of one file's text. The host indexes about as much of one document.
 pub const MAX_TEXT: usize = 100 << 20;
@@ -21,6 +26,8 @@ pub struct Parsed {
     pub url: Option<String>,
     /// What was left out, and why.
     pub warning: Option<String>,
+    /// That the encoding was guessed, or did not fit.
+    pub notice: Option<String>,
     pub sections: Vec<Section>,
     /// The next text starts a section with this heading and place.
     starts_section: bool,
@@ -32,10 +39,6 @@ pub struct Parsed {
     /// The depths of the last item of a list and of the items that it is under.
     open_items: Vec<usize>,
     length: usize,
-}
-
-pub fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 impl Parsed {
@@ -123,26 +126,12 @@ impl Parsed {
         }
     }
 
-    /// Text that is Markdown already. Its headings start sections.
-    pub fn markdown(&mut self, text: &str) {
-        let (mut in_code, mut after_heading) = (false, false);
-        for line in text.lines() {
-            in_code ^= line.trim_start().starts_with("```");
-            let title = line.trim_start_matches('#');
-            let level = line.len() - title.len();
-            if !in_code && (1..=6).contains(&level) && (title.is_empty() || title.starts_with(' '))
-            {
-                self.heading(level, title);
-                after_heading = true;
-            } else if !(line.trim().is_empty() && (after_heading || !self.has_text())) {
-                self.append(line.trim_end());
-                self.append("\n");
-                after_heading = false;
-            }
-        }
-        if self.has_text() && !after_heading {
-            self.append("\n");
-        }
+    /// A file's bytes as text. `declared` is the encoding that it names.
+    pub fn decode<'b>(&mut self, bytes: &'b [u8], declared: Option<&str>) -> Result<Cow<'b, str>> {
+        let decoded = text::decode(bytes, declared)
+            .map_err(|error| Unreadable::NotText(error.to_string()))?;
+        self.notice = self.notice.take().or(decoded.notice);
+        Ok(decoded.text)
     }
 
     fn end_list(&mut self) {

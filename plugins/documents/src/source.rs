@@ -4,9 +4,10 @@ use jiff::Timestamp;
 use notedock_sdk::serde_json::{Map, Value};
 use notedock_sdk::source::{Contents, Details, Document, Item, Source};
 use notedock_sdk::{Error, Result, uri};
+use notedock_text::one_line;
 
 use crate::formats::{EXTENSIONS, Format};
-use crate::parsed::{Parsed, one_line};
+use crate::parsed::Parsed;
 use crate::{NEED, SCHEME};
 
 const LONGEST_TITLE: usize = 300;
@@ -42,7 +43,12 @@ impl Source for Files {
                 Some(own) if format.has_reliable_title() => (own, None),
                 own => (stem.into(), own),
             };
-            document(uri, title, alias, &extension, parsed)
+            let details = Details {
+                aliases: alias.into_iter().collect(),
+                tasks: format.tasks(&parsed),
+                ..Details::default()
+            };
+            document(uri, title, details, &extension, parsed)
         };
         Ok((1..)
             .zip(format.read(file.read()?)?)
@@ -51,14 +57,14 @@ impl Source for Files {
     }
 }
 
-pub fn uri_of(path: &str) -> String {
+fn uri_of(path: &str) -> String {
     format!("{SCHEME}{}", uri::encode_path(path))
 }
 
 fn document(
     uri: String,
     title: String,
-    alias: Option<String>,
+    details: Details,
     extension: &str,
     parsed: Parsed,
 ) -> Document {
@@ -81,10 +87,12 @@ fn document(
         tags: parsed.tags,
         ..Document::new(uri, title)
     };
-    document.fields(fields.into()).details(Details {
-        aliases: alias.into_iter().collect(),
-        created_ms: parsed.created_ms,
-        warning: parsed.warning,
-        ..Details::default()
-    })
+    document
+        .fields(fields.into())
+        .details(Details {
+            created_ms: parsed.created_ms,
+            warning: parsed.warning,
+            ..details
+        })
+        .notice(parsed.notice)
 }

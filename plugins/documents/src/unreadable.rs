@@ -14,6 +14,8 @@ pub enum Unreadable {
     Damaged(String),
     /// It has the extension of one format and the contents of this, which is not read.
     OtherFormat(&'static str),
+    /// The host's reason why the bytes are not text.
+    NotText(String),
     NoText,
     UnmappedFonts,
     /// The limit, in bytes.
@@ -43,6 +45,7 @@ impl fmt::Display for Unreadable {
                 f,
                 "it is {format}, which is not read. Save it in a newer format."
             ),
+            Self::NotText(why) => f.write_str(why),
             Self::NoText => write!(
                 f,
                 "it has no text, and may be only a scan. There is no OCR here, so run one on it first."

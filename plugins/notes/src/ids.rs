@@ -73,7 +73,7 @@ pub fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
-/// What names that look alike have in common.
+/// A name without regard to case or composition.
 pub fn key(name: &str) -> String {
     if name.is_ascii() {
         name.to_ascii_lowercase()
@@ -82,9 +82,9 @@ pub fn key(name: &str) -> String {
     }
 }
 
-/// `name` with the quotes of a keyboard in place of typographic ones.
-pub fn straight_quotes(name: &str) -> String {
-    name.replace(['‘', '’', 'ʼ'], "'").replace(['“', '”'], "\"")
+/// The `key` of `name` as people type it, with plain spaces, quotes and dashes for their look-alikes.
+pub fn typed_key(name: &str) -> String {
+    key(&notedock_text::as_typed(name))
 }
 
 /// A file's name as Obsidian shows it.

@@ -1,6 +1,6 @@
 //! The notes plugin: parses, reads and edits a vault of Markdown notes. The host indexes them.
 //!
-//! `vault` and `plugin` talk to the host. The rest is plain logic, public so that tests and fuzz
+//! `vault`, `plugin` and `rules` talk to the host. The rest is plain logic, public so that tests and fuzz
 //! targets reach it natively.
 
 pub mod canvas;
@@ -12,7 +12,7 @@ pub mod links;
 pub mod markdown;
 pub mod obsidian;
 mod plugin;
-pub mod task_query;
+mod rules;
 pub mod template;
 pub mod text;
 mod vault;

@@ -2,7 +2,7 @@
 
 use notedock_sdk::serde_json::Value as Json;
 use notedock_sdk::sqlite::{Table, Value};
-use notedock_sdk::{Result, json, tool};
+use notedock_sdk::{ErrorKind, Result, json, tool};
 
 use crate::schema::{self, Wanted};
 use crate::{REPLY_BYTES, database};
@@ -42,9 +42,10 @@ pub fn get_sales_summary() -> Result<Json> {
         );
         database.row::<(Value, Value)>(&sql, [])
     };
-    // `sum` is exact for integers, but fails past 64 bits, where `total` rounds.
+    // `sum` is exact for integers, but fails past 64 bits, where `total` rounds. SQLite gives
+    // that the code of a wrong statement, which then fails a second time.
     let row = match summarise("sum") {
-        Err(error) if error.message().contains("integer overflow") => summarise("total"),
+        Err(error) if error.kind() == ErrorKind::InvalidArgument => summarise("total"),
         row => row,
     };
     let row =

@@ -14,7 +14,9 @@ mod shared {
             import notedock:plugin/types@1.2.0;
             import notedock:plugin/documents@1.2.0;
             import notedock:plugin/index@1.2.0;
+            import notedock:plugin/index-lists@1.2.0;
             import notedock:plugin/history@1.2.0;
+            import notedock:plugin/text@1.2.0;
         }",
         world: "notedock:sdk/shared",
         generate_all,
@@ -41,7 +43,7 @@ mod imports {
 
 pub use imports::notedock::plugin::{client, files, settings, sqlite};
 
-pub use shared::notedock::plugin::{documents, history, index};
+pub use shared::notedock::plugin::{documents, history, index, index_lists, text};
 
 pub mod types {
     pub use super::shared::notedock::plugin::types::*;

@@ -4,7 +4,7 @@
 //! are, with no Unicode normalisation.
 
 use crate::bindings::files as host;
-use crate::{Error, Result};
+use crate::{Error, Result, text};
 
 /// A regular file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -134,10 +134,12 @@ impl Folder {
         self.0.read(path).map_err(Error::lift)
     }
 
-    /// The whole file, which must be UTF-8.
+    /// The whole file as text, in whichever encoding it has. To learn that encoding, and whether it
+    /// was guessed, use [`text::decode`].
     pub fn read_text(&self, path: &str) -> Result<String> {
-        String::from_utf8(self.read(path)?)
-            .map_err(|_| Error::other(format!("{path} is not UTF-8 text. Save it as UTF-8.")))
+        let bytes = self.read(path)?;
+        let decoded = text::decode(&bytes, None).map_err(|error| error.context(path))?;
+        Ok(decoded.text.into_owned())
     }
 
     /// Writes atomically and durably. Keeps the file's mode, and makes parent folders.

@@ -3,11 +3,14 @@
 
 use crate::bindings::index as host;
 pub use crate::bindings::index::{
-    Condition, Entry, Facet, Filter, Hit, Listing, Order, Range, Request, Results, ValueCount,
-    Values,
+    Condition, Entry, EntryTasks, Facet, Filter, Hit, Listing, Order, Range, Request, Results,
+    ValueCount, Values,
 };
+use crate::bindings::index_lists;
 use crate::source::Document;
 use crate::{Error, Result};
+
+const VALUES_A_PAGE: usize = 100_000;
 
 /// The index in the caller's scope, as it was when it was opened.
 #[derive(Debug)]
@@ -55,10 +58,35 @@ impl Index {
 
     /// The values among the documents that pass `filter`, the most used first.
     pub fn count_values(&self, facet: &Facet, filter: &Filter) -> Result<Vec<ValueCount>> {
-        self.0.count_values(facet, filter).map_err(Error::lift)
+        let mut counts: Vec<ValueCount> = Vec::new();
+        loop {
+            let after = counts.last().map(|last| last.value.as_str());
+            let page =
+                index_lists::list_values(&self.0, facet, filter, after).map_err(Error::lift)?;
+            let is_last = page.len() < VALUES_A_PAGE;
+            counts.extend(page);
+            if is_last {
+                counts.sort_by_key(|count| std::cmp::Reverse(count.documents));
+                return Ok(counts);
+            }
+        }
     }
 
-    /// A document as it was parsed, but composed (NFC).
+    /// One page of the documents that have a task that matches the query, each with those tasks. A
+    /// page with very many tasks ends early, so only an empty one is the last.
+    pub fn select_tasks(&self, selection: &Selection<'_>) -> Result<Vec<EntryTasks>> {
+        let Selection {
+            filter,
+            query,
+            order,
+            after,
+            limit,
+        } = selection;
+        index_lists::select_tasks(&self.0, filter, *query, order.as_ref(), *after, *limit)
+            .map_err(Error::lift)
+    }
+
+    /// A document as it was parsed, but with accents and Hangul composed.
     pub fn get(&self, uri: &str) -> Result<Document> {
         self.0.get(uri).map_err(Error::lift)
     }

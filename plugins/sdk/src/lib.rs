@@ -35,6 +35,7 @@ pub mod index;
 pub mod settings;
 pub mod source;
 pub mod sqlite;
+pub mod text;
 pub mod uri;
 
 mod bindings;

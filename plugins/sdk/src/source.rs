@@ -27,12 +27,14 @@
 //! # fn main() {}
 //! ```
 
-use serde_json::Value;
+use std::sync::OnceLock;
+
+use serde_json::{Map, Value};
 
 use crate::bindings::document_source as host;
 pub use crate::bindings::documents::{Details, Document, Key, Section, Task, TitleKind};
 use crate::files::Folder;
-use crate::{Error, Result};
+use crate::{Error, Result, text};
 
 /// A source of documents. It runs in the background, read-only, and may not ask questions.
 pub trait Source {
@@ -69,6 +71,7 @@ pub struct Item {
     pub need: Option<String>,
     /// The file's path, or the item's id.
     pub id: String,
+    pub(crate) notice: OnceLock<String>,
 }
 
 fn owned(texts: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
@@ -153,13 +156,14 @@ impl Item {
         self.folder()?.read(&self.id)
     }
 
-    /// The whole file, which must be UTF-8, without a byte order mark.
+    /// The whole file as text. If its encoding is guessed, its documents get a notice that says so.
     pub fn read_text(&self) -> Result<String> {
-        let text = self.folder()?.read_text(&self.id)?;
-        Ok(text
-            .strip_prefix('\u{feff}')
-            .map(String::from)
-            .unwrap_or(text))
+        let bytes = self.read()?;
+        let decoded = text::decode(&bytes, None)?;
+        if let Some(notice) = decoded.notice {
+            self.notice.get_or_init(|| notice);
+        }
+        Ok(decoded.text.into_owned())
     }
 }
 
@@ -209,6 +213,21 @@ impl Document {
     /// What only some sources have, as in `Details { tasks, ..Details::default() }`.
     pub fn details(mut self, details: Details) -> Self {
         self.details = Some(details);
+        self
+    }
+
+    /// A sentence for every reply that shows it, such as that its encoding was guessed. It is kept in
+    /// the details, so set those first.
+    pub fn notice(mut self, notice: impl Into<Option<String>>) -> Self {
+        if let Some(notice) = notice.into() {
+            let extra = &mut self.details.get_or_insert_default().extra;
+            let earlier = extra
+                .as_deref()
+                .and_then(|extra| serde_json::from_str(extra).ok());
+            let mut fields: Map<String, Value> = earlier.unwrap_or_default();
+            fields.insert("notice".into(), notice.into());
+            *extra = Some(Value::from(fields).to_string());
+        }
         self
     }
 }

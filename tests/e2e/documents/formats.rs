@@ -135,17 +135,95 @@ fn the_encoding_of_plain_text_is_told_from_its_bytes() {
 }
 
 #[test]
-fn one_stray_byte_or_a_wrong_declaration_does_not_garble_a_text() {
-    let words = "오늘은 항구에서 배를 타고 섬으로 갔다. 바람이 많이 불었다.";
-    assert_has(
-        &text_of("a.txt", [b"\xff", words.as_bytes()].concat()),
-        words,
+fn a_short_text_is_guessed_with_the_users_language_and_replies_say_so() {
+    let world = world_with(&[]);
+    world.write("docs/a.txt", encoding_rs::EUC_KR.encode("환불").0);
+    let mut client = world.serve(&["--documents", "docs", "--lang", "ko"]);
+    let fetched = client.ok("fetch", json!({"id": "doc://a.txt"}));
+    assert_eq!(fetched["text"], "환불\n");
+    for reply in [fetched, client.ok("search", json!({"query": "환불"}))] {
+        assert_has(reply["notice"].as_str().unwrap(), "guessed to be CP949");
+    }
+}
+
+#[test]
+fn the_setting_overrides_a_guess_and_a_wrong_declaration_but_not_a_right_one() {
+    let world = world_with(&[]);
+    let korean = |text| encoding_rs::EUC_KR.encode(text).0;
+    world
+        .write("docs/a.txt", korean("환불"))
+        .write("docs/b.html", korean("<meta charset=utf-8>환불"))
+        .write(
+            "docs/c.html",
+            encoding_rs::SHIFT_JIS
+                .encode("<meta charset=shift_jis>返金")
+                .0,
+        );
+    let unset = world
+        .serve(&FLAGS)
+        .ok("fetch", json!({"id": "doc://b.html"}));
+    assert_has(unset["notice"].as_str().unwrap(), "not valid UTF-8");
+    world.config("[plugins.documents]\nfolders.documents = 'docs'\nsettings.encoding = 'cp949'\n");
+    assert_lacks(&world.ok(&["doctor"]), "unused");
+    let mut client = world.serve(&FLAGS);
+    for (name, text) in [("a.txt", "환불"), ("b.html", "환불"), ("c.html", "返金")] {
+        let reply = client.ok("fetch", json!({"id": format!("doc://{name}")}));
+        assert_eq!(
+            (reply["text"].as_str().unwrap().trim(), reply.get("notice")),
+            (text, None)
+        );
+    }
+}
+
+#[test]
+fn html_keeps_its_code_and_its_words_whole() {
+    let html = "<pre><code>```\n# no heading\na\\_b</code></pre><p>a<br>\n~~~~<h2>snake_case</h2>\
+        <p>&lt;Tag> C:\\dir, <code>x\\_y</code> un<b>believ</b>able <span>har</span><font>bo</font><wbr>ur \
+        in<s>fl</s><small>amm</small><code>able</code>";
+    let world = world_with(&[]);
+    world.write("docs/a.html", html);
+    let mut client = world.serve(&FLAGS);
+    let text = fetch(&mut client, json!({"id": "doc://a.html"}));
+    assert_in_order(
+        &text,
+        &[
+            "# no heading\na\\_b",
+            "## snake_case",
+            "<Tag> C:\\dir, `x\\_y`",
+        ],
     );
-    let html = format!("<meta charset=utf-8><p>{words}");
-    assert_has(
-        &text_of("a.html", encoding_rs::EUC_KR.encode(&html).0),
-        words,
-    );
+    for word in ["unbelievable", "harbour", "inflammable"] {
+        assert_eq!(
+            only_hit(&mut client, &format!("\"{word}\"")).1,
+            "snake_case"
+        );
+    }
+}
+
+#[test]
+fn the_tasks_of_evernote_org_and_html_are_found_as_tasks() {
+    let world = world_with(&[]);
+    world
+        .write("docs/a.enex", built::ENEX)
+        .write("docs/a.org", "* Hull\ntext\n* TODO Keel\n* Deck\n- [X] scrub\n")
+        .write("docs/a.html", "<h1>Rig</h1><ul><li><input type=checkbox>splice</ul><pre><code>- [ ] code</code></pre>");
+    let mut client = world.serve(&FLAGS);
+    for (query, id, place) in [
+        ("task-todo:sextant", "doc://a.enex/1", "Packing & stowing"),
+        ("task-done:oilskins", "doc://a.enex/1", "Packing & stowing"),
+        ("task-todo:keel", "doc://a.org", "TODO Keel"),
+        ("task-done:scrub", "doc://a.org", "Deck"),
+        ("task-todo:splice", "doc://a.html", "Rig"),
+    ] {
+        assert_eq!(only_hit(&mut client, query), (id.into(), place.into()));
+    }
+    for query in ["task-todo:oilskins", "task-done:sextant", "task:code"] {
+        assert_eq!(
+            client.ok("search", json!({"query": query}))["hits"],
+            json!([]),
+            "{query}"
+        );
+    }
 }
 
 #[test]

@@ -57,6 +57,37 @@ fn the_template_reads_a_path_however_it_is_encoded() {
 }
 
 #[test]
+fn fetch_gives_the_same_however_the_id_is_spelled() {
+    let world = world_with(&[]);
+    world
+        .write(
+            "docs/보고서\u{a0}1.html",
+            "<title>Report</title><h1>One</h1>a<h1>Two</h1>b",
+        )
+        .write("docs/a%20b.txt", "escaped");
+    let mut client = world.serve(&FLAGS);
+    let (encoded, _) = only_hit(&mut client, "two");
+    let decomposed = "doc://\u{1107}\u{1169}고서 1.html";
+    for id in [
+        &encoded,
+        "doc://보고서\u{a0}1.html",
+        "doc://보고서 1.html",
+        decomposed,
+    ] {
+        let reply = client.ok("fetch", json!({"id": id, "place": "Two"}));
+        assert_eq!(
+            [&reply["title"], &reply["uri"], &reply["text"]],
+            ["Report", &encoded, "# Two\n\nb\n\n"]
+        );
+        assert_eq!(client.ok("fetch", json!({"id": id}))["title"], "Report");
+    }
+    assert_eq!(
+        fetch(&mut client, json!({"id": "doc://a%20b.txt"})),
+        "escaped\n"
+    );
+}
+
+#[test]
 fn a_vault_can_be_the_folder_too_and_no_note_shows_twice() {
     let world = world_with(&["report.pdf"]);
     world.write("docs/pier.md", "# Pier\nThe breakwater needs work.\n");

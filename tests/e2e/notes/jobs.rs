@@ -144,3 +144,22 @@ fn a_short_korean_note_in_cp949_is_not_taken_for_utf8() {
         .ok("read_note", json!({"id": "a"}));
     assert_eq!(read["text"], "# Meeting\n홍길동\n");
 }
+
+#[test]
+fn orphans_are_found_among_more_than_100_000_link_targets() {
+    let world = vault(&[("zebra.md", "linked"), ("alone.md", "not linked")]);
+    for note in 0..11 {
+        let links: String = (0..9500)
+            .map(|link| format!("[[t{note}x{link}]]\n"))
+            .collect();
+        world.write(
+            &format!("vault/n{note}.md"),
+            format!("{links}[[zebra]] [[n{}]]", (note + 1) % 11),
+        );
+    }
+    world.config("limits.time = '5m'\n");
+    let reply = world
+        .serve(&WRITABLE)
+        .ok("describe_vault", json!({"view": "orphans"}));
+    assert_eq!(column(&reply["orphans"], "id"), ["alone"]);
+}

@@ -91,3 +91,37 @@ fn a_list_of_an_unknown_folder_or_tag_says_so() {
         assert_has(reply["notice"].as_str().unwrap(), "\"nope\"");
     }
 }
+
+#[test]
+fn a_name_is_found_with_plain_characters_for_their_look_alikes() {
+    let (_world, mut client) = serving(&[
+        ("Q1\u{a0}plan.md", "a"),
+        ("2029–2030/Ann’s\u{200b} list….md", "b"),
+        ("x y.md", "c"),
+        ("x\u{a0}y.md", "d"),
+        ("files/Shot 9.00\u{202f}AM.bin", "e"),
+    ]);
+    for (id, text) in [
+        ("Q1 plan", "a"),
+        ("Q1 plan.md", "a"),
+        ("2029-2030/Ann's list...", "b"),
+        ("[[ann's list...]]", "b"),
+        ("x y", "c"),
+        ("x\u{a0}y", "d"),
+    ] {
+        assert_eq!(
+            client.ok("read_note", json!({"id": id}))["text"],
+            text,
+            "{id}"
+        );
+    }
+    assert_eq!(
+        client.ok("read_note", json!({"id": "Shot 9.00 AM.bin"}))["size"],
+        1
+    );
+    assert_eq!(
+        client.ok("list_notes", json!({"folder": "2029-2030"}))["total"],
+        1
+    );
+    assert_eq!(search(&mut client, "path:2029-2030")["total"], 1);
+}

@@ -1,7 +1,9 @@
 //! The notes plugin, through the real binary.
 
 mod asking;
+mod dates;
 mod durability;
+mod encodings;
 mod jobs;
 mod live;
 mod lookalikes;
@@ -13,6 +15,7 @@ mod reading;
 mod roots;
 mod search;
 mod spellings;
+mod tasks;
 mod undo;
 mod vectors;
 mod writing;

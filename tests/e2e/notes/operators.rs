@@ -167,3 +167,18 @@ fn a_file_of_that_name_beats_notes_with_that_heading() {
     }
     assert_eq!(found(&mut world.serve(&WRITABLE), "Books")[0], "z/Books");
 }
+
+#[test]
+fn a_block_ends_where_markdown_ends_it() {
+    let (_world, mut client) = serving(&[
+        ("fence.md", "````\nmix\n```\n\nflour\n````\n"),
+        ("year.md", "We mix, as in\n1984. Then flour.\n"),
+        ("underlined.md", "Mix\n===\nflour\n"),
+        ("ruled.md", "mix\n***\nflour\n"),
+        ("outline.md", "## Steps\n\t- mix\n\t- flour\n"),
+    ]);
+    assert_eq!(
+        matching(&mut client, "block:(mix flour)"),
+        ["fence", "year"]
+    );
+}

@@ -36,9 +36,21 @@ fn a_word_is_found_however_the_note_spells_it() {
         ("paid 7300400", &["7,300,400"]),
         ("سال ۱۴۰۳", &["1403"]),
         ("वर्ष २०८१", &["2081"]),
+        ("in<b>flamm</b>able", &["inflammable", "\"inflammable\""]),
+        (
+            "<span class=\"a\">harb</span><span class=\"b\">our</span>",
+            &["harbour"],
+        ),
+        ("환<mark>불을</mark> 요청", &["환불", "\"환불을 요청\""]),
     ];
     let world = vault(&[]);
-    let name = |number: usize| format!("n{}", char::from(b'a' + number as u8));
+    let name = |number: usize| {
+        format!(
+            "{}{}",
+            ["n", "q"][number / 26],
+            char::from(b'a' + (number % 26) as u8)
+        )
+    };
     for (number, (text, _)) in cases.iter().enumerate() {
         world.write(&format!("vault/{}.md", name(number)), text);
     }

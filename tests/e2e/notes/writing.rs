@@ -108,7 +108,7 @@ fn a_stale_version_a_dry_run_and_a_stray_argument_write_nothing() {
     );
     assert_eq!(
         json!([dry["diff"], dry["version"]]),
-        json!(["@@ -1,1 +1,1 @@\n-one\n+two\n", version])
+        json!(["@@ -1 +1 @@\n-one\n+two\n", version])
     );
     let rewrite =
         json!({"id": "a", "operation": "rewrite", "text": "x", "section": "S", "version": version});

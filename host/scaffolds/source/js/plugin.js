@@ -1,6 +1,7 @@
 // A notedock source. It only parses: the host walks the folder, indexes and searches.
 
 import { Folder } from "notedock:plugin/files@1.2.0";
+import { decode } from "notedock:plugin/text@1.2.0";
 
 const NEED = "texts";
 const PREFIX = "text://plugin-name/";
@@ -13,22 +14,29 @@ const REASON = "Reads the .txt files in it.";
  * @returns {ReturnType<typeof documentSource.parse>[number]}
  */
 function parseFile(folder, path) {
-  let text;
+  let decoded;
   try {
-    text = new TextDecoder("utf-8", { fatal: true }).decode(folder.read(path));
+    decoded = decode(folder.read(path), undefined);
   } catch (error) {
-    // The host's errors have a payload, and the decoder's do not.
-    const { payload } = Object(error);
-    if (payload) return { tag: "err", val: payload };
+    // The host's errors have a payload.
+    return { tag: "err", val: Object(error).payload };
   }
-  if (text === undefined || text.includes("\0")) {
-    return { tag: "err", val: { tag: "other", val: "it is not UTF-8 text. Save it as UTF-8." } };
-  }
-  const paragraphs = text.replaceAll("\r\n", "\n").match(/.*?\n\n|.+/gs) ?? [];
+  const paragraphs = decoded.text.replaceAll("\r\n", "\n").match(/.*?\n\n|.+/gs) ?? [];
   const sections = paragraphs.map((text, index) => ({ text, place: `paragraph ${index + 1}` }));
   const uri = PREFIX + path.split("/").map(encodeURIComponent).join("/");
   const title = path.slice(path.lastIndexOf("/") + 1, path.lastIndexOf("."));
-  return { tag: "ok", val: [{ uri, title, sections, tags: [] }] };
+  const details = {
+    titleKind: /** @type {const} */ ("name"),
+    aliases: [],
+    links: [],
+    tasks: [],
+    keys: [],
+    frontMatterLines: 0,
+    unsearchable: false,
+    // If the encoding was guessed, replies that show this document say so.
+    extra: JSON.stringify({ notice: decoded.notice }),
+  };
+  return { tag: "ok", val: [{ uri, title, sections, tags: [], details }] };
 }
 
 // componentize-js finds each export by the name of its WIT interface.

@@ -1,5 +1,6 @@
 """A notedock source. It only parses: the host walks the folder, indexes and searches."""
 
+import json
 import re
 from pathlib import PurePosixPath
 from urllib.parse import quote
@@ -8,33 +9,32 @@ from componentize_py_types import Err, Ok, Result
 from wit_world import exports
 from wit_world.exports.document_source import Contents, Contents_Files, FileSet
 from wit_world.exports.manifest import Info, Need
-from wit_world.imports.documents import Document, Section
+from wit_world.imports.documents import Details, Document, Section, TitleKind
 from wit_world.imports.files import Folder
-from wit_world.imports.types import Error, Error_Other
+from wit_world.imports.text import decode
+from wit_world.imports.types import Error
 
 NEED = "texts"
 PREFIX = "text://plugin-name/"
-NOT_TEXT = Err[Error](Error_Other("it is not UTF-8 text. Save it as UTF-8."))
 
 
 def parse_file(path: str) -> Result[list[Document], Error]:
     """An error skips this file alone, if it is returned and not raised. The host names the file."""
     try:
         with Folder.open(NEED) as folder:
-            text = folder.read(path).decode()
+            decoded = decode(folder.read(path), declared=None)
     except Err as error:
         return error
-    except UnicodeDecodeError:
-        return NOT_TEXT
-    if "\0" in text:
-        return NOT_TEXT
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    text = decoded.text.replace("\r\n", "\n")
     sections = [
         Section(heading=None, place=f"paragraph {number}", text=paragraph)
         for number, paragraph in enumerate(re.findall(r"(?s).*?\n\n|.+", text), 1)
     ]
     uri, title = PREFIX + quote(path), PurePosixPath(path).stem
-    return Ok([Document(uri, title, sections, None, tags=[], fields=None, details=None)])
+    # If the encoding was guessed, replies that show this document say so.
+    extra = json.dumps({"notice": decoded.notice})
+    details = Details(TitleKind.NAME, [], [], [], [], None, 0, False, None, extra=extra)
+    return Ok([Document(uri, title, sections, None, tags=[], fields=None, details=details)])
 
 
 # componentize-py finds each class by the name of its WIT interface.

@@ -1,10 +1,14 @@
 //! Between the WIT's records and the search engine's.
 
+mod lists;
+
 use crate::{
-    search,
+    search, text,
     wit::{Error, documents, index},
 };
 use serde_json::{Map, Value, json};
+
+const LONGEST_NOTICE: usize = 500;
 
 /// The fields that a reply has only when they are so.
 pub fn remarks(results: &search::Results) -> Map<String, Value> {
@@ -16,6 +20,16 @@ pub fn remarks(results: &search::Results) -> Map<String, Value> {
         .into_iter()
         .chain(results.is_weak.then(|| ("weak".into(), true.into())))
         .collect()
+}
+
+/// The `notice` in a document's `extra`.
+fn notice_in(extra: &str) -> Option<String> {
+    #[derive(serde::Deserialize)]
+    struct Extra {
+        notice: Option<String>,
+    }
+    let notice = serde_json::from_str::<Extra>(extra).ok()?.notice?;
+    Some(text::clip(&text::one_line(&notice), LONGEST_NOTICE).into())
 }
 
 pub fn milliseconds(nanoseconds: i64) -> i64 {
@@ -64,6 +78,7 @@ impl From<documents::Document> for search::Document {
             };
             body.tasks = given.tasks.into_iter().map(task).collect();
             body.front_matter_lines = given.front_matter_lines;
+            body.notice = given.extra.as_deref().and_then(notice_in);
             details = search::Details {
                 title_kind: match given.title_kind {
                     documents::TitleKind::Name => search::TitleKind::Name,
@@ -110,17 +125,6 @@ impl From<search::Document> for documents::Document {
                 place: section.place.clone(),
                 text: body.text[range].into(),
             });
-        let task = |search::Task {
-                        line,
-                        text,
-                        done,
-                        due,
-                    }| documents::Task {
-            line,
-            text,
-            done,
-            due,
-        };
         let key = |(kind, value)| documents::Key { kind, value };
         Self {
             sections: sections.collect(),
@@ -137,7 +141,7 @@ impl From<search::Document> for documents::Document {
                 },
                 aliases: details.aliases,
                 links: details.links,
-                tasks: body.tasks.into_iter().map(task).collect(),
+                tasks: body.tasks.into_iter().map(Into::into).collect(),
                 keys: details.keys.into_iter().map(key).collect(),
                 created_ms: details.created_ms,
                 front_matter_lines: body.front_matter_lines,
@@ -145,6 +149,26 @@ impl From<search::Document> for documents::Document {
                 warning: details.warning,
                 extra: details.extra,
             }),
+        }
+    }
+}
+
+impl From<search::Task> for documents::Task {
+    fn from(task: search::Task) -> Self {
+        Self {
+            line: task.line,
+            text: task.text,
+            done: task.done,
+            due: task.due,
+        }
+    }
+}
+
+impl From<(String, usize)> for index::ValueCount {
+    fn from((value, documents): (String, usize)) -> Self {
+        Self {
+            value,
+            documents: documents as u32,
         }
     }
 }

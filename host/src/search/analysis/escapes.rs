@@ -1,6 +1,12 @@
-//! Reads the characters that Markdown and URLs spell as `&eacute;` or `%20`.
+//! Reads the characters that Markdown and URLs spell as `&eacute;` or `%20`, and inline HTML tags.
 
 const LONGEST_ENTITY: usize = 10;
+const LONGEST_TAG: usize = 400;
+/// The elements that a browser shows with no space around them.
+const INLINE: [&str; 26] = [
+    "a", "abbr", "b", "bdi", "big", "cite", "code", "del", "em", "font", "i", "ins", "kbd", "mark",
+    "s", "samp", "small", "span", "strike", "strong", "sub", "sup", "tt", "u", "var", "wbr",
+];
 
 /// Takes the first character off `rest`.
 #[inline(always)]
@@ -44,4 +50,28 @@ fn entity(text: &str) -> Option<(char, usize)> {
         .parse()
         .ok()?;
     (char::is_alphabetic(c) || super::fold::is_dropped(c)).then_some((c, length))
+}
+
+/// `text` without the inline HTML tags that it starts with.
+pub fn after_inline_tags(mut text: &str) -> &str {
+    while let Some(tag) = text.strip_prefix('<') {
+        let tag = tag.strip_prefix('/').unwrap_or(tag);
+        let (name, rest) = tag.split_at(tag.bytes().take_while(u8::is_ascii_alphabetic).count());
+        let is_inline = INLINE.iter().any(|known| name.eq_ignore_ascii_case(known));
+        let inside = rest
+            .bytes()
+            .take(LONGEST_TAG)
+            .take_while(|byte| !b"<>\n".contains(byte));
+        let (attributes, after) =
+            rest.as_bytes()
+                .split_at(if is_inline { inside.count() } else { 0 });
+        // In `a<b and c>d`, the signs compare.
+        let is_tag = matches!(attributes, b"" | b"/" | b" /")
+            || attributes[0] == b' ' && attributes.contains(&b'=');
+        if !is_inline || !is_tag || !after.starts_with(b">") {
+            break;
+        }
+        text = &rest[attributes.len() + 1..];
+    }
+    text
 }

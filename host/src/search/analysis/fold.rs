@@ -1,6 +1,10 @@
 //! Reduces characters to the form that search compares: no case, accents, width, composition or escapes.
 
-use super::{escapes::next_char, scripts};
+use super::{
+    escapes::{after_inline_tags, next_char},
+    scripts,
+};
+use crate::search::text::plain_punctuation;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use unicode_normalization::char::{compose, decompose_compatible, is_combining_mark};
@@ -47,6 +51,16 @@ pub fn fold(text: &str, mut emit: impl FnMut(char, Class, usize, usize)) {
         };
         let (mut c, class) = match c {
             '\0'..='\x7f' if c.is_ascii_alphanumeric() => (c.to_ascii_lowercase(), Class::Letter),
+            // Tags that are written onto a word are markup, as `*` is. Others are searched as words.
+            '<' if text[..start].ends_with(char::is_alphanumeric) => {
+                let after = after_inline_tags(&text[start..]);
+                if after.len() < rest.len() {
+                    rest = after;
+                    ('*', Class::Gap)
+                } else {
+                    (c, Class::Gap)
+                }
+            }
             '\0'..='\x7f' => (c, Class::Gap),
             '가'..='힣' => (c, Class::Hangul),
             '\u{4e00}'..='\u{9fff}' => (scripts::simplified(c), Class::Cjk),
@@ -109,7 +123,10 @@ fn look_up(c: char, parts: &mut Vec<char>) {
         for lower in part.to_lowercase().filter(|&lower| !is_dropped(lower)) {
             match plain(lower) {
                 Some(letters) => parts.extend(letters.chars()),
-                None => parts.push(scripts::digit(lower).unwrap_or(scripts::simplified(lower))),
+                None => {
+                    let typed = plain_punctuation(lower).or_else(|| scripts::digit(lower));
+                    parts.push(typed.unwrap_or(scripts::simplified(lower)))
+                }
             }
         }
     });
@@ -134,7 +151,7 @@ pub fn is_dropped(c: char) -> bool {
     }
 }
 
-/// Letters that people type without their stroke or ligature, final forms, and typographic punctuation.
+/// Letters that people type without their stroke or ligature, and final forms.
 fn plain(c: char) -> Option<&'static str> {
     Some(match c {
         'ß' => "ss",
@@ -153,9 +170,6 @@ fn plain(c: char) -> Option<&'static str> {
         'ץ' => "צ",
         'ی' | 'ى' => "ي",
         'ک' => "ك",
-        '‘' | '’' | 'ʼ' => "'",
-        '“' | '”' => "\"",
-        '\u{2010}' => "-",
         _ => return None,
     })
 }

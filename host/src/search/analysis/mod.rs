@@ -114,8 +114,9 @@ fn continues(text: &str, previous: &Run, start: usize) -> bool {
                 && is_thousands(&text[previous.end..])
         }
         Some(gap) => {
-            fits && matches!(gap, "*" | "**" | "***" | "`" | "==" | "~~" | "]]" | "[[")
-                && !is_number(&previous.text)
+            let is_markup = matches!(gap, "*" | "**" | "***" | "`" | "==" | "~~" | "]]" | "[[")
+                || escapes::after_inline_tags(gap).is_empty();
+            fits && is_markup && !is_number(&previous.text)
         }
     }
 }

@@ -3,7 +3,7 @@
 //! A position counts the bytes of the folded runs before it, and [`Gap::width`] for what stands
 //! between them. Two texts that a phrase takes for the same have their terms equally far apart.
 
-use super::{Class, Kind, Run, fold, run_terms, runs};
+use super::{Class, Kind, Run, escapes::after_inline_tags, fold, run_terms, runs};
 
 /// The inline Markdown that a phrase looks past.
 pub const MARKUP: [char; 4] = ['*', '`', '[', ']'];
@@ -27,7 +27,7 @@ impl Gap {
             _ => {}
         }
         let (mut spaces, mut line_ends, mut others) = (0, 0, 0);
-        fold(text, |c, _, _, _| {
+        fold(after_inline_tags(text), |c, _, _, _| {
             spaces += usize::from(c.is_whitespace());
             line_ends += usize::from(c == '\n');
             others += usize::from(!c.is_whitespace() && !MARKUP.contains(&c));

@@ -38,7 +38,7 @@ use tantivy::{
 };
 
 /// Raise this when the same document would be indexed or stored differently.
-pub const FORMAT: u32 = 4;
+pub const FORMAT: u32 = 5;
 
 #[derive(Clone)]
 pub struct Index {

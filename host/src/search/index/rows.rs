@@ -10,6 +10,7 @@ use crate::search::{
     analysis::{Kind, folded, inflection, korean, squeezed, terms, tokens},
     contained, digest,
     text::{first_chars, one_line},
+    uris,
 };
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde_json::Value;
@@ -164,6 +165,10 @@ impl Analyser {
         let mut row = row(item, kind, &body.title);
         row.extend([
             (FIELDS.facts, Fact::Uri.term(&body.uri).into()),
+            (
+                FIELDS.facts,
+                Fact::UriKey.term(&uris::key(&body.uri)).into(),
+            ),
             (FIELDS.words, packed.into()),
             (FIELDS.stored, stored.into()),
             (FIELDS.uri, body.uri.into_bytes().into()),

@@ -105,6 +105,8 @@ pub enum Fact {
     Key,
     /// "open" or "done".
     Task,
+    /// What all spellings of the URI have in common.
+    UriKey,
 }
 
 impl Fact {

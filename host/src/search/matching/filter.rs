@@ -6,7 +6,8 @@ use crate::search::{
     corpus::TermRange,
     doc_set::DocSet,
     index::schema::Fact,
-    query::{Filter, ValueTest},
+    query::{Filter, Pattern, ValueTest, compare},
+    text::dates,
 };
 
 pub fn docs(corpus: &Corpus<'_>, filter: &Filter) -> Result<DocSet> {
@@ -35,15 +36,8 @@ pub fn docs(corpus: &Corpus<'_>, filter: &Filter) -> Result<DocSet> {
                 tests.iter().any(|test| match test {
                     // If it was stopped, so is the scan.
                     ValueTest::Holds(pattern) => {
-                        // A day is no whole word in `2030-01-05T10:00`.
-                        let day = value
-                            .split_at_checked(10)
-                            .filter(|(_, time)| time.starts_with('T'));
-                        let mut texts = [value].into_iter().chain(
-                            day.map(|(day, _)| day)
-                                .filter(|day| day.ends_with(char::is_numeric)),
-                        );
-                        texts.any(|text| pattern.matches(text, corpus.stop).unwrap_or(false))
+                        pattern.matches(value, corpus.stop).unwrap_or(false)
+                            || is_same_date(pattern, value)
                     }
                     ValueTest::Compare(all) => all.iter().all(|one| one.holds_for(value)),
                     ValueTest::Null => false,
@@ -56,6 +50,16 @@ pub fn docs(corpus: &Corpus<'_>, filter: &Filter) -> Result<DocSet> {
             Ok(docs)
         }
     }
+}
+
+/// Whether `pattern` is a date, and `value` lies in it, however either is written.
+fn is_same_date(pattern: &Pattern, value: &str) -> bool {
+    let Pattern::Literal { typed, .. } = pattern else {
+        return false;
+    };
+    let wanted = dates::read(typed, None).filter(|date| date.is_whole);
+    wanted
+        .is_some_and(|wanted| compare::date(value).is_some_and(|own| own.starts_with(&wanted.iso)))
 }
 
 pub fn file_name(id: &str) -> &str {

@@ -2,15 +2,19 @@
 
 use super::filter::file_name;
 use crate::search::{
-    Body, Corpus, Result,
-    analysis::terms,
+    Body, Corpus, Result, Task,
+    analysis::{folded, terms},
+    blocks,
     doc_set::{Doc, DocSet},
     query::{Pattern, Unit},
     rank::Spelling,
     text::line_offset,
 };
 use rustc_hash::FxHashMap;
-use std::{cell::OnceCell, ops::Range};
+use std::{
+    cell::{OnceCell, RefCell},
+    ops::Range,
+};
 
 pub enum TextTest {
     /// A word, by the numbers of the terms that it needs.
@@ -18,12 +22,35 @@ pub enum TextTest {
     Pattern(Pattern),
     /// In the text, or else in the title or the file's name.
     PatternOrName(Pattern),
+    /// In the document's path or id.
+    InPath(Pattern),
+    /// A tag, folded and with its `#`, or one nested under it.
+    Tag(String),
+    /// A `Tag` and the documents that have it. Where no task has it, it counts for all of them.
+    TaskTag(String, DocSet),
     /// A filter, which holds for all of a document or none of it.
     Among(DocSet),
     Within(Unit, Box<TextTest>),
     Not(Box<TextTest>),
     All(Vec<TextTest>),
     Any(Vec<TextTest>),
+}
+
+/// A tag as `TextTest::Tag` takes it.
+pub fn tag_mark(tag: &str) -> String {
+    format!(
+        "#{}",
+        folded(tag.trim_start_matches('#').trim_end_matches('/'))
+    )
+}
+
+fn has_tag(text: &str, mark: &str) -> bool {
+    let goes_on = |c: char| c.is_alphanumeric() || "-_".contains(c);
+    text.contains('#')
+        && folded(text)
+            .split(mark)
+            .skip(1)
+            .any(|rest| !rest.starts_with(goes_on))
 }
 
 /// The terms that a query's `TextTest::Word`s need, by their spellings.
@@ -65,16 +92,19 @@ impl Vocabulary {
 
 /// One document being read.
 pub struct Reading<'a> {
-    pub corpus: &'a Corpus<'a>,
-    pub vocabulary: &'a Vocabulary,
-    pub doc: Doc,
-    pub body: &'a Body,
+    corpus: &'a Corpus<'a>,
+    vocabulary: &'a Vocabulary,
+    doc: Doc,
+    body: &'a Body,
+    /// For each tag that was asked for, whether some task has it.
+    task_tags: RefCell<FxHashMap<String, bool>>,
 }
 
 /// A part of the text, or a task.
 struct Piece<'a> {
     text: &'a str,
     start: usize,
+    task: Option<&'a Task>,
     terms: OnceCell<Vec<Option<usize>>>,
 }
 
@@ -83,12 +113,46 @@ impl<'a> Piece<'a> {
         Self {
             text,
             start,
+            task: None,
             terms: OnceCell::new(),
         }
     }
 }
 
-impl Reading<'_> {
+impl<'a> Reading<'a> {
+    pub fn new(
+        corpus: &'a Corpus<'a>,
+        vocabulary: &'a Vocabulary,
+        doc: Doc,
+        body: &'a Body,
+    ) -> Self {
+        Self {
+            corpus,
+            vocabulary,
+            doc,
+            body,
+            task_tags: RefCell::default(),
+        }
+    }
+
+    pub fn task_passes(&self, task: &Task, test: &TextTest) -> Result<bool> {
+        self.corpus.stop.check()?;
+        let piece = Piece {
+            task: Some(task),
+            ..Piece::new(&task.text, 0)
+        };
+        Ok(self.find_in(test, &piece)?.is_some())
+    }
+
+    fn is_on_a_task(&self, tag: &str) -> bool {
+        let look = || self.body.tasks.iter().any(|task| has_tag(&task.text, tag));
+        *self
+            .task_tags
+            .borrow_mut()
+            .entry(tag.into())
+            .or_insert_with(look)
+    }
+
     /// Where the document passes the test, if it does.
     pub fn find(&self, test: &TextTest) -> Result<Option<usize>> {
         self.find_in(test, &Piece::new(&self.body.text, 0))
@@ -120,6 +184,11 @@ impl Reading<'_> {
                 }
                 found => found,
             },
+            TextTest::InPath(pattern) => here(pattern.matches(self.corpus.id(self.doc), stop)?),
+            TextTest::Tag(tag) => here(has_tag(piece.text, tag)),
+            TextTest::TaskTag(tag, docs) => here(
+                docs.contains(self.doc) && (has_tag(piece.text, tag) || !self.is_on_a_task(tag)),
+            ),
             TextTest::Among(docs) => here(docs.contains(self.doc)),
             TextTest::Within(unit, test) => self.find_within(*unit, test, piece)?,
             TextTest::Not(test) => here(self.find_in(test, piece)?.is_none()),
@@ -148,18 +217,16 @@ impl Reading<'_> {
             }
         };
         match unit {
-            Unit::Line => first(lines(outer).map(|(range, _)| try_part(range))),
-            Unit::Block => first(blocks(outer).into_iter().map(try_part)),
+            Unit::Line => first(lines(outer).map(try_part)),
+            Unit::Block => first(blocks(text, within.clone()).map(|block| try_part(block.range))),
             Unit::Section => first(self.body.section_ranges().map(|(_, range)| try_part(range))),
             Unit::Task | Unit::OpenTask | Unit::DoneTask => {
-                for task in self
-                    .body
-                    .tasks
-                    .iter()
-                    .filter(|task| unit.takes_task(task.done))
-                {
-                    self.corpus.stop.check()?;
-                    if self.find_in(test, &Piece::new(&task.text, 0))?.is_some() {
+                if let Some(task) = outer.task {
+                    let passes = unit.takes_task(task.done) && self.task_passes(task, test)?;
+                    return Ok(passes.then_some(0));
+                }
+                for task in &self.body.tasks {
+                    if unit.takes_task(task.done) && self.task_passes(task, test)? {
                         let start = line_offset(text, task.line as usize);
                         if outer.text.len() == text.len() || within.contains(&start) {
                             return Ok(Some(start));
@@ -176,43 +243,10 @@ fn first(mut tries: impl Iterator<Item = Result<Option<usize>>>) -> Result<Optio
     tries.find_map(Result::transpose).transpose()
 }
 
-fn lines<'a>(piece: &Piece<'a>) -> impl Iterator<Item = (Range<usize>, &'a str)> + use<'a> {
+fn lines<'a>(piece: &Piece<'a>) -> impl Iterator<Item = Range<usize>> + use<'a> {
     let mut end = piece.start;
     piece.text.split_inclusive('\n').map(move |line| {
         end += line.len();
-        (end - line.len()..end, line)
+        end - line.len()..end
     })
-}
-
-/// Blank lines part blocks, and a heading, an item of a list or a fence starts one.
-fn blocks(piece: &Piece<'_>) -> Vec<Range<usize>> {
-    let (mut blocks, mut fence, mut is_open) = (Vec::<Range<usize>>::new(), None, false);
-    for (range, line) in lines(piece) {
-        let line = line.trim_start_matches([' ', '\t', '>']);
-        let mark = line.split([' ', '\t']).next().unwrap_or_default();
-        let number = mark
-            .strip_suffix(['.', ')'])
-            .filter(|number| number.parse::<u32>().is_ok());
-        let is_item = matches!(mark, "-" | "*" | "+") || number.is_some();
-        let is_heading = !mark.is_empty() && mark.bytes().all(|byte| byte == b'#');
-        let is_rule = matches!(line.trim(), "" | "---");
-        let its_fence = ["```", "~~~"]
-            .into_iter()
-            .find(|fence| line.starts_with(fence));
-        match blocks.last_mut() {
-            Some(block)
-                if fence.is_some()
-                    || is_open && !(is_item || is_heading || is_rule || its_fence.is_some()) =>
-            {
-                block.end = range.end;
-            }
-            _ => blocks.push(range),
-        }
-        is_open = !(is_heading || is_rule || its_fence.is_some());
-        fence = match fence {
-            Some(open) => Some(open).filter(|_| its_fence != fence),
-            None => its_fence,
-        };
-    }
-    blocks
 }

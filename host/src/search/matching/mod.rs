@@ -9,18 +9,20 @@ mod filter;
 mod in_text;
 mod phrase;
 mod related;
+mod tasks;
 pub mod typos;
+
+pub use tasks::TaskMatcher;
 
 use super::{
     Body, Corpus, Result,
     analysis::{folded, korean},
     doc_set::{Doc, DocSet},
-    index::schema::Fact,
-    query::{Extent, Node, Pattern, Unit, plan::Plan},
+    query::{Extent, Filter, Node, Pattern, plan::Plan},
     rank::{Matches, Scorer, Use},
     weights::LEAST_LIKENESS,
 };
-use in_text::{Reading, TextTest, Vocabulary};
+use in_text::{Reading, TextTest, Vocabulary, tag_mark};
 use std::rc::Rc;
 
 /// A query of more words than this is a question, which need not be matched in full.
@@ -150,12 +152,7 @@ impl<'a> Matcher<'a> {
     }
 
     fn reading<'b>(&'b self, doc: Doc, body: &'b Body) -> Reading<'b> {
-        Reading {
-            corpus: self.corpus,
-            vocabulary: &self.vocabulary,
-            doc,
-            body,
-        }
+        Reading::new(self.corpus, &self.vocabulary, doc, body)
     }
 
     /// With `insists`, stop words are required like any other.
@@ -308,21 +305,22 @@ impl<'a> Matcher<'a> {
         Ok(candidates)
     }
 
+    /// The test for a word in any of its forms, and the documents that have it.
+    fn word_in_text(&mut self, word: &str, usage: Use) -> Result<(TextTest, DocSet)> {
+        let plan = self.plan(word, usage, true);
+        let usage = Use {
+            keeps_spellings: true,
+            ..usage
+        };
+        let matches = self.scorer.add(&plan, usage)?;
+        Ok((self.vocabulary.add(matches.spellings), matches.whole))
+    }
+
     /// The test for a query inside an operator such as `line:`, and the documents that may pass it.
     fn text_test(&mut self, node: &Node, usage: Use) -> Result<(TextTest, DocSet)> {
         let everything = || self.corpus.searchable.clone();
         Ok(match node {
-            Node::Word(word) => {
-                let plan = self.plan(word, usage, true);
-                let matches = self.scorer.add(
-                    &plan,
-                    Use {
-                        keeps_spellings: true,
-                        ..usage
-                    },
-                )?;
-                (self.vocabulary.add(matches.spellings), matches.whole)
-            }
+            Node::Word(word) => self.word_in_text(word, usage)?,
             Node::Text(pattern) => {
                 let Candidates { mut sure, unsure } = self.candidates(pattern, usage)?;
                 sure.union(&unsure);
@@ -332,22 +330,16 @@ impl<'a> Matcher<'a> {
                 let docs = filter::docs(self.corpus, filter)?;
                 match (node, filter) {
                     (Node::FilterOrWord(_, word), _) if docs.is_empty() => {
-                        self.text_test(&Node::Word(word.clone()), usage)?
+                        self.word_in_text(word, usage)?
                     }
                     // A tag has its place in the text.
-                    (_, super::query::Filter::Tag(tag)) => {
-                        let written = format!("#{}", tag.trim_start_matches('#'));
-                        (
-                            TextTest::Pattern(Pattern::literal(&written, Extent::Phrase)),
-                            docs,
-                        )
-                    }
+                    (_, Filter::Tag(tag)) => (TextTest::Tag(tag_mark(tag)), docs),
                     _ => (TextTest::Among(docs.clone()), docs),
                 }
             }
             Node::Within(unit, inner) if unit.is_task() => (
-                TextTest::Within(*unit, task_test(inner).into()),
-                self.with_tasks(*unit)?,
+                TextTest::Within(*unit, self.task_test(inner, usage, false)?.into()),
+                tasks::docs_with_tasks(self.corpus, *unit)?,
             ),
             Node::Within(unit, inner) => {
                 let (test, docs) = self.text_test(inner, usage)?;
@@ -392,16 +384,6 @@ impl<'a> Matcher<'a> {
                 )
             }
         })
-    }
-
-    fn with_tasks(&self, unit: Unit) -> Result<DocSet> {
-        let mut docs = self.corpus.no_docs();
-        for (state, done) in [("open", false), ("done", true)] {
-            if unit.takes_task(done) {
-                docs.union(&self.corpus.docs_with(Fact::Task, state)?);
-            }
-        }
-        Ok(docs)
     }
 
     /// The documents of `among` that pass.
@@ -450,18 +432,6 @@ impl<'a> Matcher<'a> {
             }
         }
         Ok(docs)
-    }
-}
-
-/// A task has its own text, which need not be the document's, so nothing here asks the index.
-fn task_test(node: &Node) -> TextTest {
-    match node {
-        Node::Text(pattern) => TextTest::Pattern(pattern.clone()),
-        Node::Not(node) => TextTest::Not(task_test(node).into()),
-        Node::Doubtful { operator, .. } => task_test(operator),
-        Node::All(nodes) => TextTest::All(nodes.iter().map(task_test).collect()),
-        Node::Any(nodes) => TextTest::Any(nodes.iter().map(task_test).collect()),
-        other => TextTest::Pattern(Pattern::literal(&other.to_string(), Extent::Part)),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Compares a property's value with a number or a date, as in `[rating:>6]`.
 
-use regex::Regex;
-use std::{cmp::Ordering, sync::LazyLock};
+use crate::search::text::dates;
+use std::cmp::Ordering;
 
 #[derive(Clone, Debug)]
 pub struct Comparison {
@@ -10,7 +10,8 @@ pub struct Comparison {
     wanted: Ordering,
     or_equal: bool,
     number: Option<f64>,
-    date: Option<Vec<u32>>,
+    /// In ISO 8601, as fine as it was typed.
+    date: Option<String>,
 }
 
 impl Comparison {
@@ -31,7 +32,7 @@ impl Comparison {
             .trim()
             .trim_matches(['"', '“', '”']);
         let is_year = operand.len() == 4 && operand.bytes().all(|byte| byte.is_ascii_digit());
-        let year = || Some(vec![operand.parse().ok().filter(|_| is_year)?]);
+        let year = || is_year.then(|| operand.to_owned());
         let (number, date) = (number(operand), date(operand).or_else(year));
         (number.is_some() || date.is_some()).then(|| Self {
             typed: typed.into(),
@@ -48,18 +49,13 @@ impl Comparison {
 
     /// A date is compared only as finely as the operand, so no time of a day is after that day.
     pub fn holds_for(&self, value: &str) -> bool {
-        let order = match number(value) {
-            Some(value) => self.number.and_then(|operand| value.partial_cmp(&operand)),
-            None => self
-                .date
-                .as_ref()
-                .zip(date(value))
-                .map(|(operand, mut value)| {
-                    for (index, first) in [0, 1, 1, 0, 0, 0].into_iter().enumerate() {
-                        value.extend((index == value.len()).then_some(first));
-                    }
-                    value[..operand.len()].cmp(operand)
-                }),
+        let order = match (self.number, number(value)) {
+            (Some(operand), Some(value)) => value.partial_cmp(&operand),
+            _ => self.date.as_deref().and_then(|operand| {
+                let mut value = date(value)?;
+                value += &"0000-01-01T00:00:00"[value.len()..];
+                Some(value[..operand.len()].cmp(operand))
+            }),
         };
         order.is_some_and(|order| order == self.wanted || self.or_equal && order.is_eq())
     }
@@ -73,19 +69,7 @@ pub fn number(text: &str) -> Option<f64> {
     (is_grouped && number.is_finite()).then_some(number)
 }
 
-/// The year, month, day, hour, minute and second, as far as they are given. The date may be a link
-/// to a daily note. A time zone is not applied.
-fn date(text: &str) -> Option<Vec<u32>> {
-    static DATE: LazyLock<Regex> = LazyLock::new(|| {
-        let day = r"^(?:\[\[)?(\d{4})[-/.] ?(\d\d?)(?:[-/.] ?(\d\d?)";
-        let time = r"(?:[T ](\d\d?):(\d\d)(?::(\d\d))?)?)?(?:$|[^0-9])";
-        Regex::new(&[day, time].concat().replace(r"\d", "[0-9]")).expect("it is valid")
-    });
-    let parts = DATE.captures(text)?;
-    let parts: Vec<u32> = parts
-        .iter()
-        .skip(1)
-        .map_while(|part| part?.as_str().parse().ok())
-        .collect();
-    (1..=12).contains(&parts[1]).then_some(parts)
+/// The date that `text` starts with, in ISO 8601.
+pub fn date(text: &str) -> Option<String> {
+    Some(dates::read(text, None)?.iso)
 }

@@ -70,6 +70,10 @@ fn has_letters(text: &str) -> bool {
     !squeezed(text).trim_matches(['+', '#']).is_empty()
 }
 
+fn is_word(text: &str) -> bool {
+    has_letters(text) && !text.starts_with('#')
+}
+
 fn has_question_mark(text: &str) -> bool {
     text.split_whitespace()
         .any(|word| word.ends_with(['?', '？']))
@@ -239,6 +243,11 @@ impl<'a> Parser<'a> {
             Field::Tag => Node::Filter(Filter::Tag(text.to_owned())),
             Field::Path => Node::Filter(Filter::Path(part(regex))),
             Field::File => Node::Filter(Filter::File(part(regex))),
+            Field::Task
+                if regex.is_none() && quoted.is_none() && !context.match_case && is_word(text) =>
+            {
+                Node::Word(text.to_owned())
+            }
             Field::Task => Node::Text(part(regex)),
             Field::Words => match regex {
                 Some(regex) => Node::Text(regex),

@@ -128,7 +128,7 @@ impl Pattern {
                 letters.retain(|&byte| !MARKUP.contains(&char::from(byte)));
                 memchr::memmem::find(&letters, longest.as_bytes()).is_some()
             };
-            if (!paragraph.is_ascii() || paragraph.contains(['%', '&']) || has_word())
+            if (!paragraph.is_ascii() || paragraph.contains(['%', '&', '<']) || has_word())
                 && let Some(at) = find_folded(paragraph, typed, folded, whole)
             {
                 return Ok(Some(from + at));

@@ -41,6 +41,7 @@ pub struct Hit {
     pub heading: Option<String>,
     pub place: Option<String>,
     pub matched: Matched,
+    pub notice: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, serde::Serialize)]
@@ -360,6 +361,7 @@ impl<'a> Ranker<'a> {
             heading: section.and_then(|section| label(&section.heading)),
             place: section.and_then(|section| label(&section.place)),
             matched,
+            notice: body.notice.clone(),
         };
         Ok((hit, score))
     }

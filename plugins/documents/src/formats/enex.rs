@@ -3,14 +3,14 @@
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
-use super::html::Converter;
-use crate::encoding::{declared, decode};
+use super::html::{Converter, declared_encoding};
 use crate::parsed::Parsed;
 use crate::unreadable::{Result, Unreadable};
 use crate::xml::{Element, Xml};
 
 pub fn read(bytes: &[u8]) -> Result<Vec<Parsed>> {
-    let text = decode(bytes, declared(bytes))?;
+    let mut export = Parsed::default();
+    let text = export.decode(bytes, declared_encoding(bytes))?;
     let (mut xml, root) = Xml::open(&text)?;
     if root.name() != "en-export" {
         return Err(Unreadable::damaged("it is not an Evernote export"));
@@ -21,6 +21,9 @@ pub fn read(bytes: &[u8]) -> Result<Vec<Parsed>> {
         (Err(why), 0) => return Err(why),
         (Err(_), count) => notes[count - 1].warn(format!("it is damaged after note {count}")),
     }
+    notes
+        .iter_mut()
+        .for_each(|note| note.notice.clone_from(&export.notice));
     Ok(notes)
 }
 

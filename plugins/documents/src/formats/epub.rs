@@ -4,9 +4,8 @@ use std::io::Cursor;
 
 use rbook::Epub;
 
-use super::html::Converter;
+use super::html::{Converter, declared_encoding};
 use crate::archive::Archive;
-use crate::encoding::{declared, decode};
 use crate::parsed::Parsed;
 use crate::unreadable::{Result, Unreadable};
 
@@ -41,7 +40,10 @@ pub fn read(bytes: Vec<u8>) -> Result<Parsed> {
             .read_bytes()
             .map_err(Unreadable::damaged)
             .and_then(|bytes| {
-                converter.write_xhtml(&decode(&bytes, declared(&bytes))?, &mut parsed)
+                converter.write_xhtml(
+                    &parsed.decode(&bytes, declared_encoding(&bytes))?,
+                    &mut parsed,
+                )
             });
         failure = failure.or(written.err());
         sections += usize::from(parsed.length() > before);

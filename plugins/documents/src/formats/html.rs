@@ -4,11 +4,12 @@ use htmd::element_handler::{Context, HandlerResult, Handlers};
 use htmd::node::Node;
 use htmd::options::{BulletListMarker, Options};
 use htmd::{Element, HtmlToMarkdown};
+use notedock_text::one_line;
 use quick_xml::Reader;
 use quick_xml::events::Event;
 
-use crate::encoding::{declared, decode};
-use crate::parsed::{Parsed, one_line};
+use crate::markdown;
+use crate::parsed::Parsed;
 use crate::table::{self, Cell};
 use crate::unreadable::{Result, Unreadable};
 
@@ -24,12 +25,31 @@ const VOID: [&str; 9] = [
 
 pub fn read(bytes: &[u8]) -> Result<Parsed> {
     let mut parsed = Parsed::default();
-    let html = decode(bytes, declared(bytes))?;
+    let html = parsed.decode(bytes, declared_encoding(bytes))?;
     parsed.title = match html.trim_start().starts_with("<?xml") {
         true => Converter::default().write_xhtml(&html, &mut parsed)?,
         false => Converter::default().write(&html, &mut parsed)?,
     };
     Ok(parsed)
+}
+
+/// What a `charset=` or `encoding=` near the start of HTML or XML names.
+pub fn declared_encoding(markup: &[u8]) -> Option<&'static str> {
+    let head = String::from_utf8_lossy(&markup[..markup.len().min(4096)]).to_ascii_lowercase();
+    let (_, rest) = head
+        .split_once("charset=")
+        .or_else(|| head.split_once("encoding="))?;
+    let label = rest
+        .trim_start_matches(['"', '\''])
+        .split(['"', '\'', ' ', '>', ';', '/'])
+        .next()?;
+    // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+    let encoding = encoding_rs::Encoding::for_label_no_replacement(label.as_bytes())?;
+    Some(if encoding.name().starts_with("UTF-") {
+        "UTF-8"
+    } else {
+        encoding.name()
+    })
 }
 
 pub struct Converter(HtmlToMarkdown);
@@ -66,7 +86,7 @@ impl Converter {
             parsed.paragraph(&plain_text(&root));
         } else {
             let markdown = self.0.convert(&tree).map_err(Unreadable::damaged)?;
-            parsed.markdown(&unescape(&markdown));
+            markdown::write(&markdown, parsed);
         }
         let head = descendants(&root).take_while(|(node, _)| node.tag_name() != Some("body"));
         let title = head
@@ -133,24 +153,6 @@ fn plain_text(root: &Node<'_>) -> String {
     text
 }
 
-/// htmd writes `snake\_case` and `\$5`, which a search for either would miss. It leaves code as it is.
-fn unescape(markdown: &str) -> String {
-    let (mut text, mut in_block) = (String::with_capacity(markdown.len()), false);
-    for line in markdown.split_inclusive('\n') {
-        in_block ^= line.trim_start().starts_with("```");
-        let (mut characters, mut in_code) = (line.chars().peekable(), in_block);
-        while let Some(character) = characters.next() {
-            in_code ^= character == '`' && !in_block;
-            let is_escape = character == '\\' && !in_code;
-            let escaped = characters
-                .next_if(|next| is_escape && next.is_ascii_punctuation() && !"#|`".contains(*next));
-            text.push(escaped.unwrap_or(character));
-            text.extend(characters.next_if(|next| is_escape && escaped.is_none() && *next == '`'));
-        }
-    }
-    text
-}
-
 fn contents(handlers: &dyn Handlers, element: &Element<'_>) -> Option<HandlerResult> {
     Some(handlers.walk_children(element.node, element.context))
 }
@@ -191,7 +193,19 @@ fn checkbox(_: &dyn Handlers, element: &Element<'_>) -> Option<HandlerResult> {
     let is_box =
         element.tag == "en-todo" || node.attr("type").is_some_and(|kind| kind == "checkbox");
     let is_checked = node.attr("checked").is_some_and(|value| value != "false");
-    is_box.then(|| if is_checked { "[x] " } else { "[ ] " }.into())
+    let mark = if is_checked { "[x] " } else { "[ ] " };
+    // Evernote writes a task as a line that starts with a box, and Markdown as an item of a list.
+    let mut above = std::iter::successors(node.parent(), Node::parent);
+    let needs_item = element.tag == "en-todo"
+        && !above.any(|node| matches!(node.tag_name(), Some("li" | "td" | "th")));
+    is_box.then(|| {
+        if needs_item {
+            format!("\n- {mark}")
+        } else {
+            mark.into()
+        }
+        .into()
+    })
 }
 
 /// Evernote keeps the state of a checklist's item in its style.

@@ -9,6 +9,9 @@ mod org;
 mod pdf;
 mod text;
 
+use notedock_sdk::source::Task;
+
+use crate::markdown;
 use crate::parsed::Parsed;
 use crate::unreadable::{Result, Unreadable};
 
@@ -60,6 +63,13 @@ impl Format {
     /// The title inside a PDF or an Office file is too often that of a template.
     pub fn has_reliable_title(self) -> bool {
         matches!(self, Self::Html | Self::Epub | Self::Org | Self::Evernote)
+    }
+
+    pub fn tasks(self, parsed: &Parsed) -> Vec<Task> {
+        match self {
+            Self::Org => markdown::tasks(&parsed.sections, org::task),
+            _ => markdown::tasks(&parsed.sections, |_| None),
+        }
     }
 
     /// Only an Evernote export gives other than one document.

@@ -1,12 +1,11 @@
 //! Org. Its lists and tables read as Markdown already, so only what differs is rewritten, line by line.
 
-use crate::encoding::decode;
 use crate::parsed::Parsed;
 use crate::unreadable::Result;
 
 pub fn read(bytes: &[u8]) -> Result<Parsed> {
     let (mut parsed, mut in_code) = (Parsed::default(), false);
-    for line in decode(bytes, None)?.lines() {
+    for line in parsed.decode(bytes, None)?.lines() {
         let (trimmed, after_stars) = (line.trim(), line.trim_start_matches('*'));
         let (keyword, value) = keyword(trimmed).unwrap_or_default();
         let rewritten = match keyword.as_str() {
@@ -54,6 +53,15 @@ pub fn read(bytes: &[u8]) -> Result<Parsed> {
     parsed.tags.sort();
     parsed.tags.dedup();
     Ok(parsed)
+}
+
+/// The text of a heading that is a task, and whether it is done.
+pub fn task(heading: &str) -> Option<(&str, bool)> {
+    match heading.split_once(' ')? {
+        ("TODO", text) => Some((text, false)),
+        ("DONE", text) => Some((text, true)),
+        _ => None,
+    }
 }
 
 /// The name, in lower case, and the value of a line such as `#+TITLE: Plans`.

@@ -1,12 +1,11 @@
 //! Plain text.
 
-use crate::encoding::decode;
 use crate::parsed::Parsed;
 use crate::unreadable::Result;
 
 pub fn read(bytes: &[u8]) -> Result<Parsed> {
     let mut parsed = Parsed::default();
-    for line in decode(bytes, None)?.lines() {
+    for line in parsed.decode(bytes, None)?.lines() {
         if parsed.is_full() {
             break;
         }

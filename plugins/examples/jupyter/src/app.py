@@ -1,7 +1,5 @@
 """The plugin's exports. componentize-py finds each class by the name of its WIT interface."""
 
-# The component holds only what is imported while it is built, and Python loads codecs on first use.
-import encodings.utf_8_sig  # noqa: F401
 import json
 from urllib.parse import quote
 
@@ -9,8 +7,8 @@ from componentize_py_types import Err, Ok, Result
 from wit_world import exports
 from wit_world.exports.document_source import Contents, Contents_Files, FileSet
 from wit_world.exports.manifest import Info, Need
-from wit_world.imports import files, types
-from wit_world.imports.documents import Document, Section
+from wit_world.imports import files, text, types
+from wit_world.imports.documents import Details, Document, Section, TitleKind
 
 import notebook
 
@@ -43,7 +41,8 @@ def _parse_file(path: str) -> Result[list[Document], types.Error]:
     """Returns its error: one that is raised would end the whole batch."""
     try:
         with files.Folder.open(NEED) as folder:
-            parsed = notebook.parse(path, folder.read(path))
+            decoded = text.decode(folder.read(path), declared="utf-8")
+        parsed = notebook.parse(path, decoded.text)
     except Err as error:
         return error
     except notebook.UnreadableError as error:
@@ -51,6 +50,7 @@ def _parse_file(path: str) -> Result[list[Document], types.Error]:
     except MemoryError:
         advice = "Clear its outputs, or raise limits.memory."
         return Err(types.Error_TooLarge(f"it does not fit in memory. {advice}"))
+    extra = json.dumps({"notice": decoded.notice})
     document = Document(
         uri=PREFIX + quote(path),
         title=parsed.title,
@@ -58,6 +58,6 @@ def _parse_file(path: str) -> Result[list[Document], types.Error]:
         modified_ms=None,
         tags=parsed.tags,
         fields=json.dumps(parsed.fields),
-        details=None,
+        details=Details(TitleKind.NAME, [], [], [], [], None, 0, False, None, extra=extra),
     )
     return Ok([document])

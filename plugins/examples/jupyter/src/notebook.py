@@ -56,7 +56,7 @@ class Notebook:
     fields: _Object
 
 
-def parse(path: str, data: bytes) -> Notebook:
+def parse(path: str, data: str) -> Notebook:
     document = _load(data)
     old = document["nbformat"] == 3
     sheets = _objects(document.get("worksheets")) if old else [document]
@@ -80,12 +80,12 @@ def parse(path: str, data: bytes) -> Notebook:
     return Notebook(" ".join(title.split())[:TITLE_CHARS], sections, sorted(tags), fields)
 
 
-def _load(data: bytes) -> _Object:
+def _load(data: str) -> _Object:
     # In a component, deep recursion in the JSON parser is a trap, which nothing can catch.
-    if _depth(data) > MAX_DEPTH:
+    if _depth(data.encode()) > MAX_DEPTH:
         raise UnreadableError(f"its JSON is over {MAX_DEPTH} levels deep. Clear its outputs.")
     try:
-        document = _object(json.loads(data.decode("utf-8-sig", "replace"), strict=False))
+        document = _object(json.loads(data, strict=False))
     except ValueError as error:
         raise UnreadableError(
             f"it is not valid JSON ({error}). Repair it, or restore an earlier copy."

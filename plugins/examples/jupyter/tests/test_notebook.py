@@ -12,7 +12,7 @@ SAMPLES = Path(__file__).parent.parent / "samples"
 
 
 def read(*cells: object, **fields: object) -> Notebook:
-    return parse("a/name.ipynb", json.dumps({"nbformat": 4, "cells": cells, **fields}).encode())
+    return parse("a/name.ipynb", json.dumps({"nbformat": 4, "cells": cells, **fields}))
 
 
 def prose(source: object) -> object:
@@ -141,18 +141,14 @@ class Outputs(unittest.TestCase):
 class Damage(unittest.TestCase):
     def test_the_error_names_the_cause(self) -> None:
         for data, cause in [
-            (b"", "not valid JSON"),
-            (b"[" * 100_000, "levels deep"),
-            (b"[]", "no nbformat version"),
-            (b'{"nbformat": 2}', "nbformat 2"),
-            (b'{"nbformat": 4}', "no list of cells"),
+            ("", "not valid JSON"),
+            ("[" * 100_000, "levels deep"),
+            ("[]", "no nbformat version"),
+            ('{"nbformat": 2}', "nbformat 2"),
+            ('{"nbformat": 4}', "no list of cells"),
         ]:
             with self.assertRaisesRegex(UnreadableError, cause):
                 parse("a.ipynb", data)
-
-    def test_a_byte_order_mark_and_bytes_that_are_not_utf_8_are_read(self) -> None:
-        data = b'\xef\xbb\xbf{"nbformat":4,"cells":[{"cell_type":"markdown","source":"\xff"}]}'
-        self.assertEqual(text(parse("a.ipynb", data)), "\ufffd\n")
 
     def test_brackets_in_text_are_not_depth(self) -> None:
         source = ["\\", '"' + "[" * 1000]
@@ -167,7 +163,7 @@ class Damage(unittest.TestCase):
 
         readable = 0
         for path in sorted(SAMPLES.rglob("*.ipynb")) * 200:
-            data = json.dumps(json.loads(path.read_bytes(), object_hook=damage)).encode()
+            data = json.dumps(json.loads(path.read_bytes(), object_hook=damage))
             try:
                 notebook = parse(path.name, data)
             except UnreadableError:

@@ -16,11 +16,11 @@ const MARKS = ["isTrashed", "textContent", "listContent", "userEditedTimestampUs
 /**
  * The note in the file, or none if it is in Keep's trash.
  * @param {string} path
- * @param {Uint8Array} bytes
+ * @param {string} json
  * @returns {Document[]}
  */
-export function parse(path, bytes) {
-  const note = load(bytes);
+export function parse(path, json) {
+  const note = load(json);
   if (note.isTrashed === true) return [];
   const body = text(note.textContent).trimEnd();
   const items = objects(note.listContent)
@@ -88,9 +88,8 @@ export function parse(path, bytes) {
   return [document];
 }
 
-/** @param {Uint8Array} bytes */
-function load(bytes) {
-  const json = new TextDecoder().decode(bytes);
+/** @param {string} json */
+function load(json) {
   let value;
   try {
     // Other products' files are left unparsed: they can fill the engine's small heap.

@@ -1,6 +1,7 @@
 // The plugin's exports. componentize-js finds each by the name of its WIT interface.
 
 import { Folder } from "notedock:plugin/files@1.2.0";
+import { decode } from "notedock:plugin/text@1.2.0";
 
 import { Failure, payloadOf } from "./errors.js";
 import { parse, PREFIX } from "./note.js";
@@ -56,7 +57,14 @@ export const documentSource = {
  * @param {string} path
  */
 function readNote(folder, path) {
-  if (!isTooLarge(folder, path)) return parse(path, folder.read(path));
+  if (!isTooLarge(folder, path)) {
+    const { text, notice } = decode(folder.read(path), "utf-8");
+    const documents = parse(path, text);
+    for (const { details } of documents) {
+      if (details) details.extra = JSON.stringify({ notice });
+    }
+    return documents;
+  }
   throw new Failure(
     "too-large",
     `it is over ${MAX_FILE_MIB} MiB, too large for a Keep note. Grant only the export's Keep folder.`,
@@ -70,7 +78,7 @@ function readNote(folder, path) {
  */
 function checkPage(folder, path) {
   if (exists(folder, path.replace(/html$/i, "json")) || isTooLarge(folder, path)) return [];
-  if (!new TextDecoder().decode(folder.read(path)).includes('<div class="note')) return [];
+  if (!decode(folder.read(path), "utf-8").text.includes('<div class="note')) return [];
   throw new Failure("other", "it has no .json twin, so it is not read. Export from Takeout again.");
 }
 

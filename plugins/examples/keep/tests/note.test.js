@@ -7,7 +7,7 @@ import { parse } from "../src/note.js";
 
 /** @param {string} json */
 function parseJson(json) {
-  return parse("Keep/name.json", new TextEncoder().encode(json));
+  return parse("Keep/name.json", json);
 }
 
 /** @param {object} fields */
@@ -70,10 +70,6 @@ test("labels are tags, and the note's state is in its fields", () => {
 
 test("a trashed note gives no document", () => {
   assert.deepEqual(parseJson('{"isTrashed": true, "textContent": "gone"}'), []);
-});
-
-test("a byte order mark is passed over", () => {
-  assert.equal(parseJson('\ufeff{"textContent": "body"}')[0].title, "body");
 });
 
 test("times are microseconds, and a note never edited has its creation time", () => {

@@ -5,6 +5,12 @@ pub mod moment;
 use jiff::Span;
 use jiff::civil::Date;
 
+use crate::rules::read_date;
+use crate::text::first_chars;
+
+/// More than any date takes, with the marks before it.
+const LONGEST_DATE: usize = 60;
+
 /// The day `days` after `day`, or the end of the calendar.
 pub fn shifted(day: Date, days: i64) -> Date {
     let span = Span::new().try_days(days).ok();
@@ -18,37 +24,33 @@ pub fn named(text: &str, today: Date) -> Option<Date> {
         "today" => Some(today),
         "yesterday" => Some(shifted(today, -1)),
         "tomorrow" => Some(shifted(today, 1)),
-        _ => text.trim().parse().ok(),
+        // A time may follow the day, but other text makes it a name.
+        _ => read_date(text.trim(), None)
+            .filter(|date| date.whole || date.iso.contains('T'))
+            .and_then(|date| leading(&date.iso)),
     }
 }
 
-/// The day that a value starts with, which may be a link to a daily note. The year comes first.
+/// The day that `text` starts with, which may be a link to a daily note. The year comes first.
 pub fn leading(text: &str) -> Option<Date> {
-    let text = text.trim_start_matches([' ', '[', '<', '"', '\u{fe0f}', '\u{a0}']);
-    let digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();
-    let (year, month, day) = match digits(text) {
-        // With a time, as Zettelkasten names have.
-        8 | 12 | 14 => (&text[..4], &text[4..6], &text[6..8]),
-        4 => {
-            let separator = text[4..].chars().next().filter(|c| "-_./".contains(*c))?;
-            let (month, rest) = text[5..].split_once(separator)?;
-            (&text[..4], month, &rest[..digits(rest)])
-        }
-        _ => return None,
-    };
-    let date = Date::new(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?).ok();
-    // Other long numbers, such as an order's, seldom start like a year of these centuries.
-    date.filter(|date| {
-        month.len() <= 2
-            && day.len() <= 2
-            && (digits(text) == 4 || (1900..2200).contains(&date.year()))
-    })
+    iso(text)?.get(.."2030-01-31".len())?.parse().ok()
+}
+
+/// The same for a property, in which a month stands for its first day, as it does in a query.
+pub fn in_property(text: &str) -> Option<Date> {
+    (iso(text)? + "-01")[.."2030-01-31".len()].parse().ok()
+}
+
+fn iso(text: &str) -> Option<String> {
+    Some(read_date(first_chars(text, LONGEST_DATE), None)?.iso)
 }
 
 /// The first day that a file's name holds.
 pub fn in_name(name: &str) -> Option<Date> {
     let starts_number = |&at: &usize| {
-        name.as_bytes()[at].is_ascii_digit() && !name[..at].ends_with(|c: char| c.is_ascii_digit())
+        let year = name.as_bytes()[at..].first_chunk::<4>();
+        year.is_some_and(|year| year.iter().all(u8::is_ascii_digit))
+            && !name[..at].ends_with(|c: char| c.is_ascii_digit())
     };
     (0..name.len())
         .filter(starts_number)

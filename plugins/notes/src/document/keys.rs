@@ -1,10 +1,6 @@
 //! The kinds of key that a note is filed under. They answer questions about the whole vault.
 
-use notedock_sdk::source::Task;
-
-use crate::text::{composed, shortened};
-
-const TASK_CHARS: usize = 1000;
+use crate::text::composed;
 
 /// Its `ids::path_key`.
 pub const PATH: &str = "path";
@@ -14,7 +10,7 @@ pub const FILE: &str = "file";
 pub const NAME: &str = "name";
 /// The `ids::key` of each alias.
 pub const ALIAS: &str = "alias";
-/// Its `PATH`, `NAME` and aliases with straight quotes, if they have others.
+/// The `ids::typed_key` of its `PATH`, `NAME` and aliases, where that differs from them.
 pub const TYPED: &str = "typed";
 /// The same for every note, to count them by.
 pub const ANY: &str = "any";
@@ -45,30 +41,4 @@ pub fn tasks(done: Option<bool>) -> &'static str {
 
 pub fn anchor(path: &str, anchor: &str) -> String {
     format!("{}#{anchor}", composed(path))
-}
-
-/// A kind of its own for the tasks of the note at `uri`, which are thus read without its text.
-pub fn tasks_of(uri: &str) -> String {
-    format!("tasks {uri}")
-}
-
-pub fn task_value(task: &Task) -> String {
-    let (due, text) = (
-        task.due.as_deref().unwrap_or(NEVER_DUE),
-        shortened(&task.text, TASK_CHARS),
-    );
-    format!("{} {} {due} {text}", task.line, task.done)
-}
-
-pub fn task_from(value: &str) -> Option<Task> {
-    let mut parts = value.splitn(4, ' ');
-    Some(Task {
-        line: parts.next()?.parse().ok()?,
-        done: parts.next()?.parse().ok()?,
-        due: parts
-            .next()
-            .filter(|due| *due != NEVER_DUE)
-            .map(String::from),
-        text: parts.next().unwrap_or_default().to_owned(),
-    })
 }

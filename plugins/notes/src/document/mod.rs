@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::canvas::{self, Role};
 use crate::dates;
-use crate::ids::{self, Kind, display_name, key, path_key, straight_quotes};
+use crate::ids::{self, Kind, display_name, key, path_key, typed_key};
 use crate::links::{Target, name_key};
 use crate::markdown::{self, Link, Structure, TitleSource};
 use crate::obsidian::DailyNotes;
@@ -35,7 +35,8 @@ pub struct Options {
 }
 
 pub fn parse(path: &str, uri: String, bytes: &[u8], options: &Options) -> Document {
-    let decoded = Decoded::new(bytes).into_lines();
+    let mut decoded = Decoded::new(bytes);
+    let (notice, decoded) = (decoded.notice.take(), decoded.into_lines());
     let text = StandIns::default().shorten(&decoded);
     let mut builder = Builder {
         path,
@@ -51,7 +52,7 @@ pub fn parse(path: &str, uri: String, bytes: &[u8], options: &Options) -> Docume
     } else {
         builder.read_markdown(&text, options);
     }
-    builder.finish()
+    builder.finish().notice(notice)
 }
 
 /// The other names of the note at `path`.
@@ -94,7 +95,7 @@ impl Builder<'_> {
     /// How many of the `count` things called `what` get keys. Any fewer than all is reported.
     fn keyed(&mut self, count: usize, what: &str) -> usize {
         if count > MOST_KEYED {
-            let warning = format!("only {MOST_KEYED} of its {what} are listed or checked");
+            let warning = format!("only {MOST_KEYED} of its {what} are counted or checked");
             self.details.warning.get_or_insert(warning);
         }
         count.min(MOST_KEYED)
@@ -165,7 +166,7 @@ impl Builder<'_> {
             due: task.due(text).map(|day| day.to_string()),
         };
         let tasks: Vec<Task> = note.tasks.iter().map(task).collect();
-        let (own_kind, mut counts) = (keys::tasks_of(&self.document.uri), BTreeMap::new());
+        let mut counts = BTreeMap::new();
         for task in &tasks[..self.keyed(tasks.len(), "tasks")] {
             let day = task.due.as_deref().unwrap_or(keys::NEVER_DUE);
             for kind in [keys::tasks(Some(task.done)), keys::tasks(None)] {
@@ -173,7 +174,6 @@ impl Builder<'_> {
                 *count += 1;
                 self.add_key(kind, format!("{day} {count}"));
             }
-            self.add_key(&own_kind, keys::task_value(task));
         }
         self.details.tasks = tasks;
     }
@@ -214,8 +214,8 @@ impl Builder<'_> {
         .into_iter()
         .chain(aliases)
         {
-            if !name.is_ascii() && straight_quotes(&name) != name {
-                self.add_key(keys::TYPED, straight_quotes(&name));
+            if !name.is_ascii() && typed_key(&name) != name {
+                self.add_key(keys::TYPED, typed_key(&name));
             }
             self.add_key(kind, name);
         }

@@ -86,8 +86,8 @@ pub fn type_name(value: &Value) -> Option<&'static str> {
 pub fn date(properties: &Map<String, Value>, names: &[String]) -> Option<Date> {
     fn day(value: &Value) -> Option<Date> {
         match value {
-            Value::String(text) => dates::leading(text),
-            Value::Number(number) => dates::leading(&number.to_string()),
+            Value::String(text) => dates::in_property(text),
+            Value::Number(number) => dates::in_property(&number.to_string()),
             Value::Array(items) => day(items.first()?),
             _ => None,
         }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use crate::markdown::{Block, BlockKind, Structure};
-use crate::text::{line_end, line_start, one_line};
+use crate::text::{composed_line, line_end, line_start};
 
 /// The headings under which Excalidraw keeps a drawing.
 const DRAWING_HEADINGS: [&str; 3] = ["Excalidraw Data", "Text Elements", "Drawing"];
@@ -70,7 +70,7 @@ fn drawing_start(note: &str, parsed: &Structure) -> Option<usize> {
 }
 
 fn label_key(label: &str) -> String {
-    one_line(label).to_lowercase()
+    composed_line(label).to_lowercase()
 }
 
 /// The labels that some texts cite.

@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 
-use crate::text::{line_end, line_start, one_line};
+use crate::text::{composed_line, line_end, line_start};
 pub use blocks::{Block, BlockKind, block_id, is_item};
 pub use fields::Field;
 use front_matter::{FrontMatter, Property};
@@ -119,7 +119,7 @@ impl Structure {
         let listed = note.tag_properties().flat_map(Property::tags);
         note.tags = listed
             .chain(places.iter().map(|place| &text[place.clone()]))
-            .map(one_line)
+            .map(composed_line)
             .collect();
         note.tag_places = places;
         note
@@ -141,7 +141,7 @@ impl Structure {
         let in_text = self
             .leading_fields(&ALIAS_KEYS)
             .flat_map(|field| field.items(text));
-        let mut aliases: Vec<_> = in_text.map(|place| one_line(&text[place])).collect();
+        let mut aliases: Vec<_> = in_text.map(|place| composed_line(&text[place])).collect();
         for property in &self.properties {
             if is_one_of(&property.key, &ALIAS_KEYS) {
                 let is_list = property.shape != front_matter::Shape::Scalar;
@@ -149,7 +149,7 @@ impl Structure {
                     .values
                     .iter()
                     .flat_map(|value| value.split(move |c| c == ',' && !is_list));
-                aliases.extend(parts.map(one_line).filter(|alias| !alias.is_empty()));
+                aliases.extend(parts.map(composed_line).filter(|alias| !alias.is_empty()));
             }
         }
         aliases

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Heading;
 use crate::ids::key;
-use crate::text::{line_at, one_line, shortened};
+use crate::text::{composed_line, line_at, shortened};
 
 const LISTED: usize = 30;
 
@@ -24,8 +24,8 @@ pub fn find(text: &str, headings: &[Heading], name: &str) -> Result<Section, Str
         if by_level && level(name).is_some_and(|level| level != heading.level) {
             return false;
         }
-        let bare = |name: &str| key(&one_line(name.trim().trim_start_matches('#')));
-        key(&heading.text) == key(&one_line(name))
+        let bare = |name: &str| key(&composed_line(name.trim().trim_start_matches('#')));
+        key(&heading.text) == key(&composed_line(name))
             || key(&heading.text) == bare(name)
             || bare(&text[heading.lines.clone()]) == bare(name)
     };

@@ -5,7 +5,7 @@ use std::ops::Range;
 use jiff::civil::Date;
 
 use crate::dates;
-use crate::text::{line_end, one_line};
+use crate::text::{composed_line, line_end};
 
 const OPEN_WORDS: [&str; 7] = [
     "TODO",
@@ -69,7 +69,7 @@ impl Task {
         let mut lines = note[self.text.clone()].lines();
         let first = lines.next().into_iter();
         let lines = first.chain(lines.map(|line| line.trim_start_matches([' ', '\t', '>'])));
-        one_line(&lines.collect::<Vec<_>>().join(" "))
+        composed_line(&lines.collect::<Vec<_>>().join(" "))
     }
 
     pub fn due(&self, note: &str) -> Option<Date> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::front_matter::FrontMatter;
 use super::{Heading, Structure};
-use crate::text::{first_chars, line_end, line_start, one_line};
+use crate::text::{composed_line, first_chars, line_end, line_start};
 
 const TEXT_CHARS: usize = 60;
 /// Keeps one odd note from filling a page of a list.
@@ -31,7 +31,7 @@ impl Structure {
     /// where people name their files, that line counts only if it is a heading of the first level.
     pub fn title(&self, text: &str, file_name: &str, in_obsidian: bool) -> Title {
         let named = |title: &str| Title {
-            text: first_chars(&one_line(title), HEADING_CHARS).to_owned(),
+            text: first_chars(&composed_line(title), HEADING_CHARS).to_owned(),
             source: TitleSource::Named,
         };
         let property = self
@@ -81,7 +81,7 @@ impl Structure {
         if let Some(heading) = heading.filter(|heading| !heading.text.is_empty()) {
             return named(&heading.text);
         }
-        let line = one_line(first_chars(&text[line.clone()], 8 * TEXT_CHARS));
+        let line = composed_line(first_chars(&text[line.clone()], 8 * TEXT_CHARS));
         let kept = first_chars(&line, TEXT_CHARS);
         let source = if kept.len() < line.len() {
             TitleSource::Excerpt
@@ -164,5 +164,5 @@ pub fn without_marks(heading: &str) -> String {
         result.push_str(link.rsplit('|').next().unwrap_or(link));
         rest = after;
     }
-    one_line(&(result + rest))
+    composed_line(&(result + rest))
 }

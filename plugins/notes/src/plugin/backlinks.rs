@@ -8,7 +8,9 @@ use super::{LIST_BYTES, fitting, with_notices};
 use crate::ids::{Kind, is_note, kind};
 use crate::links::{link_keys, name_key};
 use crate::markdown::{Link, Structure};
-use crate::text::{LineCounter, first_chars, line_at, line_start, one_line, readable, shortened};
+use crate::text::{
+    LineCounter, composed_line, first_chars, line_at, line_start, readable, shortened,
+};
 use crate::vault::Vault;
 use crate::vault::graph::{Anchor, Graph};
 use crate::{canvas, document};
@@ -187,5 +189,5 @@ fn snippet(text: &str, at: usize) -> String {
     };
     let rest = first_chars(&text[start..], 2 * SNIPPET_CHARS);
     let section = rest.split("\n#").next().unwrap_or(rest);
-    shortened(&format!("{lead}{}", one_line(section)), SNIPPET_CHARS)
+    shortened(&format!("{lead}{}", composed_line(section)), SNIPPET_CHARS)
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::with_change;
-use crate::text::{digest, first_chars, one_line, readable, shortened, version};
+use crate::text::{composed_line, digest, first_chars, readable, shortened, version};
 use crate::vault::{NEED, Vault};
 
 #[derive(Deserialize)]
@@ -55,7 +55,7 @@ fn is_confirmed(vault: &Vault, path: &str, id: &str, bytes: Option<&[u8]>) -> Re
         None => vault.folder.stat(path)?.revision.to_string(),
     };
     let opening = shortened(
-        &one_line(first_chars(&readable(bytes.unwrap_or_default()), 400)),
+        &composed_line(first_chars(&readable(bytes.unwrap_or_default()), 400)),
         160,
     );
     let message = localized(

@@ -10,7 +10,6 @@ use crate::document::{key_values, keys};
 use crate::ids::key;
 use crate::text::shortened;
 use crate::vault::Vault;
-use crate::vault::lookup::in_folder;
 
 const MOST_FIELDS: usize = 50;
 /// The fields that a note has even without such a property.
@@ -67,7 +66,10 @@ pub fn list_notes(
         .or(period.by_own_date.then_some("-date"));
     let filter = Filter {
         tag: given(&tag).map(String::from),
-        ..folder.map(in_folder).unwrap_or_default()
+        ..folder
+            .map(|folder| vault.in_folder_as_typed(folder))
+            .transpose()?
+            .unwrap_or_default()
     };
     let selection = Selection {
         filter: period.narrow(filter),
@@ -141,7 +143,7 @@ fn why_empty(vault: &Vault, folder: Option<&str>, tag: Option<&str>) -> Result<V
         {
             return Err(error);
         }
-        if vault.count(&in_folder(folder))? == 0 {
+        if vault.count(&vault.in_folder_as_typed(folder)?)? == 0 {
             notices.push(format!(
                 "The folder {:?} does not exist or has no notes. Give its whole path in the vault, or leave out `folder`.",
                 shortened(folder, 200)

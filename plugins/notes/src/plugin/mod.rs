@@ -26,7 +26,7 @@ use serde_json::Value;
 use crate::ids::{self, Kind};
 use crate::obsidian;
 use crate::text::Decoded;
-use crate::vault::{NEED, encoding};
+use crate::vault::NEED;
 
 const MARKDOWN: &str = "text/markdown";
 /// The most that the list in a reply takes as JSON.
@@ -39,7 +39,6 @@ plugin! {
     uri_prefixes: ["note://"],
     needs: [
         Need::folder(NEED, "Reads your notes, and changes them if you allow writing.").writes(),
-        Need::setting(encoding::SETTING, "Names the encoding of notes that are not UTF-8, in place of a guess.").optional(),
         Need::setting(source::DATE_SETTING, "Names properties that give a note its date, with commas between them.").optional(),
         Need::hidden("obsidian_app", obsidian::APP, "Tells that the folder is an Obsidian vault, and where its attachments go."),
         Need::hidden("obsidian_daily_notes", obsidian::DAILY_NOTES, "Finds your daily notes."),
@@ -99,17 +98,19 @@ fn given(text: &Option<String>) -> Option<&str> {
 /// Adds what the caller should know about a reply, if there is anything.
 fn with_notices(mut reply: Value, notices: &[String]) -> Value {
     if !notices.is_empty() {
-        reply["notice"] = notices.join(" ").into();
+        let earlier = reply["notice"].as_str().map(String::from);
+        reply["notice"] = [notices, earlier.as_slice()].concat().join(" ").into();
     }
     reply
 }
 
-/// Names the encoding of the note that a reply is about, unless it is UTF-8.
+/// Names the encoding of the note that a reply is about, unless it is UTF-8, and says if it was guessed.
 fn with_encoding(mut reply: Value, bytes: &[u8]) -> Value {
-    if let Some(name) = Decoded::new(bytes).unusual_encoding() {
+    let decoded = Decoded::new(bytes);
+    if let Some(name) = decoded.unusual_encoding() {
         reply["encoding"] = name.into();
     }
-    reply
+    with_notices(reply, decoded.notice.as_slice())
 }
 
 /// Adds the id by which this call's change is undone, if it changed anything.

@@ -95,7 +95,9 @@ impl Period {
         }
         Filter {
             modified_from_ms: self.days.map(days_ago).max(self.since.map(clock::start_ms)),
-            modified_before_ms: self.until.map(|day| clock::start_ms(day) + DAY_MS),
+            modified_before_ms: self
+                .until
+                .map(|day| clock::start_ms(dates::shifted(day, 1))),
             ..filter
         }
     }

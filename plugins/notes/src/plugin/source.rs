@@ -7,7 +7,7 @@ use crate::document::{self, Options};
 use crate::ids;
 use crate::obsidian::{APP, DAILY_NOTES};
 use crate::text::composed;
-use crate::vault::{NEED, Vault, encoding};
+use crate::vault::{NEED, Vault};
 
 pub const DATE_SETTING: &str = "date_properties";
 const DATE_PROPERTIES: [&str; 2] = ["date", "created"];
@@ -16,7 +16,6 @@ pub struct Notes;
 
 impl Source for Notes {
     fn contents(_: Option<&str>) -> Result<Contents> {
-        encoding::follow_settings()?;
         let extensions = ids::MARKDOWN_EXTENSIONS.into_iter().chain(["canvas"]);
         Ok(Contents::file_sets([
             FileSet::new(NEED, extensions).settings_files([APP, DAILY_NOTES])

@@ -1,6 +1,6 @@
 //! The tasks of the whole vault.
 
-use notedock_sdk::index::{Facet, Filter, Order, Range, Selection, Values};
+use notedock_sdk::index::{EntryTasks, Facet, Filter, Order, Range, Selection, Values};
 use notedock_sdk::source::Task;
 use notedock_sdk::{Error, Result, json, tool};
 use serde_json::Value;
@@ -8,10 +8,12 @@ use serde_json::Value;
 use super::period::{day, day_range};
 use super::{LIST_BYTES, given, with_notices};
 use crate::document::keys::{self, NEVER_DUE};
-use crate::task_query::TaskQuery;
+use crate::text::shortened;
 use crate::vault::Vault;
 
-const NOTES_A_BATCH: u32 = 128;
+/// The fewest notes to ask for at once, as some have no task with the right status and day.
+const FEWEST_NOTES: usize = 32;
+const TASK_CHARS: usize = 1000;
 
 /// List tasks, the soonest due first. Pass `next` as `cursor` for more.
 #[tool(read_only)]
@@ -48,7 +50,7 @@ pub fn list_tasks(
     let wanted = Wanted {
         done,
         due,
-        query: TaskQuery::new(given(&query).unwrap_or_default()),
+        query: given(&query),
     };
     let start = given(&cursor)
         .map(Place::parse)
@@ -96,13 +98,13 @@ impl Place {
     }
 }
 
-struct Wanted {
+struct Wanted<'a> {
     done: Option<bool>,
     due: Range,
-    query: TaskQuery,
+    query: Option<&'a str>,
 }
 
-impl Wanted {
+impl Wanted<'_> {
     fn is_due(&self, day: &str) -> bool {
         (self.due.start.as_str()..self.due.end.as_str()).contains(&day)
     }
@@ -124,27 +126,23 @@ impl Wanted {
         loop {
             let selection = Selection {
                 filter: Filter::default().having(facet.clone(), Values::Within(self.due.clone())),
-                query: self.query.for_notes(),
+                query: self.query,
                 order: Some(Order {
                     facet: facet.clone(),
                     descending: false,
                 }),
                 after: place.after.as_deref(),
-                limit: NOTES_A_BATCH,
+                limit: (limit + 1 - entries.len()).max(FEWEST_NOTES) as u32,
             };
-            let notes = index.select(&selection)?.entries;
-            let is_last = notes.len() < NOTES_A_BATCH as usize;
-            for note in notes {
-                let values = vault.key_counts(&keys::tasks_of(&note.uri))?;
-                let mut tasks: Vec<Task> = values
-                    .iter()
-                    .filter_map(|count| keys::task_from(&count.value))
-                    .collect();
-                tasks.sort_by_key(|task| task.line);
-                let (id, tasks) = (vault.id(&note.id), self.query.matching(&note.id, tasks));
+            let notes = index.select_tasks(&selection)?;
+            if notes.is_empty() {
+                return Ok((entries, None));
+            }
+            for EntryTasks { entry: note, tasks } in notes {
+                let id = vault.id(&note.id);
                 for task in tasks.iter().filter(|task| self.has(task)).skip(place.skip) {
                     let status = if task.done { "done" } else { "open" };
-                    let entry = json!({"id": id, "line": task.line, "text": task.text, "status": status, "due": task.due});
+                    let entry = json!({"id": id, "line": task.line, "text": shortened(&task.text, TASK_CHARS), "status": status, "due": task.due});
                     bytes += entry.to_string().len() + 1;
                     if entries.len() == limit || bytes > LIST_BYTES.max(limit * 160) {
                         return Ok((entries, Some(place)));
@@ -156,9 +154,6 @@ impl Wanted {
                     after: Some(note.cursor),
                     skip: 0,
                 };
-            }
-            if is_last {
-                return Ok((entries, None));
             }
         }
     }

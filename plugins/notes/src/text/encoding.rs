@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use encoding_rs::{EUC_KR, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::detect::guess;
 use super::{Splice, spliced};
+use crate::rules;
 
 /// A file's text, with what it takes to change the file in place.
 pub struct Decoded<'a> {
@@ -15,43 +15,43 @@ pub struct Decoded<'a> {
     bom: usize,
     /// Some bytes were not valid, and show as U+FFFD.
     lossy: bool,
-    /// The file is UTF-32, which `encoding` cannot name, and is only read.
-    is_utf32: bool,
+    /// What a reply should say about the encoding, such as that it was guessed.
+    pub notice: Option<String>,
+    /// The host could not decode the file, so it shows as UTF-8 and is never written.
+    is_unreadable: bool,
 }
 
 impl<'a> Decoded<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        if let Some(text) = utf32(bytes) {
-            return Self {
-                text: text.into(),
+        match rules::decode(bytes, None) {
+            Ok(decoded) => Self {
+                text: decoded.text,
+                bytes,
+                encoding: Encoding::for_label(decoded.encoding.as_bytes()).unwrap_or(UTF_8),
+                bom: Encoding::for_bom(bytes).map_or(0, |(_, length)| length),
+                lossy: decoded.lossy,
+                notice: decoded.notice,
+                is_unreadable: false,
+            },
+            Err(error) => Self {
+                text: String::from_utf8_lossy(bytes),
                 bytes,
                 encoding: UTF_8,
-                bom: 4,
-                lossy: false,
-                is_utf32: true,
-            };
-        }
-        let (encoding, bom) = Encoding::for_bom(bytes).unwrap_or_else(|| (guess(bytes), 0));
-        let (text, lossy) = encoding.decode_without_bom_handling(&bytes[bom..]);
-        Self {
-            text,
-            bytes,
-            encoding,
-            bom,
-            lossy,
-            is_utf32: false,
+                bom: 0,
+                lossy: true,
+                notice: Some(format!("The note cannot be decoded or edited: {error}")),
+                is_unreadable: true,
+            },
         }
     }
 
     /// The name of the encoding, unless it is UTF-8.
     pub fn unusual_encoding(&self) -> Option<&'static str> {
-        (self.is_utf32 || self.encoding != UTF_8).then(|| self.name())
+        (self.encoding != UTF_8).then(|| self.name())
     }
 
     fn name(&self) -> &'static str {
-        if self.is_utf32 {
-            "UTF-32"
-        } else if self.encoding == EUC_KR {
+        if self.encoding == EUC_KR {
             "CP949 (EUC-KR)"
         } else {
             self.encoding.name()
@@ -68,12 +68,8 @@ impl<'a> Decoded<'a> {
 
     /// The file after `splices` to its text. Every byte outside them is copied, never re-encoded.
     pub fn splice(&self, splices: &[Splice]) -> Result<Vec<u8>, String> {
-        if self.is_utf32 {
-            return if spliced(&self.text, splices) == self.text {
-                Ok(self.bytes.to_vec())
-            } else {
-                Err("the note's encoding, UTF-32, can be read but not written. Save the note as UTF-8 in an editor".into())
-            };
+        if self.is_unreadable && !splices.is_empty() {
+            return Err(self.notice.clone().unwrap_or_default());
         }
         let name = self.name();
         if self.lossy
@@ -163,19 +159,4 @@ impl<'a> Decoded<'a> {
             )
         })
     }
-}
-
-/// The text of a file that starts with a byte order mark of UTF-32.
-fn utf32(bytes: &[u8]) -> Option<String> {
-    let (order, rest): (fn([u8; 4]) -> u32, _) = match bytes {
-        [0xff, 0xfe, 0, 0, rest @ ..] => (u32::from_le_bytes, rest),
-        [0, 0, 0xfe, 0xff, rest @ ..] => (u32::from_be_bytes, rest),
-        _ => return None,
-    };
-    let character = |unit: &[u8]| char::from_u32(order(unit.try_into().ok()?));
-    Some(
-        rest.chunks(4)
-            .map(|unit| character(unit).unwrap_or('\u{fffd}'))
-            .collect(),
-    )
 }

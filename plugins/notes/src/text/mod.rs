@@ -1,7 +1,6 @@
 //! From a file's bytes to text, and back without disturbing the bytes that an edit leaves alone.
 
 mod data_uris;
-mod detect;
 mod encoding;
 mod pages;
 mod view;
@@ -10,11 +9,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use sha2::{Digest, Sha256};
-use unicode_normalization::char::{canonical_combining_class, compose};
 
 pub use data_uris::StandIns;
-pub use detect::{Hint, encoding_called, take_hint_from};
 pub use encoding::Decoded;
+pub use notedock_text::{composed, first_chars, line_at, line_start, shortened};
 pub use pages::pages;
 pub use view::{Rewritten, View};
 
@@ -37,38 +35,6 @@ pub fn spliced(text: &str, splices: &[Splice]) -> String {
     result + &text[done..]
 }
 
-/// The character that `base` and `next` make together, if any.
-fn joined(base: char, next: char) -> Option<char> {
-    if !('\u{300}'..'\u{309b}').contains(&next) {
-        return None;
-    }
-    compose(base, next)
-}
-
-/// `text` with accents and Hangul letters joined to their base, as keyboards type them.
-///
-/// Unlike NFC, this never swaps one character for another, such as a compatibility ideograph.
-pub fn composed(text: &str) -> Cow<'_, str> {
-    let may_join = |c: char| {
-        ('\u{300}'..'\u{309b}').contains(&c)
-            && (('\u{900}'..'\u{1200}').contains(&c) || canonical_combining_class(c) != 0)
-    };
-    if text.is_ascii() || !text.chars().any(may_join) {
-        return Cow::Borrowed(text);
-    }
-    let mut result = String::with_capacity(text.len());
-    for c in text.chars() {
-        match result.chars().next_back().and_then(|base| joined(base, c)) {
-            Some(whole) => {
-                result.pop();
-                result.push(whole);
-            }
-            None => result.push(c),
-        }
-    }
-    Cow::Owned(result)
-}
-
 /// A note as callers get it: as it is stored, but composed if it is stored decomposed.
 pub fn readable(bytes: &[u8]) -> String {
     let text = Decoded::new(bytes).into_lines();
@@ -89,11 +55,6 @@ pub fn version(bytes: &[u8]) -> String {
         .iter()
         .map(|byte| format!("{byte:02x}"))
         .collect()
-}
-
-/// The number, from 1, of the line that holds `offset`.
-pub fn line_at(text: &str, offset: usize) -> usize {
-    1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset.min(text.len())]).count()
 }
 
 /// Numbers the lines of many offsets in one text. Ascending offsets take one pass in all.
@@ -125,41 +86,12 @@ impl<'a> LineCounter<'a> {
     }
 }
 
-/// Where the line that holds `offset` starts.
-pub fn line_start(text: &str, offset: usize) -> usize {
-    memchr::memrchr(b'\n', &text.as_bytes()[..offset]).map_or(0, |at| at + 1)
-}
-
 /// Where the line after the one that holds `offset` starts.
 pub fn line_end(text: &str, offset: usize) -> usize {
     memchr::memchr(b'\n', &text.as_bytes()[offset..]).map_or(text.len(), |at| offset + at + 1)
 }
 
-/// The first `count` characters of `text`.
-pub fn first_chars(text: &str, count: usize) -> &str {
-    text.char_indices()
-        .nth(count)
-        .map_or(text, |(at, _)| &text[..at])
-}
-
-/// `text` cut to `count` characters, with a mark if it was cut.
-pub fn shortened(text: &str, count: usize) -> String {
-    let kept = first_chars(text, count);
-    if kept.len() < text.len() {
-        format!("{kept}…")
-    } else {
-        kept.to_owned()
-    }
-}
-
-/// `text` on one line, composed, with single spaces.
-pub fn one_line(text: &str) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    composed(
-        &words
-            .filter(|word| !word.is_empty())
-            .collect::<Vec<_>>()
-            .join(" "),
-    )
-    .into_owned()
+/// `text` on one line, and composed.
+pub fn composed_line(text: &str) -> String {
+    composed(&notedock_text::one_line(text)).into_owned()
 }

@@ -1,8 +1,9 @@
 //! A note as edits see it: composed, with `\n` line ends, and mapped back to the stored text.
 
+use notedock_text::joined;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Decoded, Splice, composed, joined};
+use super::{Decoded, Splice, composed};
 
 pub struct View<'a> {
     pub text: String,

@@ -1,28 +1,25 @@
-//! The user's clock.
+//! The user's clock and calendar, which the host knows.
 
-use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
-use jiff::tz::Offset;
-use notedock_sdk::{clock, settings};
+use notedock_sdk::{clock, text};
 
-/// How far it is ahead of UTC.
-pub fn offset() -> Offset {
-    let seconds = settings::get("utc_offset").and_then(|seconds| seconds.parse().ok());
-    seconds
-        .and_then(|seconds| Offset::from_seconds(seconds).ok())
-        .unwrap_or(Offset::UTC)
-}
-
-pub fn now() -> DateTime {
-    offset().to_datetime(Timestamp::from_millisecond(clock::now_ms()).unwrap_or_default())
+/// What the clock shows, and how many seconds it is ahead of UTC.
+pub fn now() -> (DateTime, i32) {
+    let now = text::to_local(clock::now_ms()).expect("the present is in the calendar");
+    let shown = format!("{}T{}", now.day, now.time).parse();
+    (
+        shown.expect("the host gives ISO 8601"),
+        now.utc_offset_seconds,
+    )
 }
 
 pub fn today() -> Date {
-    now().date()
+    now().0.date()
 }
 
 /// When `day` starts for the user, in milliseconds since the Unix epoch.
 pub fn start_ms(day: Date) -> i64 {
-    (day.duration_since(Date::constant(1970, 1, 1)).as_secs() - i64::from(offset().seconds()))
-        * 1000
+    // The calendar's first and last days start outside the range of instants.
+    let end_of_time = if day.year() > 0 { i64::MAX } else { i64::MIN };
+    text::day_start(&day.to_string()).unwrap_or(end_of_time)
 }

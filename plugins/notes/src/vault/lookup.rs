@@ -4,8 +4,8 @@ use notedock_sdk::Result;
 use notedock_sdk::index::{Entry, Facet, Filter, Selection, ValueCount, Values};
 
 use super::Vault;
-use crate::document::keys::{ANY, PATH};
-use crate::ids::key;
+use crate::document::keys::{ANY, PATH, TYPED};
+use crate::ids::{key, typed_key};
 
 const PAGE: u32 = 5000;
 
@@ -18,6 +18,15 @@ pub fn in_folder(folder: &str) -> Filter {
 }
 
 impl Vault {
+    /// Like `in_folder`, but if no note is there, for a folder that has look-alike characters.
+    pub fn in_folder_as_typed(&self, folder: &str) -> Result<Filter> {
+        if self.count(&in_folder(folder))? > 0 {
+            return Ok(in_folder(folder));
+        }
+        let alike = Values::StartingWith(typed_key(folder) + "/");
+        Ok(Filter::default().having(Facet::Key(TYPED.into()), alike))
+    }
+
     /// The newest of the notes that pass.
     pub fn first(&self, filter: Filter, limit: usize) -> Result<Vec<Entry>> {
         let selection = Selection {

@@ -2,7 +2,6 @@
 //! `graph` of its links, and the settings of the operator and of Obsidian.
 
 pub mod clock;
-pub mod encoding;
 pub mod graph;
 pub mod lookup;
 mod names;
@@ -32,7 +31,6 @@ pub struct Vault {
 
 impl Vault {
     pub fn open() -> Result<Self> {
-        encoding::follow_settings()?;
         let scheme = settings::get("scheme").unwrap_or_else(|| ids::SCHEME.into());
         Ok(Self {
             folder: Folder::open(NEED)?,

@@ -5,7 +5,7 @@ use notedock_sdk::{Error, ErrorKind, Result, settings};
 
 use super::Vault;
 use crate::document::keys::{ALIAS, NAME, PATH, TYPED};
-use crate::ids::{self, Kind, file_name, key, path_key, straight_quotes};
+use crate::ids::{self, Kind, file_name, key, path_key, typed_key};
 use crate::links::name_key;
 use crate::obsidian::DAILY_NOTES;
 use crate::text::{composed, shortened};
@@ -66,7 +66,7 @@ impl Vault {
         for name in &names {
             let mut paths = self.called(name, is_wikilink)?;
             if paths.is_empty() {
-                paths = self.called_with_other_quotes(name, is_wikilink)?;
+                paths = self.called_with_look_alikes(name, is_wikilink)?;
             }
             if paths.is_empty() && unindexed.contains(&name) {
                 paths = self.files_called(name, is_wikilink)?;
@@ -94,15 +94,20 @@ impl Vault {
         Self::daily_day(id).map_or_else(|| id.to_owned(), |day| self.daily_notes().path(day))
     }
 
-    fn called_with_other_quotes(&self, name: &str, is_wikilink: bool) -> Result<Vec<String>> {
-        let straight = straight_quotes(name);
-        if !straight.contains(['\'', '"']) {
-            return Ok(Vec::new());
+    /// Like `called`, for a name that differs from the note's only in look-alike characters.
+    fn called_with_look_alikes(&self, name: &str, is_wikilink: bool) -> Result<Vec<String>> {
+        let typed = typed_key(name);
+        let mut paths = self.with_key(TYPED, path_key(&typed))?;
+        if typed != key(name) {
+            paths.extend(self.called(&typed, is_wikilink)?);
         }
-        let mut paths = self.called(&straight, is_wikilink)?;
-        if paths.is_empty() {
-            paths = self.with_key(TYPED, path_key(&straight))?;
+        // A whole path goes before a file name or an alias, as it does in `called`.
+        let is_path = |path: &String| path_key(&typed_key(path)) == path_key(&typed);
+        if paths.iter().any(is_path) {
+            paths.retain(is_path);
         }
+        paths.sort_unstable();
+        paths.dedup();
         Ok(paths)
     }
 
@@ -112,10 +117,24 @@ impl Vault {
         if let Some(path) = files.stored(name) {
             return Ok(vec![path.to_owned()]);
         }
-        let ending = format!("/{}", key(name));
-        let fits =
-            |path: &&String| (is_wikilink || !name.contains('/')) && key(path).ends_with(&ending);
-        Ok(files.namesakes(name).iter().filter(fits).cloned().collect())
+        let may_be_partial = is_wikilink || !name.contains('/');
+        let matching = |key: fn(&str) -> String| {
+            let (whole, ending) = (key(name), format!("/{}", key(name)));
+            let fits = |own: String| own == whole || may_be_partial && own.ends_with(&ending);
+            let mut paths: Vec<_> = files
+                .paths()
+                .filter(|path| fits(key(path)))
+                .map(String::from)
+                .collect();
+            paths.sort_unstable();
+            paths
+        };
+        let exact = matching(key);
+        Ok(if exact.is_empty() {
+            matching(typed_key)
+        } else {
+            exact
+        })
     }
 
     pub fn not_found(&self, id: &str) -> Error {

@@ -69,11 +69,11 @@ impl Vault {
         let bytes = template
             .and_then(|template| self.folder.read(&template))
             .map_err(unusable)?;
-        let now = clock::now();
+        let (now, utc_offset) = clock::now();
         let variables = Variables {
             title: display_name(path),
             time: day.map_or(now, |day| day.to_datetime(now.time())),
-            utc_offset: clock::offset().seconds(),
+            utc_offset,
             settings: &settings,
         };
         Ok(variables.fill(&readable(&bytes)))

@@ -2,7 +2,6 @@
 
 use notedock_notes::document::{Options, key_values, keys, parse};
 use notedock_notes::markdown::Structure;
-use notedock_notes::task_query::TaskQuery;
 use notedock_sdk::source::Document;
 use serde_json::{Value, json};
 
@@ -68,32 +67,6 @@ fn tasks_are_due_as_each_plugin_writes_it() {
             (5, true, None)
         ]
     );
-}
-
-#[test]
-fn a_query_for_tasks_is_checked_against_each_task() {
-    let tasks = document(
-        "a.md",
-        "- [ ] Café bill #home\n- [ ] call Ann #homework\n- [ ] call Bo\n",
-    )
-    .details
-    .unwrap()
-    .tasks;
-    for (query, lines) in [
-        ("cafe", &[1][..]),
-        ("call -ann", &[3]),
-        ("\"call ann\" OR bill", &[1, 2]),
-        ("#home", &[1]),
-        ("tag:only-on-the-note [status:a b]", &[1, 2, 3]),
-        ("chores bo", &[3]),
-    ] {
-        let found = TaskQuery::new(query).matching("Chores.md", tasks.clone());
-        assert_eq!(
-            found.iter().map(|task| task.line).collect::<Vec<_>>(),
-            lines,
-            "{query}"
-        );
-    }
 }
 
 #[test]

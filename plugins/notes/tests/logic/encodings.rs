@@ -2,16 +2,15 @@
 
 use encoding_rs::{EUC_KR, GBK, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
 use notedock_notes::edit::{Edit, apply};
-use notedock_notes::text::{Decoded, Hint, encoding_called, readable, take_hint_from};
+use notedock_notes::text::{Decoded, readable};
 use unicode_normalization::UnicodeNormalization;
 
-pub const STORAGES: [&str; 9] = [
+pub const STORAGES: [&str; 8] = [
     "utf8",
     "bom-crlf",
     "cr",
     "utf16le",
     "utf16be-crlf",
-    "utf16-bare",
     "cp949",
     "cp949-crlf",
     "nfd",
@@ -29,7 +28,6 @@ pub fn stored(text: &str, storage: &str) -> Vec<u8> {
         "cr" => text.replace('\n', "\r").into_bytes(),
         "utf16le" => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         "utf16be-crlf" => marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        "utf16-bare" => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         "cp949" | "cp949-crlf" => EUC_KR.encode(&text).0.into_owned(),
         "nfd" => text.nfd().collect::<String>().into_bytes(),
         _ => text.into_bytes(),
@@ -94,8 +92,8 @@ fn text_that_the_encoding_cannot_hold_is_refused() {
 
 #[test]
 fn invalid_bytes_outlive_edits_around_them() {
-    let note = ["하나 ".as_bytes(), b"\xff", " 둘\n셋\n".as_bytes()].concat();
-    let expected = ["하나 ".as_bytes(), b"\xff", " 둘\n넷\n".as_bytes()].concat();
+    let note = ["\u{feff}하나 ".as_bytes(), b"\xff", " 둘\n셋\n".as_bytes()].concat();
+    let expected = ["\u{feff}하나 ".as_bytes(), b"\xff", " 둘\n넷\n".as_bytes()].concat();
     assert_eq!(
         apply(
             &note,
@@ -147,46 +145,14 @@ fn a_rewrite_keeps_each_untouched_lines_own_end_and_form() {
 }
 
 #[test]
-fn utf32_is_read_but_never_written() {
+fn utf32_is_named_and_never_written() {
     for order in [u32::to_le_bytes, u32::to_be_bytes] {
         let note: Vec<u8> = "\u{feff}# 메모\n"
             .chars()
             .map(u32::from)
             .flat_map(order)
             .collect();
-        assert_eq!(readable(&note), "# 메모\n");
+        assert!(Decoded::new(&note).notice.unwrap().contains("UTF-32"));
         assert!(append(&note, "more").unwrap_err().contains("UTF-32"));
     }
-}
-
-#[test]
-fn the_users_language_decides_a_short_note_and_the_setting_overrides_it() {
-    let reads = |encoding: &'static encoding_rs::Encoding, text: &str| {
-        readable(&encoding.encode(text).0) == text
-    };
-    take_hint_from(|| Hint::Language("zh-CN".into()));
-    assert!(reads(GBK, "# 日记"));
-    take_hint_from(|| Hint::Language("zh_TW.UTF-8".into()));
-    assert!(reads(encoding_rs::BIG5, "# 日記"));
-    take_hint_from(|| Hint::Language("en-GB".into()));
-    assert!(
-        reads(WINDOWS_1252, "Lunch £12, taxi £8")
-            && reads(WINDOWS_1252, "It’s ¥300 for ½, at 20°C")
-    );
-    take_hint_from(|| Hint::Language("ko".into()));
-    assert!(reads(EUC_KR, "메모"));
-    take_hint_from(|| Hint::Encoding(encoding_called("CP936").unwrap()));
-    assert!(reads(GBK, "# 日记") && reads(encoding_rs::UTF_8, "메모"));
-}
-
-#[test]
-fn unicode_needs_no_hint_and_any_encoding_but_utf8_is_named() {
-    take_hint_from(|| panic!("the hint was asked for"));
-    let name = |storage| Decoded::new(&stored("# 회의 기록\n", storage)).unusual_encoding();
-    assert_eq!(
-        ["utf8", "bom-crlf", "utf16le"].map(name),
-        [None, None, Some("UTF-16LE")]
-    );
-    take_hint_from(|| Hint::Language("ko".into()));
-    assert_eq!(name("cp949"), Some("CP949 (EUC-KR)"));
 }

@@ -239,8 +239,18 @@ impl<P: HasDocumentSource> document_source::Guest for P {
         let item = |id| source::Item {
             need: need.clone(),
             id,
+            notice: Default::default(),
         };
-        let results = P::Source::parse_batch(&ids.into_iter().map(item).collect::<Vec<_>>());
+        let items: Vec<_> = ids.into_iter().map(item).collect();
+        let mut results = P::Source::parse_batch(&items);
+        for (item, result) in items.iter().zip(&mut results) {
+            if let (Some(notice), Ok(documents)) = (item.notice.get(), result) {
+                *documents = documents
+                    .drain(..)
+                    .map(|document| document.notice(notice.clone()))
+                    .collect();
+            }
+        }
         results
             .into_iter()
             .map(|result| result.map_err(Error::lower))

@@ -1,10 +1,11 @@
 //! From undoc's model to ours.
 
+use notedock_text::one_line;
 use undoc::model::RevisionType;
 use undoc::{ListType, Paragraph, Section, Table};
 
 use crate::blocks::{self, Block, Role};
-use crate::parsed::{Parsed, one_line};
+use crate::parsed::Parsed;
 use crate::table::Cell;
 
 /// Without a slide's notes, which undoc finds by the slide's number, and so often gives to another.

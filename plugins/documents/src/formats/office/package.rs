@@ -3,13 +3,13 @@
 use std::io::Cursor;
 
 use cfb::CompoundFile;
+use notedock_text::one_line;
 use rustc_hash::FxHashMap;
 use undoc::OoxmlContainer;
 
 use super::markup;
 use crate::archive::Archive;
 use crate::formats::COMPOUND_FILE;
-use crate::parsed::one_line;
 use crate::unreadable::{Result, Unreadable};
 use crate::xml::Xml;
 

@@ -105,7 +105,7 @@ pub fn paragraphs(spans: &[&Span]) -> Vec<Block> {
 }
 
 /// All the lines as one, for a table's cell.
-pub fn one_line(spans: &[&Span]) -> String {
+pub fn cell_text(spans: &[&Span]) -> String {
     let lines = lines(spans);
     Column::of(&lines).unwrap(&lines)
 }

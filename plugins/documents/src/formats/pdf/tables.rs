@@ -2,7 +2,7 @@
 
 use super::layout::{Band, Strips, gap, spans_of};
 use super::lines::rows;
-use super::paragraphs::{Block, one_line, paragraphs};
+use super::paragraphs::{Block, cell_text, paragraphs};
 use super::spans::Span;
 
 /// Rows are at most this far apart.
@@ -45,7 +45,7 @@ pub fn write(bands: &[Band<'_>], blocks: &mut Vec<Block>) {
             strips
                 .divide(row)
                 .iter()
-                .map(|cell| one_line(cell))
+                .map(|cell| cell_text(cell))
                 .collect()
         };
         blocks.push(Block::Table(rows[..height].iter().map(cells).collect()));

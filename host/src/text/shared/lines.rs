@@ -1,11 +1,8 @@
-//! Lines, excerpts and composition.
-
-use std::borrow::Cow;
-use unicode_normalization::{UnicodeNormalization, char::canonical_combining_class};
+//! Lines and excerpts.
 
 /// The number, from 1, of the line that holds `offset`.
 pub fn line_at(text: &str, offset: usize) -> usize {
-    1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count()
+    1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset.min(text.len())]).count()
 }
 
 /// Where the line with this number starts, or else the end of the text.
@@ -22,6 +19,7 @@ pub fn line_start(text: &str, offset: usize) -> usize {
     memchr::memrchr(b'\n', &text.as_bytes()[..offset]).map_or(0, |at| at + 1)
 }
 
+/// The first `count` characters of `text`.
 pub fn first_chars(text: &str, count: usize) -> &str {
     let end = text.char_indices().nth(count);
     end.map_or(text, |(at, _)| &text[..at])
@@ -38,16 +36,4 @@ pub fn one_line(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
     let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
     words.join(" ")
-}
-
-/// `text` in NFC, unless it has nothing to compose.
-pub fn composed(text: &str) -> Cow<'_, str> {
-    let may_compose = |c: char| {
-        ('\u{300}'..'\u{309b}').contains(&c)
-            && (('\u{1100}'..'\u{1200}').contains(&c) || canonical_combining_class(c) != 0)
-    };
-    match !text.is_ascii() && text.chars().any(may_compose) {
-        true => text.nfc().collect(),
-        false => text.into(),
-    }
 }

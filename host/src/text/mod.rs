@@ -1,4 +1,8 @@
-//! Small helpers for text that people read, and for keys.
+//! Small helpers for text that people read, and for keys. `shared` has the rules that plugins use too.
+
+pub mod shared;
+#[cfg(test)]
+mod tests;
 
 use sha2::{Digest, Sha256};
 use std::{borrow::Cow, path::Path};
@@ -25,10 +29,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// Printable text on one line, so that it cannot pose as the lines around it.
 pub fn one_line(text: &str) -> String {
-    printable(text)
-        .split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ")
+    shared::one_line(&printable(text))
 }
 
 /// At most `bytes` of the text, with an ellipsis if that is not all.
@@ -120,22 +121,4 @@ pub fn random(bytes: usize) -> String {
     let mut buffer = vec![0; bytes];
     getrandom::fill(&mut buffer).expect("the system has a source of randomness");
     hex::encode(buffer)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn control_codes_and_reordering_marks_are_escaped() {
-        assert_eq!(
-            printable("a\x1b[2J\rb\u{202e}\r\n한"),
-            "a\\u{1b}[2J\\u{d}b\\u{202e}\n한"
-        );
-    }
-
-    #[test]
-    fn clipping_never_splits_a_character() {
-        assert_eq!(clip("가나다", 4), "가…");
-    }
 }
