@@ -2,6 +2,9 @@
 
 use rust_stemmers::{Algorithm, Stemmer};
 
+/// In letters. It spares the stemmers most longer words.
+const LONGEST_ENDING: usize = 7;
+
 /// How a term is related to a word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Relation {
@@ -21,19 +24,17 @@ pub struct Forms {
     stem: Option<String>,
     /// How much of the word all its English forms share.
     english: usize,
-    /// How much of the word is left without its longest foreign ending.
+    /// Its stem in each other language that is written in its script.
+    foreign_stems: Vec<(Algorithm, String)>,
+    /// How much of the word all its foreign forms share.
     foreign: usize,
 }
 
 impl Forms {
     pub fn new(word: &str) -> Self {
-        let stem = word.is_ascii().then(|| english_stem(word));
+        let stem = word.is_ascii().then(|| stem_in(Algorithm::English, word));
         let english = stem.as_deref().map_or(word.len(), |stem| {
-            let shared = stem
-                .bytes()
-                .zip(word.bytes())
-                .take_while(|(a, b)| a == b)
-                .count();
+            let shared = shared_start(stem, word);
             // Study and studies, hope and hoping, possible and possibility.
             let varies = stem.ends_with(['i', 'e', 'y']) || stem.ends_with("bl");
             shared
@@ -41,14 +42,23 @@ impl Forms {
                 .max(word.len().min(2))
         });
         let shortest = if word.is_ascii() { 4 } else { 3 };
+        let stems = languages(word)
+            .iter()
+            .map(|&language| (language, stem_in(language, word)));
+        let foreign_stems: Vec<_> = stems
+            .filter(|(_, stem)| word[..shared_start(stem, word)].chars().count() >= shortest)
+            .collect();
         let mut cuts = word.char_indices().skip(shortest).map(|(at, _)| at);
-        let foreign = cuts
-            .find(|&at| is_ending(&word[at..]))
-            .unwrap_or(word.len());
+        let foreign = (foreign_stems
+            .iter()
+            .map(|(_, stem)| shared_start(stem, word)))
+        .chain(cuts.find(|&at| is_ending(&word[at..])))
+        .fold(word.len(), usize::min);
         Self {
             word: word.to_owned(),
             stem,
             english,
+            foreign_stems,
             foreign,
         }
     }
@@ -72,33 +82,59 @@ impl Forms {
         if term == self.word {
             return Some(Relation::Same);
         }
-        let shared = self
-            .word
-            .bytes()
-            .zip(term.bytes())
-            .take_while(|(a, b)| a == b)
-            .count();
-        let shared = term.floor_char_boundary(shared);
+        let shared = shared_start(&self.word, term);
         if let Some(stem) = &self.stem
             && shared >= self.english
             && term.is_ascii()
             && term.len() <= stem.len() + 8
             && could_follow(&term[self.english..], &stem[self.english.min(stem.len())..])
-            && english_stem(term) == *stem
+            && stem_in(Algorithm::English, term) == *stem
         {
             return Some(Relation::English);
         }
         let is_long = term[..shared].chars().count() >= if self.stem.is_some() { 4 } else { 3 };
-        let mut cuts = (self.foreign..=shared).filter(|&at| term.is_char_boundary(at));
-        if is_long && cuts.any(|at| is_ending(&self.word[at..]) && is_ending(&term[at..])) {
+        if is_long && self.is_foreign_form(term, shared) {
             return Some(Relation::Foreign);
         }
         (shared == self.word.len()).then_some(Relation::Longer)
     }
+
+    /// A stemmer expects the accents that terms have lost, so any of the word's stems will do.
+    fn is_foreign_form(&self, term: &str, shared: usize) -> bool {
+        let is_stem = |text: &str| {
+            text == self.word || self.foreign_stems.iter().any(|(_, stem)| stem == text)
+        };
+        let stems_alike = |(language, stem): &(Algorithm, String)| {
+            shared >= shared_start(stem, &self.word) && is_stem(&stem_in(*language, term))
+        };
+        let mut cuts = (self.foreign..=shared).filter(|&at| term.is_char_boundary(at));
+        cuts.any(|at| is_ending(&self.word[at..]) && is_ending(&term[at..]))
+            || term[shared..].chars().count() <= LONGEST_ENDING
+                && (is_stem(term) || self.foreign_stems.iter().any(stems_alike))
+    }
 }
 
-fn english_stem(word: &str) -> String {
-    Stemmer::create(Algorithm::English).stem(word).into_owned()
+/// The length of the start that two words share.
+fn shared_start(word: &str, other: &str) -> usize {
+    let pairs = word.bytes().zip(other.bytes());
+    word.floor_char_boundary(pairs.take_while(|(a, b)| a == b).count())
+}
+
+fn stem_in(language: Algorithm, word: &str) -> String {
+    Stemmer::create(language).stem(word).into_owned()
+}
+
+/// The languages besides English that `word` may be in, of those that have a stemmer.
+fn languages(word: &str) -> &'static [Algorithm] {
+    use Algorithm::*;
+    match word.chars().next() {
+        Some('a'..='z') => &[
+            Dutch, Finnish, French, German, Hungarian, Italian, Norwegian, Portuguese, Romanian,
+            Spanish, Swedish, Turkish,
+        ],
+        Some('\u{400}'..='\u{4ff}') => &[Russian],
+        _ => &[],
+    }
 }
 
 /// Rules out most terms before the stemmer sees them, by the letters that English endings end in.
@@ -106,20 +142,14 @@ fn could_follow(rest: &str, rest_of_stem: &str) -> bool {
     rest == rest_of_stem || rest.ends_with(['s', 'd', 'g', 'y', 'e', 'n', 'r', 'l', 't', 'c', 'm'])
 }
 
-/// Endings of number, case, gender and tense, as they are after folding.
+/// Whether `tail` may be an ending that no stemmer removes. The lists are as they are after folding.
+/// Each has the endings of languages with no stemmer (Polish and Czech; Ukrainian and Bulgarian), and
+/// then those that a stemmer misses in short words or without their accents.
 fn is_ending(tail: &str) -> bool {
-    const LATIN: &str = " a e i o u y s n t r x m \
-        en er es em ern et te ten st est ung ungen ene ens ar ars arna erna na or orna ets \
-        as os is ir an am ei ez ons ent ait aient ais ant ants ee ees ment ements ement aux al ale ales \
-        ado ada ados adas ido ida idos idas ando endo iendo amos emos imos aron aba ia io ou oes ao aes cao coes \
-        are ere ire ato ata ati ate ito ita iti ano ono he hi iamo ul ului ii ile ilor lor ele elor ea \
-        ow om ach ami owi owie ie ego emu ej ych ich ym im ymi imi ou ech um ovi eho ho \
-        k ok ek ak at ot ban ben ba be nak nek val vel ra re hoz ja je \
-        lar ler lari leri larin lerin da de ta dan den tan in un nin nun si su ya ye yi yu \
-        ssa sta lla lta lle ksi na jen ien ";
-    const CYRILLIC: &str = " а е и о у ы ь ю я і ом ем ам ям ах ях ов ев еи ои ии ыи ая яя ое ее ые ие ую юю ых их \
-        ым им ого его ому ему ами ями ыми ими ия ию ием иях ья ью ть ти ать ять ить еть ет ит ут ют ат ят ешь ете \
-        ает ают аете ал ала али ил ила или ся ться ется ются ів ові ою ею та то те ът ата ите ето ове ";
+    const LATIN: &str = " a e i o u y em ow om ach ami owi owie ie ego emu ej ych ich ym im ymi imi ou ech um ovi eho ho \
+        en te er ee ees ons ait al ale ales aux ao oes ar an or ";
+    const CYRILLIC: &str = " а е и о у ы ь ю я і ів ові ою ею ом ам ах ами их та то те ът ата ите ето ове \
+        еи ои ии ыи ая ое ые ого ому ых ым ыми ";
     match tail.chars().next() {
         None => true,
         Some('a'..='z') => tail.len() <= 6 && is_listed(LATIN, tail),
