@@ -1,7 +1,7 @@
 //! The snapshots of one or more sources, read as one index.
 
 use super::{
-    Body, Document, Error, Result, Stop, contained,
+    Body, Document, Error, Result, Stop, catching_panics,
     doc_set::{Doc, DocSet},
     index::{
         Item, Part, Snapshot,
@@ -119,7 +119,7 @@ impl<'a> Corpus<'a> {
 
     /// Runs one request. If that fails through no fault of its own, the files may be damaged.
     pub(super) fn guarded<T>(&self, request: impl FnOnce() -> Result<T>) -> Result<T> {
-        contained(request).inspect_err(|error| {
+        catching_panics(request).inspect_err(|error| {
             if matches!(error, Error::Storage(_) | Error::Panicked) {
                 self.snapshots
                     .iter()

@@ -1,7 +1,7 @@
 //! What a source gives, and the index keeps.
 
 use super::{
-    analysis::squeezed,
+    analysis::letters_only,
     text::{composed, line_offset},
 };
 use percent_encoding::percent_decode_str;
@@ -98,7 +98,8 @@ impl Document {
                     && !word[1..].contains(char::is_uppercase)
         };
         let is_telling = words.len() > 1 || words.first().is_some_and(is_word);
-        let is_new = !squeezed(title.unwrap_or_default()).contains(&squeezed(&words.concat()));
+        let is_new =
+            !letters_only(title.unwrap_or_default()).contains(&letters_only(&words.concat()));
         let name = (is_telling && is_new).then(|| words.join(" "));
         let names: Vec<_> = name
             .iter()

@@ -130,6 +130,6 @@ impl Stop<'_> {
 }
 
 /// Keeps a panic to the one document or request that caused it.
-fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+fn catching_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(Error::Panicked))
 }

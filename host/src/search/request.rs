@@ -2,12 +2,12 @@
 
 use super::{
     Corpus, Error, Filter, Hit, Meaning, Result, Vector,
-    analysis::squeezed,
+    analysis::letters_only,
     doc_set::DocSet,
     index::schema::Fact,
     matching::{
         Matcher,
-        fallback::{self, Rereader},
+        fallback::{self, LiteralRewriter},
         typos,
     },
     query::{self, Node, Pattern},
@@ -168,8 +168,10 @@ impl Corpus<'_> {
         }
         results.is_weak = words.is_guess && fusion.as_ref().is_some_and(|fusion| fusion.is_weak);
         if words.docs.is_empty() && fusion.is_none() {
-            let culprit = fallback::culprit(self, &words.query, among)?;
-            results.notices.extend(culprit.iter().map(left_no_hits));
+            let emptying_operator = fallback::emptying_operator(self, &words.query, among)?;
+            results
+                .notices
+                .extend(emptying_operator.iter().map(left_no_hits));
         } else {
             results.is_partial = words.is_partial || !words.reread.is_empty();
             results.notices.extend(words.notices());
@@ -187,7 +189,7 @@ impl Corpus<'_> {
         if !name.trim_matches('.').contains(['.', '/']) {
             return Ok(false);
         }
-        let mut named = self.docs_with(Fact::FileName, &squeezed(&name))?;
+        let mut named = self.docs_with(Fact::FileName, &letters_only(&name))?;
         named.intersect(among);
         if !named.is_empty() {
             named = Matcher::new(self).run_strictly(&words.query.operators(), &named)?;
@@ -226,7 +228,7 @@ impl Corpus<'_> {
         });
         while !corrections.is_empty() {
             let words = self.by_words(typos::corrected(&typed.query, &corrections), among)?;
-            // A short word is one slip from many, so it takes a note with all of the words to bear that out.
+            // A short word is one edit from many, so a note must have all of the words to confirm the correction.
             let count = corrections.len();
             corrections
                 .retain(|one| !words.docs.is_empty() && (one.is_likely || !words.is_partial));
@@ -275,14 +277,14 @@ impl Corpus<'_> {
         };
         let prefers_text =
             typed.docs.is_empty() || fallback::doubtful(&typed.query).iter().any(is_unlikely);
-        let mut rereader = Rereader {
+        let mut rewriter = LiteralRewriter {
             corpus: self,
             opens_phrases: typed.docs.is_empty(),
             reread: vec![],
         };
-        let as_text = rereader.read(&typed.query)?;
-        if !rereader.reread.is_empty() && (prefers_text || typed.is_partial) {
-            let other = run(as_text, rereader.reread)?;
+        let as_text = rewriter.read(&typed.query)?;
+        if !rewriter.reread.is_empty() && (prefers_text || typed.is_partial) {
+            let other = run(as_text, rewriter.reread)?;
             if !other.docs.is_empty() && (prefers_text || !other.is_partial) {
                 return Ok(other);
             }

@@ -52,7 +52,7 @@ fn a_note_is_found_in_other_words_and_says_how() {
     );
     assert_eq!(hits(&mut client, json!({"like": "a"})), ["b meaning"]);
     assert_eq!(search(&mut client, "automobile").get("weak"), None);
-    // The model knows it, so it is no slip for `case`.
+    // The model knows it, so it is not a typo for `case`.
     assert_eq!(search(&mut client, "cash").get("corrected"), None);
 }
 

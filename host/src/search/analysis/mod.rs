@@ -329,7 +329,7 @@ pub fn folded(text: &str) -> String {
 }
 
 /// The letters of `text` alone, which two spellings of one title share.
-pub fn squeezed(text: &str) -> String {
+pub fn letters_only(text: &str) -> String {
     let mut letters = String::new();
     fold(text, |c, class, _, _| {
         letters.extend((class != Class::Gap || "+#".contains(c)).then_some(c))

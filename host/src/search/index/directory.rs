@@ -123,7 +123,7 @@ impl Directory for CacheDirectory {
         self.delete(name).ok();
         let file = File::create_new(self.path(name)).inspect_err(|error| self.0.note(error));
         let file = file.map_err(|error| OpenWriteError::wrap_io_error(error, name.into()))?;
-        let writer = Box::new(Counted(file, self.0.clone()));
+        let writer = Box::new(QuotaFile(file, self.0.clone()));
         Ok(BufWriter::with_capacity(BUFFER, writer))
     }
 
@@ -181,9 +181,9 @@ impl FileHandle for Reader {
     }
 }
 
-struct Counted(File, Arc<Shared>);
+struct QuotaFile(File, Arc<Shared>);
 
-impl Write for Counted {
+impl Write for QuotaFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let Self(file, shared) = self;
         let size = shared.size.fetch_add(bytes.len() as u64, Relaxed) + bytes.len() as u64;
@@ -201,7 +201,7 @@ impl Write for Counted {
     }
 }
 
-impl TerminatingWrite for Counted {
+impl TerminatingWrite for QuotaFile {
     fn terminate_ref(&mut self, _: AntiCallToken) -> io::Result<()> {
         Ok(())
     }

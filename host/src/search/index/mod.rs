@@ -18,7 +18,7 @@ pub use rows::{Item, Rows, ZONE};
 pub use writer::Writer;
 
 use super::{
-    Document, Result, contained,
+    Document, Result, catching_panics,
     doc_set::{Doc, DocSet},
 };
 use directory::CacheDirectory;
@@ -61,10 +61,10 @@ pub struct Snapshot {
 #[derive(Clone)]
 pub(super) struct Part {
     pub segment: Arc<Segment>,
-    pub live: Arc<Live>,
+    pub live: Arc<LiveDocs>,
 }
 
-pub(super) struct Live {
+pub(super) struct LiveDocs {
     /// tantivy's stamp of the deletions that this reflects.
     deletions: Option<u64>,
     rows: DocSet,
@@ -95,7 +95,7 @@ pub struct Stored {
 
 impl Stored {
     pub fn read(&self) -> Result<Document> {
-        contained(|| self.segment.stored(self.row))
+        catching_panics(|| self.segment.stored(self.row))
     }
 }
 
@@ -124,7 +124,7 @@ impl Index {
             return Ok(Snapshot::default());
         }
         let earlier = earlier.filter(|earlier| !earlier.is_suspect());
-        contained(|| {
+        catching_panics(|| {
             let directory = CacheDirectory::new(&self.folder, self.max_size);
             let index = tantivy::Index::open(directory.clone())?;
             // A writer takes this lock to choose the files that it removes. If it cannot be had, its
@@ -210,7 +210,7 @@ impl Part {
 
     fn of(segment: &Arc<Segment>, deletions: Option<u64>, rows: impl Iterator<Item = Doc>) -> Self {
         let none = DocSet::none(segment.rows.len());
-        let mut live = Live {
+        let mut live = LiveDocs {
             deletions,
             rows: none.clone(),
             problems: vec![],

@@ -7,8 +7,8 @@ use super::{
 };
 use crate::search::{
     Document, Error, Result, TitleKind,
-    analysis::{Kind, folded, inflection, korean, squeezed, terms, tokens},
-    contained, digest,
+    analysis::{Kind, folded, inflection, korean, letters_only, terms, tokens},
+    catching_panics, digest,
     text::{first_chars, one_line},
     uris,
 };
@@ -66,7 +66,7 @@ pub struct Rows {
 
 impl Rows {
     pub fn of(item: &Item, documents: Vec<Document>) -> Result<Self> {
-        contained(|| {
+        catching_panics(|| {
             let (need, id) = Item::split(&item.key);
             let path = Some(id).filter(|_| need.is_some() && documents.len() == 1);
             let (mut rows, mut problem) = (vec![], None);
@@ -227,7 +227,7 @@ impl Analyser {
         let title = |kind| (details.title_kind == kind).then_some(body.title.as_str());
         let aliases = details.aliases.iter().map(String::as_str);
         for name in aliases.chain(stem).chain(title(TitleKind::Name)) {
-            let letters = squeezed(first_chars(name, LONGEST_VALUE));
+            let letters = letters_only(first_chars(name, LONGEST_VALUE));
             self.add_label(name, Origin::Name);
             self.add_fact(Fact::WholeName.term(&letters));
             let initials = korean::initials(&letters);
@@ -237,7 +237,7 @@ impl Analyser {
             }
         }
         for name in [stem, name, path].into_iter().flatten() {
-            self.add_fact(Fact::FileName.term(&squeezed(name)));
+            self.add_fact(Fact::FileName.term(&letters_only(name)));
         }
         // A section that goes on over several pages has its heading once.
         let runs = body

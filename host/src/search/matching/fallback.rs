@@ -5,11 +5,11 @@ use crate::search::{
     Corpus, Result,
     doc_set::DocSet,
     query::{Filter, Node, Pattern, plan::Plan, words},
-    rank::{Scorer, Use},
+    rank::{Scorer, Usage},
 };
 
 /// Each one costs a search.
-const MOST_SUSPECTS: usize = 8;
+const MOST_OPERATORS_TRIED: usize = 8;
 
 /// The operators of `query` that may be ordinary text, outside what it excludes.
 pub fn doubtful(query: &Node) -> Vec<&Node> {
@@ -21,7 +21,7 @@ pub fn doubtful(query: &Node) -> Vec<&Node> {
 }
 
 /// Rereads a query with words in place of the operators that were probably not meant.
-pub struct Rereader<'a> {
+pub struct LiteralRewriter<'a> {
     pub corpus: &'a Corpus<'a>,
     /// A phrase beside other words gives way too, if it has a word that no document has.
     pub opens_phrases: bool,
@@ -29,7 +29,7 @@ pub struct Rereader<'a> {
     pub reread: Vec<String>,
 }
 
-impl Rereader<'_> {
+impl LiteralRewriter<'_> {
     pub fn read(&mut self, node: &Node) -> Result<Node> {
         Ok(match node {
             Node::Any(nodes) => {
@@ -79,7 +79,7 @@ impl Rereader<'_> {
     fn has_unknown_word(&self, phrase: &str) -> Result<bool> {
         let mut scorer = Scorer::new(self.corpus);
         for plan in phrase.split_whitespace().map(Plan::phrase) {
-            if plan.cores() > 0 && scorer.add(&plan, Use::PHRASE_TEST)?.whole.is_empty() {
+            if plan.cores() > 0 && scorer.add(&plan, Usage::PHRASE_TEST)?.whole.is_empty() {
                 return Ok(true);
             }
         }
@@ -88,41 +88,45 @@ impl Rereader<'_> {
 }
 
 /// The operator that removed the last hits of `query`, which matches nothing in `scope`.
-pub fn culprit(corpus: &Corpus<'_>, query: &Node, scope: &DocSet) -> Result<Option<Node>> {
+pub fn emptying_operator(
+    corpus: &Corpus<'_>,
+    query: &Node,
+    scope: &DocSet,
+) -> Result<Option<Node>> {
     let nodes = match query {
         Node::All(nodes) => nodes,
         Node::Any(alternatives) => {
-            let found = alternatives.iter().take(MOST_SUSPECTS);
+            let found = alternatives.iter().take(MOST_OPERATORS_TRIED);
             return found
-                .map(|query| culprit(corpus, query, scope))
+                .map(|query| emptying_operator(corpus, query, scope))
                 .find_map(Result::transpose)
                 .transpose();
         }
         _ => return Ok(None),
     };
-    let (mut kept, mut suspects) = (Vec::new(), Vec::new());
+    let (mut kept, mut operators) = (Vec::new(), Vec::new());
     for node in nodes {
         match node {
             Node::Word(_) => kept.push(node.clone()),
             Node::FilterOrWord(named, _) if filter::docs(corpus, named)?.is_empty() => {
                 kept.push(node.clone());
             }
-            _ => suspects.push(node),
+            _ => operators.push(node),
         }
     }
-    if suspects.len() > MOST_SUSPECTS {
+    if operators.len() > MOST_OPERATORS_TRIED {
         return Ok(None);
     }
-    // The last suspect is never run, so that place goes to one that reads documents.
-    suspects.sort_by_key(|node| matches!(node, Node::Text(_) | Node::Within(..)));
+    // The last operator is never run, so that place goes to one that reads documents.
+    operators.sort_by_key(|node| matches!(node, Node::Text(_) | Node::Within(..)));
     let mut last = None;
-    for suspect in suspects {
+    for operator in operators {
         let (docs, _) = Matcher::new(corpus).run(&Node::All(kept.clone()), scope)?;
         if docs.is_empty() {
             break;
         }
-        kept.push(suspect.clone());
-        last = Some(suspect);
+        kept.push(operator.clone());
+        last = Some(operator);
     }
     Ok(last.cloned())
 }

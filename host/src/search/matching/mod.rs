@@ -19,7 +19,7 @@ use super::{
     analysis::{folded, korean},
     doc_set::{Doc, DocSet},
     query::{Extent, Filter, Node, Pattern, plan::Plan},
-    rank::{Matches, Scorer, Use},
+    rank::{Matches, Scorer, Usage},
     weights::LEAST_LIKENESS,
 };
 use in_text::{Reading, TextTest, Vocabulary, tag_mark};
@@ -63,7 +63,7 @@ impl Candidates {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Demand {
+enum Required {
     EveryWord,
     SomeWord,
     /// Quotation marks in a question may be its punctuation.
@@ -108,15 +108,15 @@ impl<'a> Matcher<'a> {
 
     /// The documents of `among` that match, and whether none matches in full.
     pub fn run(&mut self, query: &Node, among: &DocSet) -> Result<(DocSet, bool)> {
-        let mut test = self.prepare(query, Use::WANTED, false)?;
+        let mut test = self.prepare(query, Usage::WANTED, false)?;
         let is_question = self.is_question();
-        self.full = self.check(&mut test, among, Demand::EveryWord)?;
+        self.full = self.check(&mut test, among, Required::EveryWord)?;
         if self.keywords == 0 || !(is_question || self.full.is_empty()) {
             return Ok((self.full.clone(), false));
         }
-        let mut docs = self.check(&mut test, among, Demand::SomeWord)?;
+        let mut docs = self.check(&mut test, among, Required::SomeWord)?;
         if docs.is_empty() && is_question {
-            docs = self.check(&mut test, among, Demand::SomeWordOrPhrase)?;
+            docs = self.check(&mut test, among, Required::SomeWordOrPhrase)?;
         }
         let is_partial = self.full.is_empty() && !docs.is_empty();
         Ok((docs, is_partial))
@@ -126,10 +126,10 @@ impl<'a> Matcher<'a> {
         self.is_prose || self.keywords > MOST_KEYWORDS
     }
 
-    /// The documents of `among` that share some of the telling words of `body`.
+    /// The documents of `among` that share some of the distinctive terms of `body`.
     pub fn run_like(&mut self, body: &Body, among: &DocSet) -> Result<DocSet> {
-        let plan = related::telling_terms(self.corpus, body);
-        let mut docs = self.scorer.add(&plan, Use::WANTED)?.part;
+        let plan = related::distinctive_terms(self.corpus, body);
+        let mut docs = self.scorer.add(&plan, Usage::WANTED)?.part;
         docs.intersect(among);
         let score = |doc: Doc| self.scorer.scores[doc as usize];
         let least = LEAST_LIKENESS * docs.iter().map(score).fold(0.0, f32::max);
@@ -138,8 +138,8 @@ impl<'a> Matcher<'a> {
 
     /// Only the documents that match in full.
     pub fn run_strictly(&mut self, query: &Node, among: &DocSet) -> Result<DocSet> {
-        let mut test = self.prepare(query, Use::WANTED, false)?;
-        self.check(&mut test, among, Demand::EveryWord)
+        let mut test = self.prepare(query, Usage::WANTED, false)?;
+        self.check(&mut test, among, Required::EveryWord)
     }
 
     /// Where a phrase, a regular expression or an operator such as `line:` matches in a hit.
@@ -155,10 +155,10 @@ impl<'a> Matcher<'a> {
         Reading::new(self.corpus, &self.vocabulary, doc, body)
     }
 
-    /// With `insists`, stop words are required like any other.
-    fn prepare(&mut self, node: &Node, usage: Use, insists: bool) -> Result<Test> {
+    /// With `requires_stop_words`, stop words are required like any other.
+    fn prepare(&mut self, node: &Node, usage: Usage, requires_stop_words: bool) -> Result<Test> {
         Ok(match node {
-            Node::Word(word) => self.word(word, usage, insists)?,
+            Node::Word(word) => self.word(word, usage, requires_stop_words)?,
             Node::Filter(filter) => Test::Among(filter::docs(self.corpus, filter)?),
             Node::FilterOrWord(filter, word) => match filter::docs(self.corpus, filter)? {
                 docs if docs.is_empty() => self.word(word, usage, true)?,
@@ -177,7 +177,7 @@ impl<'a> Matcher<'a> {
             Node::Within(_, inner) => {
                 let (test, docs) = self.text_test(
                     node,
-                    Use {
+                    Usage {
                         text_only: true,
                         ..usage
                     },
@@ -195,13 +195,15 @@ impl<'a> Matcher<'a> {
             }
             Node::Content(node) => self.prepare(
                 node,
-                Use {
+                Usage {
                     text_only: true,
                     ..usage
                 },
                 true,
             )?,
-            Node::Doubtful { operator, .. } => self.prepare(operator, usage, insists)?,
+            Node::Doubtful { operator, .. } => {
+                self.prepare(operator, usage, requires_stop_words)?
+            }
             Node::Not(node) => Test::Not(self.prepare(node, usage.negated(), true)?.into()),
             Node::Any(nodes) => {
                 let tests = nodes.iter().map(|node| self.prepare(node, usage, true));
@@ -209,8 +211,10 @@ impl<'a> Matcher<'a> {
             }
             Node::All(nodes) => {
                 let is_keyword = |node: &Node| matches!(node, Node::Word(word) if Plan::word("", word).cores() > 0);
-                let insists = !nodes.iter().any(is_keyword);
-                let tests = nodes.iter().map(|node| self.prepare(node, usage, insists));
+                let requires_stop_words = !nodes.iter().any(is_keyword);
+                let tests = nodes
+                    .iter()
+                    .map(|node| self.prepare(node, usage, requires_stop_words));
                 let mut tests = tests.collect::<Result<Vec<_>>>()?;
                 // Reading is slow, so the other tests narrow the documents down first.
                 tests.sort_by_key(|test| !matches!(test, Test::Word(_) | Test::Among(_)));
@@ -219,31 +223,31 @@ impl<'a> Matcher<'a> {
         })
     }
 
-    fn text(&mut self, test: TextTest, candidates: Candidates, usage: Use) -> Test {
+    fn text(&mut self, test: TextTest, candidates: Candidates, usage: Usage) -> Test {
         let test = Rc::new(test);
         self.pointers.extend(usage.is_wanted.then(|| test.clone()));
         Test::Text(test, candidates)
     }
 
-    fn plan(&mut self, word: &str, usage: Use, insists: bool) -> Plan {
+    fn plan(&mut self, word: &str, usage: Usage, requires_stop_words: bool) -> Plan {
         let before = self.words.last().filter(|_| usage.is_wanted);
         let mut plan = Plan::word(before.map_or("", String::as_str), word);
-        if insists && plan.cores() == 0 {
-            plan.insist();
+        if requires_stop_words && plan.cores() == 0 {
+            plan.require_stop_words();
         }
         self.words.extend(usage.is_wanted.then(|| word.to_owned()));
         plan
     }
 
-    fn word(&mut self, word: &str, usage: Use, insists: bool) -> Result<Test> {
-        let plan = self.plan(word, usage, insists);
+    fn word(&mut self, word: &str, usage: Usage, requires_stop_words: bool) -> Result<Test> {
+        let plan = self.plan(word, usage, requires_stop_words);
         let matches = self.scorer.add(&plan, usage)?;
         self.is_prose |= usage.is_wanted && plan.is_prose;
-        if plan.cores() == 0 && !insists {
+        if plan.cores() == 0 && !requires_stop_words {
             return Ok(Test::Optional);
         }
         if !usage.is_wanted {
-            return Ok(unwanted(word, matches));
+            return Ok(excluded_word(word, matches));
         }
         self.keywords += 1;
         if matches.whole.is_empty() {
@@ -255,7 +259,7 @@ impl<'a> Matcher<'a> {
         Ok(Test::Word(matches))
     }
 
-    fn candidates(&mut self, pattern: &Pattern, usage: Use) -> Result<Candidates> {
+    fn candidates(&mut self, pattern: &Pattern, usage: Usage) -> Result<Candidates> {
         let typed = match pattern {
             Pattern::Literal {
                 typed, whole: true, ..
@@ -271,7 +275,7 @@ impl<'a> Matcher<'a> {
                     self.scorer
                         .add(
                             &plan,
-                            Use {
+                            Usage {
                                 any_form: true,
                                 ..usage
                             },
@@ -284,7 +288,7 @@ impl<'a> Matcher<'a> {
         let plan = Plan::phrase(typed);
         let matches = self.scorer.add(
             &plan,
-            Use {
+            Usage {
                 is_phrase: true,
                 ..usage
             },
@@ -306,9 +310,9 @@ impl<'a> Matcher<'a> {
     }
 
     /// The test for a word in any of its forms, and the documents that have it.
-    fn word_in_text(&mut self, word: &str, usage: Use) -> Result<(TextTest, DocSet)> {
+    fn word_in_text(&mut self, word: &str, usage: Usage) -> Result<(TextTest, DocSet)> {
         let plan = self.plan(word, usage, true);
-        let usage = Use {
+        let usage = Usage {
             keeps_spellings: true,
             ..usage
         };
@@ -317,7 +321,7 @@ impl<'a> Matcher<'a> {
     }
 
     /// The test for a query inside an operator such as `line:`, and the documents that may pass it.
-    fn text_test(&mut self, node: &Node, usage: Use) -> Result<(TextTest, DocSet)> {
+    fn text_test(&mut self, node: &Node, usage: Usage) -> Result<(TextTest, DocSet)> {
         let everything = || self.corpus.searchable.clone();
         Ok(match node {
             Node::Word(word) => self.word_in_text(word, usage)?,
@@ -387,15 +391,17 @@ impl<'a> Matcher<'a> {
     }
 
     /// The documents of `among` that pass.
-    fn check(&self, test: &mut Test, among: &DocSet, demand: Demand) -> Result<DocSet> {
+    fn check(&self, test: &mut Test, among: &DocSet, required: Required) -> Result<DocSet> {
         let mut docs = among.clone();
         match test {
             Test::Optional => {}
-            Test::Word(matches) if demand == Demand::EveryWord => docs.intersect(&matches.whole),
+            Test::Word(matches) if required == Required::EveryWord => {
+                docs.intersect(&matches.whole)
+            }
             Test::Word(matches) => docs.intersect(&matches.part),
             Test::Among(others) => docs.intersect(others),
             Test::Text(test, _)
-                if demand == Demand::SomeWordOrPhrase
+                if required == Required::SomeWordOrPhrase
                     && matches!(**test, TextTest::PatternOrName(Pattern::Literal { .. })) => {}
             Test::Text(test, Candidates { sure, unsure }) => {
                 docs.intersect(unsure);
@@ -407,27 +413,27 @@ impl<'a> Matcher<'a> {
                 docs.clone_from(among);
                 docs.intersect(sure);
             }
-            Test::Not(test) => docs.subtract(&self.check(test, among, Demand::EveryWord)?),
+            Test::Not(test) => docs.subtract(&self.check(test, among, Required::EveryWord)?),
             Test::Any(tests) => {
                 docs = self.corpus.no_docs();
                 for test in tests {
-                    docs.union(&self.check(test, among, demand)?);
+                    docs.union(&self.check(test, among, required)?);
                 }
             }
             Test::All(tests) => {
                 let is_loose =
-                    |test: &Test| demand != Demand::EveryWord && matches!(test, Test::Word(_));
+                    |test: &Test| required != Required::EveryWord && matches!(test, Test::Word(_));
                 // With a phrase to go by, the words beside it only rank.
                 let is_anchor = |test: &Test| matches!(test, Test::Text(test, _) if !matches!(**test, TextTest::Within(..)));
-                let has_anchor = demand == Demand::SomeWord && tests.iter().any(is_anchor);
+                let has_anchor = required == Required::SomeWord && tests.iter().any(is_anchor);
                 if tests.iter().any(is_loose) && !has_anchor {
                     docs = self.corpus.no_docs();
                     for test in tests.iter_mut().filter(|test| is_loose(test)) {
-                        docs.union(&self.check(test, among, demand)?);
+                        docs.union(&self.check(test, among, required)?);
                     }
                 }
                 for test in tests.iter_mut().filter(|test| !is_loose(test)) {
-                    docs = self.check(test, &docs, demand)?;
+                    docs = self.check(test, &docs, required)?;
                 }
             }
         }
@@ -436,7 +442,7 @@ impl<'a> Matcher<'a> {
 }
 
 /// The postings cannot tell 그래프 뷰 from 사회 의견, so such documents are read before a word rules them out.
-fn unwanted(word: &str, mut matches: Matches) -> Test {
+fn excluded_word(word: &str, mut matches: Matches) -> Test {
     let word = folded(word);
     let word = word.trim_matches(|c: char| !c.is_alphanumeric());
     if !word.chars().all(korean::is_syllable) {

@@ -13,8 +13,8 @@ const BYTES_READ: usize = 64 << 10;
 const TERMS_LOOKED_UP: usize = 1000;
 const TERMS_KEPT: usize = 25;
 
-/// Those that it uses most, that few others have, and that some other has.
-pub fn telling_terms(corpus: &Corpus<'_>, body: &Body) -> Plan {
+/// The document's terms with the highest tf-idf, leaving out those that no other document has.
+pub fn distinctive_terms(corpus: &Corpus<'_>, body: &Body) -> Plan {
     let mut counts = FxHashMap::<(String, Kind), f32>::default();
     for text in [
         &body.title,

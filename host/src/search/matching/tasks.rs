@@ -9,7 +9,7 @@ use crate::search::{
     doc_set::{Doc, DocSet},
     index::schema::Fact,
     query::{Extent, Filter, Node, Pattern, Unit},
-    rank::Use,
+    rank::Usage,
 };
 
 /// A query for a list of tasks.
@@ -22,7 +22,7 @@ impl<'a> TaskMatcher<'a> {
     /// Also takes out of `docs` those that cannot have a matching task.
     pub fn new(corpus: &'a Corpus<'a>, query: &Node, docs: &mut DocSet) -> Result<Self> {
         let mut matcher = Matcher::new(corpus);
-        let test = matcher.task_test(query, Use::WANTED, true)?;
+        let test = matcher.task_test(query, Usage::WANTED, true)?;
         docs.intersect(&docs_with_tasks(corpus, Unit::Task)?);
         if let TextTest::All(tests) = &test {
             for test in tests {
@@ -52,7 +52,7 @@ impl Matcher<'_> {
     pub(super) fn task_test(
         &mut self,
         node: &Node,
-        usage: Use,
+        usage: Usage,
         or_in_path: bool,
     ) -> Result<TextTest> {
         let in_path = |text: &str| {

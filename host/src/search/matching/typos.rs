@@ -11,17 +11,17 @@ use crate::search::{
     corpus::TermRange,
     index::{schema::Origin, segment::DocReader},
     query::{Extent, Node, Pattern, plan::Plan},
-    rank::{Scorer, Use},
+    rank::{Scorer, Usage},
 };
 use levenshtein_automata::{DFA, Distance, LevenshteinAutomatonBuilder, SINK_STATE};
 use std::{collections::BTreeMap, sync::LazyLock};
 
 /// Each costs a pass over the dictionary. A query with more is in another language, not mistyped.
 const MOST_UNKNOWN: usize = 4;
-/// In letters. A shorter word is one slip from too many others.
+/// In letters. A shorter word is one edit from too many others.
 const SHORTEST: usize = 4;
 const SHORTEST_WITH_ANOTHER_START: usize = 7;
-const SHORTEST_WITH_TWO_SLIPS: usize = 8;
+const SHORTEST_WITH_TWO_EDITS: usize = 8;
 const SHORTEST_LIKELY: usize = 6;
 const LONGEST: usize = 30;
 const LONGEST_KOREAN: usize = 8;
@@ -70,9 +70,9 @@ pub fn corrections(
                 _ => None,
             };
             if let Some(correction) =
-                correction.filter(|fixed| !is_right || is_likely_slip(text, fixed))
+                correction.filter(|fixed| !is_right || is_likely_typo(text, fixed))
             {
-                is_likely &= is_likely_slip(text, &correction);
+                is_likely &= is_likely_typo(text, &correction);
                 fixed.replace_range(*start..*end, &correction);
             }
         }
@@ -123,7 +123,7 @@ pub fn respelled(query: &str, corrections: &[Correction]) -> String {
         .join(" ")
 }
 
-fn is_likely_slip(typed: &str, fixed: &str) -> bool {
+fn is_likely_typo(typed: &str, fixed: &str) -> bool {
     if typed.starts_with(korean::is_syllable) {
         let mut pairs = typed.chars().zip(fixed.chars());
         return typed.chars().count() > 2
@@ -142,16 +142,16 @@ fn has(corpus: &Corpus<'_>, word: &str) -> Result<bool> {
     let plan = Plan::word("", word);
     Ok(plan.cores() == 0
         || !Scorer::new(corpus)
-            .add(&plan, Use::WANTED)?
+            .add(&plan, Usage::WANTED)?
             .whole
             .is_empty())
 }
 
-/// A slip is a letter too many, too few or wrong, or two that are swapped.
+/// An edit is a letter too many, too few or wrong, or two that are swapped.
 fn in_letters(corpus: &Corpus<'_>, word: &str) -> Result<Option<String>> {
-    static ONE_SLIP: LazyLock<LevenshteinAutomatonBuilder> =
+    static ONE_EDIT: LazyLock<LevenshteinAutomatonBuilder> =
         LazyLock::new(|| LevenshteinAutomatonBuilder::new(1, true));
-    static TWO_SLIPS: LazyLock<LevenshteinAutomatonBuilder> =
+    static TWO_EDITS: LazyLock<LevenshteinAutomatonBuilder> =
         LazyLock::new(|| LevenshteinAutomatonBuilder::new(2, true));
     let (length, first) = (word.chars().count(), &word[..word.ceil_char_boundary(1)]);
     if !(SHORTEST..=LONGEST).contains(&length) {
@@ -162,23 +162,23 @@ fn in_letters(corpus: &Corpus<'_>, word: &str) -> Result<Option<String>> {
     } else {
         first
     };
-    match commonest(corpus, &Slips(ONE_SLIP.build_dfa(word)), start)? {
-        None if length >= SHORTEST_WITH_TWO_SLIPS => {
-            commonest(corpus, &Slips(TWO_SLIPS.build_dfa(word)), first)
+    match commonest(corpus, &WithinEdits(ONE_EDIT.build_dfa(word)), start)? {
+        None if length >= SHORTEST_WITH_TWO_EDITS => {
+            commonest(corpus, &WithinEdits(TWO_EDITS.build_dfa(word)), first)
         }
         found => Ok(found),
     }
 }
 
-/// Of the words that begin with `start` and that `slips` accepts, the one that most documents have.
-fn commonest(corpus: &Corpus<'_>, slips: &Slips, start: &str) -> Result<Option<String>> {
+/// Of the words that begin with `start` and that `automaton` accepts, the one that most documents have.
+fn commonest(corpus: &Corpus<'_>, automaton: &WithinEdits, start: &str) -> Result<Option<String>> {
     let (TermRange(from, to), mut counts) =
         (TermRange::prefix(start), BTreeMap::<String, usize>::new());
     for placed in &corpus.segments {
         let words = &placed.segment.words;
         let mut stream = words
             .terms()
-            .search(slips)
+            .search(automaton)
             .ge(&from)
             .lt(&to)
             .into_stream()?;
@@ -204,9 +204,9 @@ fn commonest(corpus: &Corpus<'_>, slips: &Slips, start: &str) -> Result<Option<S
         .map(|(word, _)| word))
 }
 
-struct Slips(DFA);
+struct WithinEdits(DFA);
 
-impl tantivy_fst::Automaton for Slips {
+impl tantivy_fst::Automaton for WithinEdits {
     type State = u32;
 
     fn start(&self) -> u32 {
@@ -230,7 +230,7 @@ impl tantivy_fst::Automaton for Slips {
     }
 }
 
-/// A slip is one wrong letter of one syllable. In a stem of two it is only a vowel. A question's words
+/// An edit changes one letter of one syllable. In a stem of two syllables, only a vowel may change. A question's words
 /// have forms that no note has, so there it is only a vowel, and only in a longer stem.
 fn in_syllables(corpus: &Corpus<'_>, word: &str, is_question: bool) -> Result<Option<String>> {
     let stem: Vec<char> = korean::stem(word).chars().collect();

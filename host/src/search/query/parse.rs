@@ -1,7 +1,7 @@
 //! Reads a query. Whatever is not a well-formed operator is ordinary text, so nothing is an error.
 
 use super::{Extent, Filter, Node, Pattern, Query, Unit, ValueTest, compare::Comparison};
-use crate::search::analysis::{inflection, squeezed};
+use crate::search::analysis::{inflection, letters_only};
 
 const DEEPEST: usize = 16;
 /// Each may take a while to compile.
@@ -67,7 +67,7 @@ impl Context {
 }
 
 fn has_letters(text: &str) -> bool {
-    !squeezed(text).trim_matches(['+', '#']).is_empty()
+    !letters_only(text).trim_matches(['+', '#']).is_empty()
 }
 
 fn is_word(text: &str) -> bool {

@@ -95,7 +95,7 @@ impl Plan {
     }
 
     /// Lets a query of nothing but little words, such as `AND` or `the who`, find them.
-    pub fn insist(&mut self) {
+    pub fn require_stop_words(&mut self) {
         for term in self
             .terms
             .iter_mut()

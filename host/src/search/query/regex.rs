@@ -40,7 +40,9 @@ impl BoundedRegex {
         let has_boundary = syntax.properties().look_set().contains_word_unicode();
         Some(Self {
             exact: build(&syntax)?,
-            relaxed: has_boundary.then(|| build(&relax(&syntax))).flatten(),
+            relaxed: has_boundary
+                .then(|| build(&without_word_boundaries(&syntax)))
+                .flatten(),
         })
     }
 
@@ -90,16 +92,18 @@ fn size(syntax: &Hir) -> usize {
     }
 }
 
-fn relax(syntax: &Hir) -> Hir {
+fn without_word_boundaries(syntax: &Hir) -> Hir {
     match syntax.kind() {
         HirKind::Look(look) if LookSet::singleton(*look).contains_word_unicode() => Hir::empty(),
         HirKind::Repetition(times) => Hir::repetition(Repetition {
-            sub: relax(&times.sub).into(),
+            sub: without_word_boundaries(&times.sub).into(),
             ..*times
         }),
-        HirKind::Capture(group) => relax(&group.sub),
-        HirKind::Concat(parts) => Hir::concat(parts.iter().map(relax).collect()),
-        HirKind::Alternation(parts) => Hir::alternation(parts.iter().map(relax).collect()),
+        HirKind::Capture(group) => without_word_boundaries(&group.sub),
+        HirKind::Concat(parts) => Hir::concat(parts.iter().map(without_word_boundaries).collect()),
+        HirKind::Alternation(parts) => {
+            Hir::alternation(parts.iter().map(without_word_boundaries).collect())
+        }
         _ => syntax.clone(),
     }
 }

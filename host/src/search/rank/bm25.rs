@@ -21,7 +21,7 @@ const SHORTEST_PREFIX: usize = 4;
 
 /// What a word is looked up for.
 #[derive(Clone, Copy)]
-pub struct Use {
+pub struct Usage {
     /// Documents gain by it. Otherwise it is excluded, or only tested.
     pub is_wanted: bool,
     /// What only resembles it counts too.
@@ -32,7 +32,7 @@ pub struct Use {
     pub keeps_spellings: bool,
 }
 
-impl Use {
+impl Usage {
     pub const WANTED: Self = Self {
         is_wanted: true,
         any_form: true,
@@ -150,7 +150,7 @@ impl<'a> Scorer<'a> {
         self.terms.iter().map(|term| term.weight).sum()
     }
 
-    pub fn add(&mut self, plan: &Plan, usage: Use) -> Result<Matches> {
+    pub fn add(&mut self, plan: &Plan, usage: Usage) -> Result<Matches> {
         let none = || self.corpus.no_docs();
         let mut matches = Matches {
             whole: none(),
@@ -233,7 +233,7 @@ impl<'a> Scorer<'a> {
     }
 
     /// Fills `occurrences`.
-    fn look_up(&mut self, term: &Term, usage: Use) -> Result<Vec<Variant>> {
+    fn look_up(&mut self, term: &Term, usage: Usage) -> Result<Vec<Variant>> {
         let mut all = vec![];
         self.occurrences.clear();
         for lookup in &term.lookups {

@@ -10,12 +10,12 @@ mod fusion;
 pub(super) mod passage;
 mod proximity;
 
-pub use bm25::{Matches, Scorer, Spelling, Use, idf};
+pub use bm25::{Matches, Scorer, Spelling, Usage, idf};
 pub use fusion::Fusion;
 
 use super::{
     Corpus, Entry, Result,
-    analysis::squeezed,
+    analysis::letters_only,
     doc_set::{Doc, DocSet},
     index::schema::Fact,
     matching::Matcher,
@@ -96,7 +96,7 @@ struct Ranker<'a> {
 
 /// The documents whose file name is the query, or that have all of a query with an identifier.
 pub fn exact(corpus: &Corpus<'_>, matcher: &Matcher<'_>) -> Result<DocSet> {
-    let mut docs = corpus.docs_with(Fact::FileName, &squeezed(&matcher.words.concat()))?;
+    let mut docs = corpus.docs_with(Fact::FileName, &letters_only(&matcher.words.concat()))?;
     if matcher.words.iter().any(|word| is_identifier(word)) {
         docs.union(&matcher.full);
     }
@@ -122,7 +122,10 @@ fn is_identifier(word: &str) -> bool {
 /// One page of the hits, best first. With nothing to rank by, newest first.
 pub fn hits(corpus: &Corpus<'_>, mut found: Found<'_>, page: Range<usize>) -> Result<Vec<Hit>> {
     let (docs, matcher) = (&found.all(), &mut found.matcher);
-    let (name, weight) = (squeezed(&matcher.words.concat()), matcher.scorer.weight());
+    let (name, weight) = (
+        letters_only(&matcher.words.concat()),
+        matcher.scorer.weight(),
+    );
     for (fact, bonus) in [
         (Fact::WholeName, EXACT_NAME),
         (Fact::FileName, EXACT_FILE_NAME),

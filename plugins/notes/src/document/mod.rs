@@ -16,7 +16,7 @@ use crate::ids::{self, Kind, display_name, key, path_key, typed_key};
 use crate::links::{Target, name_key};
 use crate::markdown::{self, Link, Structure, TitleSource};
 use crate::obsidian::DailyNotes;
-use crate::text::{Decoded, LineCounter, StandIns, composed, first_chars, line_at};
+use crate::text::{Decoded, LineCounter, Placeholders, composed, first_chars, line_at};
 
 /// A link, tag, task or heading takes many times its text in memory. So a note's structure is read
 /// only up to this many brackets and `#`s, and the rest is searched as plain text.
@@ -37,7 +37,7 @@ pub struct Options {
 pub fn parse(path: &str, uri: String, bytes: &[u8], options: &Options) -> Document {
     let mut decoded = Decoded::new(bytes);
     let (notice, decoded) = (decoded.notice.take(), decoded.into_lines());
-    let text = StandIns::default().shorten(&decoded);
+    let text = Placeholders::default().shorten(&decoded);
     let mut builder = Builder {
         path,
         document: Document::new(uri, composed(display_name(path))),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::fixtures::{Citations, check_outside_drawing, data_blocks, survivors};
+use super::preserved::{Citations, check_outside_drawing, data_blocks, lines_to_keep};
 use super::spacing::{is_definition, is_row, whole_lines, written_part};
 use crate::markdown::{Block, BlockKind, Structure, sections};
 use crate::text::Splice;
@@ -23,7 +23,7 @@ pub fn append(note: &str, text: &str, section: Option<&str>) -> Result<Splice, S
     let mut end = written;
     loop {
         let block = last_block(&parsed, body.start..end);
-        let mut trails = |block: &Block| match block.kind {
+        let mut ancestries = |block: &Block| match block.kind {
             BlockKind::Rule => section.is_some() && body.end < note.len(),
             BlockKind::Definition(_) if !is_definition(text) => {
                 let of_note = || {
@@ -37,7 +37,7 @@ pub fn append(note: &str, text: &str, section: Option<&str>) -> Result<Splice, S
         };
         let data = data.iter().find(|data| data.start < end && end <= data.end);
         match data.or(block
-            .filter(|block| trails(block))
+            .filter(|block| ancestries(block))
             .map(|block| &block.range))
         {
             Some(fixture) => end = written_part(note, body.start..fixture.start).end,
@@ -88,7 +88,7 @@ pub fn replace_section(note: &str, name: &str, text: &str) -> Result<Splice, Str
     let written = written_part(note, section.body.clone());
 
     check_outside_drawing(note, &parsed, &section.body)?;
-    let mut kept = survivors(note, &parsed, &section.body, text);
+    let mut kept = lines_to_keep(note, &parsed, &section.body, text);
     // A rule that ends a section parts it from the next.
     let is_rule = |block: &&Block| block.kind == BlockKind::Rule;
     let brings_rule = || {

@@ -1,8 +1,8 @@
 //! Turns an edit into the new bytes of a note.
 
 mod diff;
-mod fixtures;
 mod insert;
+mod preserved;
 mod property;
 mod spacing;
 pub mod tags;
@@ -13,7 +13,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use crate::text::{Splice, StandIns, View, line_at, pages, spliced};
+use crate::text::{Placeholders, Splice, View, line_at, pages, spliced};
 
 const EMPTY: &str = "`old` is empty. Give the text to replace, or use append";
 const NOT_FOUND: &str =
@@ -81,24 +81,24 @@ pub fn with_property(note: &str, key: &str, value: &Value) -> Result<String, Str
 
 pub fn apply(bytes: &[u8], edit: &Edit) -> Result<Edited, String> {
     let view = View::new(bytes);
-    // The edit is made to the note as it was read, with stand-ins.
-    let mut stand_ins = StandIns::default();
-    let note = stand_ins.shorten(&view.text);
+    // The edit is made to the note as it was read, with placeholders.
+    let mut placeholders = Placeholders::default();
+    let note = placeholders.shorten(&view.text);
     let splices = splices(&note, edit, |text| {
-        stand_ins.shorten(&view.adopt(text)).into_owned()
+        placeholders.shorten(&view.adopt(text)).into_owned()
     })?;
     let splices: Vec<_> = splices
         .iter()
         .flat_map(|splice| diff::narrowed(&note, splice))
         .collect();
     let after = spliced(&note, &splices);
-    check_stand_ins(&note, &after, edit, &mut stand_ins)?;
-    let bytes = if stand_ins.is_empty() {
+    check_placeholders(&note, &after, edit, &mut placeholders)?;
+    let bytes = if placeholders.is_empty() {
         view.splice(&splices)?
     } else {
         let whole = Splice {
             range: 0..view.text.len(),
-            text: stand_ins.restore(&after),
+            text: placeholders.restore(&after),
         };
         view.splice(&diff::narrowed(&view.text, &whole))?
     };
@@ -144,28 +144,28 @@ fn splices(
     Ok(vec![splice])
 }
 
-/// Embedded data goes only when `old` names it, and a stand-in is never written in its place.
-fn check_stand_ins(
+/// Embedded data goes only when `old` names it, and a placeholder is never written in its place.
+fn check_placeholders(
     note: &str,
     after: &str,
     edit: &Edit,
-    stand_ins: &mut StandIns,
+    placeholders: &mut Placeholders,
 ) -> Result<(), String> {
     let named = match *edit {
-        Edit::Replace { old, .. } | Edit::ReplaceAll { old, .. } => stand_ins.shorten(old),
+        Edit::Replace { old, .. } | Edit::ReplaceAll { old, .. } => placeholders.shorten(old),
         _ => "".into(),
     };
-    let had: FxHashSet<&str> = StandIns::within(note).collect();
-    let has: FxHashSet<&str> = StandIns::within(after).collect();
+    let had: FxHashSet<&str> = Placeholders::within(note).collect();
+    let has: FxHashSet<&str> = Placeholders::within(after).collect();
     if let Some(lost) = had
         .difference(&has)
-        .find(|&&lost| stand_ins.knows(lost) && !named.contains(lost))
+        .find(|&&lost| placeholders.knows(lost) && !named.contains(lost))
     {
         return Err(format!(
-            "this would lose the embedded file that is shown as `data:…{lost}`. Keep that stand-in in the text, or first remove it with replace"
+            "this would lose the embedded file that is shown as `data:…{lost}`. Keep that placeholder in the text, or first remove it with replace"
         ));
     }
-    match has.difference(&had).find(|new| !stand_ins.knows(new)) {
+    match has.difference(&had).find(|new| !placeholders.knows(new)) {
         Some(foreign) => Err(format!(
             "`data:…{foreign}` stands for a file that is embedded in another note. Leave it out, or link to that note"
         )),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::yaml::{as_list, item, meant, scalar};
+use super::yaml::{as_list, item, scalar, value_in_string};
 use crate::markdown::front_matter::{FrontMatter, Property, Shape, parse};
 use crate::text::{Splice, composed, spliced};
 
@@ -12,16 +12,16 @@ pub fn set(note: &str, key: &str, value: &Value) -> Result<Splice, String> {
     if key.trim().is_empty() {
         return Err("`key` is empty. Give the property's name".into());
     }
-    let front = Front::read(note)?;
+    let front = Properties::read(note)?;
     let old = front.find(key)?.map(|index| &front.properties[index]);
-    let meant = value.as_str().and_then(|text| meant(text, old));
-    let value = meant.as_ref().unwrap_or(value);
+    let value_in_string = value.as_str().and_then(|text| value_in_string(text, old));
+    let value = value_in_string.as_ref().unwrap_or(value);
     set_exactly(note, key, as_list(key, value).as_ref().unwrap_or(value))
 }
 
 /// Like `set`, but text is never taken for a list, a number or a boolean.
 pub fn set_exactly(note: &str, key: &str, value: &Value) -> Result<Splice, String> {
-    let front = Front::read(note)?;
+    let front = Properties::read(note)?;
     let found = front.find(key)?;
     let splice = if let Some(index) = found {
         let range = front.lines_of(index);
@@ -81,7 +81,7 @@ pub fn set_exactly(note: &str, key: &str, value: &Value) -> Result<Splice, Strin
 }
 
 pub fn remove(note: &str, key: &str) -> Result<Splice, String> {
-    let mut front = Front::read(note)?;
+    let mut front = Properties::read(note)?;
     let Some(index) = front.find(key)? else {
         let keys: Vec<&str> = front
             .properties
@@ -106,13 +106,13 @@ pub fn remove(note: &str, key: &str) -> Result<Splice, String> {
     checked(note, splice, &front.properties)
 }
 
-struct Front<'a> {
+struct Properties<'a> {
     note: &'a str,
     yaml: Option<Range<usize>>,
     properties: Vec<Property>,
 }
 
-impl<'a> Front<'a> {
+impl<'a> Properties<'a> {
     fn read(note: &'a str) -> Result<Self, String> {
         if FrontMatter::find_toml(note).is_some() {
             return Err("the note's front matter is TOML (+++), and only YAML properties can be changed. Use replace instead".into());
@@ -258,7 +258,7 @@ const UNUSUAL: &str =
 /// Lets `splice` through only if the note then reads as `expected`.
 fn checked(note: &str, splice: Splice, expected: &[Property]) -> Result<Splice, String> {
     let after = spliced(note, std::slice::from_ref(&splice));
-    let found = Front::read(&after).map_err(|_| UNUSUAL)?.properties;
+    let found = Properties::read(&after).map_err(|_| UNUSUAL)?.properties;
     let is_right =
         found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| a.same_as(b));
     if is_right {

@@ -8,7 +8,7 @@ use crate::text::composed;
 
 /// The list, boolean or number that `text` stands for, since many clients send only strings.
 /// It is a boolean or a number only in the place of an `old` one.
-pub fn meant(text: &str, old: Option<&Property>) -> Option<Value> {
+pub fn value_in_string(text: &str, old: Option<&Property>) -> Option<Value> {
     let value: Value = serde_json::from_str(text).ok()?;
     let bare = old
         .filter(|old| old.shape == Shape::Scalar && old.is_bare)

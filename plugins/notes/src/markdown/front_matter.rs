@@ -24,7 +24,8 @@ impl FrontMatter {
             let yaml = &text[yaml.clone()];
             let first = yaml.lines().next().unwrap_or_default();
             !first.trim().is_empty()
-                && (parse(yaml).is_ok_and(|all| !all.is_empty()) || !salvage(first).is_empty())
+                && (parse(yaml).is_ok_and(|all| !all.is_empty())
+                    || !readable_properties(first).is_empty())
         };
         (start == 0 || has_properties()).then(|| Self {
             yaml: yaml.clone(),
@@ -171,7 +172,7 @@ fn parse_values(yaml: &str) -> Result<Vec<Property>, String> {
 }
 
 /// The properties that can be read, so that one broken line does not hide a note's tags.
-pub fn salvage(yaml: &str) -> Vec<Property> {
+pub fn readable_properties(yaml: &str) -> Vec<Property> {
     parse_values(yaml).unwrap_or_else(|_| {
         let mut entries: Vec<String> = Vec::new();
         for line in yaml.split_inclusive('\n') {

@@ -79,7 +79,7 @@ impl Structure {
         let mut code = Vec::new();
         if let Some(front) = FrontMatter::find(text) {
             note.body = front.end;
-            note.properties = front_matter::salvage(&text[front.yaml.clone()]);
+            note.properties = front_matter::readable_properties(&text[front.yaml.clone()]);
             code = note.read_front_links(text, front.yaml);
         } else if let Some(toml) = FrontMatter::find_toml(text) {
             note.body = toml.end;

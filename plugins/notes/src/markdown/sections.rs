@@ -18,7 +18,7 @@ pub struct Section {
 /// The section called `name`: a heading, `Parent > Heading`, or either with `@LINE` after it.
 /// Marks, as in `### Log`, choose between headings of one name.
 pub fn find(text: &str, headings: &[Heading], name: &str) -> Result<Section, String> {
-    let trails = trails(headings);
+    let ancestries = ancestries(headings);
     let is_called = |index: usize, name: &str, by_level: bool| {
         let heading = &headings[index];
         if by_level && level(name).is_some_and(|level| level != heading.level) {
@@ -40,7 +40,7 @@ pub fn find(text: &str, headings: &[Heading], name: &str) -> Result<Section, Str
             .split(if name.contains(" > ") { " > " } else { ">" })
             .collect();
         let follows = |&index: &usize| {
-            let mut above = trails[index].iter().rev().skip(1);
+            let mut above = ancestries[index].iter().rev().skip(1);
             let mut steps = steps.iter().rev();
             steps
                 .next()
@@ -60,7 +60,7 @@ pub fn find(text: &str, headings: &[Heading], name: &str) -> Result<Section, Str
         found.retain(|&index| number.trim().parse() == Ok(line(index)));
     }
     let full_name = |index: usize| {
-        trails[index]
+        ancestries[index]
             .iter()
             .map(|&step| shortened(&headings[step].text, 80))
             .collect::<Vec<_>>()
@@ -115,7 +115,7 @@ fn level(name: &str) -> Option<usize> {
 }
 
 /// For each heading, its ancestors and itself.
-fn trails(headings: &[Heading]) -> Vec<Vec<usize>> {
+fn ancestries(headings: &[Heading]) -> Vec<Vec<usize>> {
     let mut trail: Vec<usize> = Vec::new();
     let step = |(index, heading): (usize, &Heading)| {
         trail.retain(|&parent| headings[parent].level < heading.level);

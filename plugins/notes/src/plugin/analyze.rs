@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::events::newest;
 use super::{given, with_encoding, with_notices};
-use crate::text::{StandIns, pages, readable, version};
+use crate::text::{Placeholders, pages, readable, version};
 use crate::vault::Vault;
 
 const CANDIDATES: usize = 20;
@@ -61,7 +61,9 @@ pub fn analyze_note(
     let path = vault.find(&id)?;
     let bytes = vault.folder.read(&path)?;
     let (text, uri) = (
-        StandIns::default().shorten(&readable(&bytes)).into_owned(),
+        Placeholders::default()
+            .shorten(&readable(&bytes))
+            .into_owned(),
         vault.uri(&path),
     );
     let instruction = given(&question).unwrap_or_else(|| {

@@ -9,7 +9,7 @@ use crate::canvas;
 use crate::edit::{Edit, apply};
 use crate::ids::{self, Kind};
 use crate::markdown::front_matter;
-use crate::text::{StandIns, version};
+use crate::text::{Placeholders, version};
 use crate::vault::{NEED, Vault};
 
 /// Create a note, a .canvas or a .base, and its folders. Never overwrites.
@@ -35,9 +35,9 @@ pub fn create_note(
     };
     let refused = |cause| Error::invalid_argument(format!("{cause}. Nothing was written"));
     let text = text.unwrap_or_default();
-    if let Some(stand_in) = StandIns::within(&text).next() {
+    if let Some(placeholder) = Placeholders::within(&text).next() {
         return Err(refused(format!(
-            "`data:…{stand_in}` stands for a file that is embedded in another note. Leave it out, or give that note as `template`"
+            "`data:…{placeholder}` stands for a file that is embedded in another note. Leave it out, or give that note as `template`"
         )));
     }
     let bytes = if start.is_empty() || text.is_empty() {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{LIST_BYTES, attachment, fitting, given, with_encoding, with_notices};
 use crate::ids::{self, Kind};
 use crate::markdown::{Heading, Structure, anchors, sections};
-use crate::text::{StandIns, line_at, pages, readable, shortened, version};
+use crate::text::{Placeholders, line_at, pages, readable, shortened, version};
 use crate::vault::Vault;
 
 /// Ends the version that comes with a section, which a rewrite must not take for the whole note.
@@ -76,8 +76,8 @@ fn one_page(
     page: usize,
 ) -> Result<Value> {
     let bytes = vault.folder.read(path)?;
-    let (whole, mut stand_ins) = (readable(&bytes), StandIns::default());
-    let note = stand_ins.shorten(&whole);
+    let (whole, mut placeholders) = (readable(&bytes), Placeholders::default());
+    let note = placeholders.shorten(&whole);
     let (mut range, mut notices) = (0..note.len(), Vec::new());
     if let Some(name) = section {
         let found = sections::find(&note, &Structure::parse(&note).headings, name)
@@ -134,7 +134,8 @@ fn one_page(
         reply["outline"] = outline.into();
         notices.push(notice);
     }
-    if StandIns::within(&note[shown.clone()]).any(|stand_in| stand_ins.knows(stand_in)) {
+    if Placeholders::within(&note[shown.clone()]).any(|placeholder| placeholders.knows(placeholder))
+    {
         notices.push("Each `data:…;omitted,…` stands for an embedded file. Keep it as it is in an edit, and the file stays.".into());
     }
     Ok(with_notices(with_encoding(reply, &bytes), &notices))

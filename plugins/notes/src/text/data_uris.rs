@@ -1,4 +1,4 @@
-//! Short stand-ins for the Base64 of long `data:` URIs, which would fill page after page.
+//! Short placeholders for the Base64 of long `data:` URIs, which would fill page after page.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -12,9 +12,9 @@ const OMITTED: &str = ";omitted,";
 const LONGEST_SHOWN: usize = 1000;
 const LONGEST_MEDIA_TYPE: usize = 100;
 
-/// The data that each stand-in replaced. A stand-in holds its data's hash, so it outlives edits.
+/// The data that each placeholder replaced. A placeholder holds its data's hash, so it outlives edits.
 #[derive(Default)]
-pub struct StandIns(FxHashMap<String, String>);
+pub struct Placeholders(FxHashMap<String, String>);
 
 /// Each `mark` in a `data:` URI, with the characters of Base64 and the `others` after it.
 fn payloads<'a>(
@@ -33,20 +33,20 @@ fn payloads<'a>(
     })
 }
 
-impl StandIns {
-    /// `text` with stand-ins, which are remembered.
+impl Placeholders {
+    /// `text` with placeholders, which are remembered.
     pub fn shorten<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
         let replace = |range: Range<usize>| {
             let data = &text[range.clone()];
-            let stand_in = format!(
+            let placeholder = format!(
                 "{OMITTED}{}KB-{}",
                 data.len().div_ceil(1024),
                 version(data.as_bytes())
             );
-            self.0.insert(stand_in.clone(), data.to_owned());
+            self.0.insert(placeholder.clone(), data.to_owned());
             Splice {
                 range,
-                text: stand_in,
+                text: placeholder,
             }
         };
         let long = payloads(text, BASE64, b"+/=").filter(|range| range.len() > LONGEST_SHOWN);
@@ -62,18 +62,18 @@ impl StandIns {
         self.0.is_empty()
     }
 
-    /// The stand-ins in `text`, known or not.
+    /// The placeholders in `text`, known or not.
     pub fn within(text: &str) -> impl Iterator<Item = &str> {
         payloads(text, OMITTED, b"-")
             .map(|range| &text[range])
             .filter(|found| found.contains("KB-"))
     }
 
-    pub fn knows(&self, stand_in: &str) -> bool {
-        self.0.contains_key(stand_in)
+    pub fn knows(&self, placeholder: &str) -> bool {
+        self.0.contains_key(placeholder)
     }
 
-    /// `text` with the data in place of each known stand-in.
+    /// `text` with the data in place of each known placeholder.
     pub fn restore(&self, text: &str) -> String {
         let known = |range: Range<usize>| {
             Some(Splice {

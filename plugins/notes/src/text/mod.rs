@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use sha2::{Digest, Sha256};
 
-pub use data_uris::StandIns;
+pub use data_uris::Placeholders;
 pub use encoding::Decoded;
 pub use notedock_text::{composed, first_chars, line_at, line_start, shortened};
 pub use pages::pages;

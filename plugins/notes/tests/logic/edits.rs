@@ -176,7 +176,7 @@ fn an_embedded_image_goes_only_when_it_is_named() {
         "# A\n![](data:image/png;base64,{}) old\n",
         "old+".repeat(23_000)
     );
-    let shown = notedock_notes::text::StandIns::default()
+    let shown = notedock_notes::text::Placeholders::default()
         .shorten(&note)
         .into_owned();
     assert!(shown.len() < 100, "{shown}");

@@ -19,7 +19,7 @@ pub use sheets::read as sheets;
 
 pub fn word(bytes: Vec<u8>) -> Result<Parsed> {
     let mut package = Package::open(&bytes)?;
-    let asides = package.asides(&package.main.clone());
+    let side_texts = package.side_texts(&package.main.clone());
     let copy = package.without_media("word/document.xml")?;
     drop(bytes);
     let document = DocxParser::from_bytes(copy).and_then(|mut parser| parser.parse());
@@ -28,14 +28,14 @@ pub fn word(bytes: Vec<u8>) -> Result<Parsed> {
     for section in document.sections {
         body::write(section, &mut parsed);
     }
-    asides.iter().for_each(|aside| parsed.paragraph(aside));
+    side_texts.iter().for_each(|text| parsed.paragraph(text));
     Ok(parsed)
 }
 
 pub fn slides(bytes: Vec<u8>) -> Result<Parsed> {
     let mut package = Package::open(&bytes)?;
     let parts = package.listed("sldId")?;
-    let asides: Vec<_> = parts.iter().map(|part| package.asides(part)).collect();
+    let side_texts: Vec<_> = parts.iter().map(|part| package.side_texts(part)).collect();
     let copy = package.without_media("ppt/presentation.xml")?;
     drop(bytes);
     let document = PptxParser::from_bytes(copy).and_then(|mut parser| parser.parse());
@@ -46,7 +46,7 @@ pub fn slides(bytes: Vec<u8>) -> Result<Parsed> {
         parsed.end_heading();
         parsed.place(format!("slide {}", index + 1));
         body::write(slide, &mut parsed);
-        (asides.get(index).into_iter().flatten()).for_each(|aside| parsed.paragraph(aside));
+        (side_texts.get(index).into_iter().flatten()).for_each(|text| parsed.paragraph(text));
     }
     Ok(parsed)
 }

@@ -97,14 +97,14 @@ impl<'b> Package<'b> {
 
     /// The paragraphs that belong to a document, slide or sheet and lie outside its part. One of
     /// those parts that is damaged costs only its own text.
-    pub fn asides(&mut self, part: &str) -> Vec<String> {
+    pub fn side_texts(&mut self, part: &str) -> Vec<String> {
         let kinds = [
             ("diagramData", ""),
             ("drawing", ""),
             ("notesSlide", "Notes: "),
             ("comments", "Comment: "),
         ];
-        let (related, mut asides) = (self.relationships(part).unwrap_or_default(), Vec::new());
+        let (related, mut side_texts) = (self.relationships(part).unwrap_or_default(), Vec::new());
         for (kind, label) in kinds {
             for one in related.iter().filter(|one| one.kind == kind) {
                 let mut paragraphs = self.paragraphs(&one.part).unwrap_or_default();
@@ -114,10 +114,10 @@ impl<'b> Package<'b> {
                         paragraphs.extend(self.paragraphs(&inner.part).unwrap_or_default());
                     }
                 }
-                asides.extend(paragraphs.iter().map(|text| format!("{label}{text}")));
+                side_texts.extend(paragraphs.iter().map(|text| format!("{label}{text}")));
             }
         }
-        asides
+        side_texts
     }
 
     fn paragraphs(&mut self, part: &str) -> Result<Vec<String>> {

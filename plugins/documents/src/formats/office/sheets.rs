@@ -17,10 +17,10 @@ const MAX_CELLS: usize = 16_000_000;
 #[derive(Default)]
 struct Cells {
     text: String,
-    filled: Vec<Filled>,
+    filled: Vec<FilledCell>,
 }
 
-struct Filled {
+struct FilledCell {
     row: u32,
     column: u32,
     text: Range<usize>,
@@ -46,15 +46,15 @@ pub fn read(bytes: &[u8]) -> Result<Parsed> {
                 sheet.name
             ));
         }
-        let asides = parts
+        let side_texts = parts
             .get(index)
-            .map(|part| package.asides(part))
+            .map(|part| package.side_texts(part))
             .unwrap_or_default();
-        if !cells.filled.is_empty() || !asides.is_empty() {
+        if !cells.filled.is_empty() || !side_texts.is_empty() {
             parsed.place(format!("sheet {}", sheet.name.trim()));
             parsed.heading(1, &sheet.name);
             cells.write(&mut parsed);
-            asides.iter().for_each(|aside| parsed.paragraph(aside));
+            side_texts.iter().for_each(|text| parsed.paragraph(text));
         }
     }
     match failure {
@@ -78,7 +78,7 @@ impl Cells {
             self.text += show(cell.get_value()).trim();
             if self.text.len() > start {
                 let text = start..self.text.len();
-                self.filled.push(Filled { row, column, text });
+                self.filled.push(FilledCell { row, column, text });
             }
         }
         Ok(())

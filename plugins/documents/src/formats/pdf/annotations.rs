@@ -17,7 +17,7 @@ pub fn visible<'a>(page: &Page<'a>) -> impl Iterator<Item = Dict<'a>> {
     (all.iter::<Dict<'a>>()).filter(|one| one.get::<u32>(F).unwrap_or(0) & HIDDEN == 0)
 }
 
-pub fn undrawn(page: &Page<'_>, glyphs: &Glyphs) -> Vec<String> {
+pub fn annotation_texts(page: &Page<'_>, glyphs: &Glyphs) -> Vec<String> {
     let text_of = |annotation: Dict<'_>| {
         let text =
             |dict: &Dict<'_>, key| Some(strings::decode(&dict.get::<object::String<'_>>(key)?));

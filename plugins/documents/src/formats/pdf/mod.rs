@@ -34,7 +34,7 @@ const UNMAPPED_TO_WARN: f32 = 0.2;
 
 /// What explains a file with little or no text.
 #[derive(Default)]
-struct Tally {
+struct TextCounts {
     glyphs: usize,
     unmapped: usize,
     scanned_pages: usize,
@@ -51,21 +51,21 @@ pub fn read(bytes: Vec<u8>) -> Result<Parsed> {
         LoadPdfError::Invalid if has_end && is_encrypted => Unreadable::Password,
         LoadPdfError::Invalid => Unreadable::damaged("its pages cannot be found"),
     })?;
-    let (mut fonts, mut streams, mut tally) = <(Fonts<'_>, Streams, Tally)>::default();
+    let (mut fonts, mut streams, mut counts) = <(Fonts<'_>, Streams, TextCounts)>::default();
     let (mut pages, mut length) = (Vec::new(), 0);
     for page in pdf.pages().iter() {
         let drawn = content::interpret(page, &mut fonts, &mut streams);
         if streams.is_too_large {
             return Err(Unreadable::UnpacksTooLarge(MAX_IN_MEMORY));
         }
-        tally.glyphs += drawn.glyphs.len();
-        tally.unmapped += drawn.unmapped;
-        tally.scanned_pages += usize::from(drawn.has_picture && drawn.glyphs.is_empty());
-        tally.damaged_pages = streams.damaged_pages;
+        counts.glyphs += drawn.glyphs.len();
+        counts.unmapped += drawn.unmapped;
+        counts.scanned_pages += usize::from(drawn.has_picture && drawn.glyphs.is_empty());
+        counts.damaged_pages = streams.damaged_pages;
         length += drawn.glyphs.all_text().len();
-        let asides = annotations::undrawn(page, &drawn.glyphs);
+        let annotations = annotations::annotation_texts(page, &drawn.glyphs);
         let mut blocks = layout::blocks(spans::chain(drawn.glyphs, &drawn.rules));
-        blocks.extend(asides.into_iter().map(Block::Aside));
+        blocks.extend(annotations.into_iter().map(Block::Annotation));
         pages.push(blocks);
         if length > MAX_TEXT {
             break;
@@ -75,17 +75,17 @@ pub fn read(bytes: Vec<u8>) -> Result<Parsed> {
     let mut parsed = write(pages);
     let (total, metadata) = (pdf.pages().len(), pdf.metadata());
     if !parsed.has_text() {
-        return Err(if tally.unmapped > 0 {
+        return Err(if counts.unmapped > 0 {
             Unreadable::UnmappedFonts
         } else if !has_end {
             Unreadable::damaged("its end is missing")
-        } else if tally.damaged_pages > 0 || total == 0 {
+        } else if counts.damaged_pages > 0 || total == 0 {
             Unreadable::damaged("its pages cannot be read")
         } else {
             Unreadable::NoText
         });
     }
-    if let Some(warning) = tally.warning(total, has_end) {
+    if let Some(warning) = counts.warning(total, has_end) {
         parsed.warn(warning);
     }
     parsed.title = metadata.title.as_deref().map(strings::decode);
@@ -93,7 +93,7 @@ pub fn read(bytes: Vec<u8>) -> Result<Parsed> {
     Ok(parsed)
 }
 
-impl Tally {
+impl TextCounts {
     fn warning(&self, pages: usize, has_end: bool) -> Option<String> {
         let (damaged, scanned) = (self.damaged_pages, self.scanned_pages);
         if damaged > 0 {
@@ -132,7 +132,7 @@ fn write(pages: Vec<Vec<Block>>) -> Parsed {
                     None => parsed.paragraph(&text),
                 },
                 Block::Table(rows) => parsed.table(rows),
-                Block::Aside(text) => parsed.paragraph(&text),
+                Block::Annotation(text) => parsed.paragraph(&text),
             }
         }
     }

@@ -17,7 +17,7 @@ pub enum Block {
     },
     Table(Vec<Vec<String>>),
     /// Text that the page has and does not draw.
-    Aside(String),
+    Annotation(String),
 }
 
 impl Block {

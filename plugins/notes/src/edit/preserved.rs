@@ -104,7 +104,7 @@ impl Citations {
 }
 
 /// The lines in `old` that must outlive its replacement by `text`, in order.
-pub fn survivors(
+pub fn lines_to_keep(
     note: &str,
     parsed: &Structure,
     old: &Range<usize>,
