@@ -443,3 +443,27 @@ fn another_language_has_only_what_depends_on_it_parsed_again() {
         r#""text": "en""#,
     );
 }
+
+#[test]
+fn any_source_reads_legacy_text_and_only_a_guess_depends_on_the_language() {
+    let world = texts(&[], "");
+    let parsed = |lang| world.ok(&["index", "--lang", lang]);
+    let fetched = || world.ok(&["call", "fetch", "id=text://a.txt", "--lang", "ko"]);
+    world.write("texts/b.txt", b"\xff\xfea\0");
+    assert_has(&parsed("en"), "1 parsed now");
+    assert_has(&parsed("ko"), "0 parsed now");
+
+    world.write("texts/a.txt", encoding_rs::EUC_KR.encode("환불").0);
+    assert_has(&parsed("en"), "1 parsed now");
+    assert_has(&parsed("ko"), "1 parsed now");
+    assert_has(&fetched(), "환불");
+    assert_has(&fetched(), "guessed to be CP949");
+
+    configure(
+        &world,
+        "folders.texts = 'texts'\nsettings.encoding = 'cp949'",
+    );
+    assert_has(&fetched(), "환불");
+    assert_lacks(&fetched(), "guessed");
+    assert_has(&parsed("en"), "0 parsed now");
+}

@@ -103,5 +103,6 @@ fn a_note_that_cannot_be_decoded_names_the_cause_and_is_not_edited() {
         );
         let append = json!({"id": "a", "operation": "append", "text": "end"});
         assert_has(&client.fails("edit_note", append), cause);
+        assert_has(&search(&mut client, "plan").to_string(), cause);
     }
 }

@@ -36,6 +36,8 @@ pub struct Options {
 
 pub fn parse(path: &str, uri: String, bytes: &[u8], options: &Options) -> Document {
     let mut decoded = Decoded::new(bytes);
+    // No word of a note that cannot be decoded is found, so it is named among the skipped files.
+    let warning = decoded.notice.take_if(|_| decoded.is_unreadable);
     let (notice, decoded) = (decoded.notice.take(), decoded.into_lines());
     let text = Placeholders::default().shorten(&decoded);
     let mut builder = Builder {
@@ -52,6 +54,7 @@ pub fn parse(path: &str, uri: String, bytes: &[u8], options: &Options) -> Docume
     } else {
         builder.read_markdown(&text, options);
     }
+    builder.details.warning = warning.or(builder.details.warning);
     builder.finish().notice(notice)
 }
 

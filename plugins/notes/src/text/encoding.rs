@@ -18,7 +18,7 @@ pub struct Decoded<'a> {
     /// What a reply should say about the encoding, such as that it was guessed.
     pub notice: Option<String>,
     /// The host could not decode the file, so it shows as UTF-8 and is never written.
-    is_unreadable: bool,
+    pub is_unreadable: bool,
 }
 
 impl<'a> Decoded<'a> {
