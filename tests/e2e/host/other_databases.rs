@@ -90,3 +90,31 @@ fn a_hot_journal_is_named_and_immutable_is_refused() {
     world.database("a.db", "SELECT count(*) FROM t");
     assert_eq!(rows(&mut client, "SELECT sum(n) FROM t"), json!([[500]]));
 }
+
+#[test]
+fn a_database_that_takes_the_place_of_one_in_wal_mode_is_read_and_stays_intact() {
+    for is_moved in [true, false] {
+        let world = World::new();
+        let writer = rusqlite::Connection::open(world.path("a.db")).unwrap();
+        let setup = "PRAGMA journal_mode = WAL; CREATE TABLE t (a); INSERT INTO t VALUES ('old')";
+        writer.execute_batch(setup).unwrap();
+        let mut client = world.serve(&["--sales", "a.db"]);
+        assert_eq!(rows(&mut client, "SELECT a FROM t"), json!([["old"]]));
+        writer
+            .execute_batch("INSERT INTO t VALUES ('later')")
+            .unwrap();
+        drop(writer);
+
+        world.database(
+            "b.db",
+            "PRAGMA journal_mode = WAL; CREATE TABLE u (b); INSERT INTO u VALUES ('new')",
+        );
+        match is_moved {
+            true => fs::rename(world.path("b.db"), world.path("a.db")).unwrap(),
+            false => _ = fs::copy(world.path("b.db"), world.path("a.db")).unwrap(),
+        }
+        assert_eq!(rows(&mut client, "SELECT b FROM u"), json!([["new"]]));
+        drop(client);
+        world.database("a.db", "INSERT INTO u VALUES ('newer')");
+    }
+}

@@ -38,7 +38,7 @@ pub struct Connection {
     authorizer: AuthorizerState,
     pub identity: Identity,
     cache: Option<CacheFolder>,
-    pub reusable: bool,
+    pub is_reusable: bool,
 }
 
 impl Connection {
@@ -56,7 +56,7 @@ impl Connection {
         if immutable && has_hot_journal(path) {
             return Err(errors::hot_journal(path));
         }
-        let identity = Identity::granted(path);
+        let identity = Identity::of(path, 0);
         let mut connection =
             Self::open(Path::new(uri.as_str()), flags, identity, None).map_err(failed)?;
         connection
@@ -65,10 +65,7 @@ impl Connection {
             .map_err(failed)?;
         dialect::allow_quoted_strings(&connection.sqlite, true).map_err(failed)?;
         // If the schema cannot be read now, the first query says why.
-        let is_complete =
-            dialect::add_android_collations(&mut connection.sqlite, &connection.authorizer).is_ok();
-        // An immutable one would never notice a change to the file.
-        connection.reusable = is_complete && !immutable && crate::platform::REPLACES_OPEN_DATABASES;
+        dialect::add_android_collations(&mut connection.sqlite, &connection.authorizer).ok();
         Ok(connection)
     }
 
@@ -89,16 +86,12 @@ impl Connection {
             (size / PAGE).max(1)
         );
         let open = || {
-            let mut connection = Self::open(
-                &path,
-                flags,
-                Identity::cache(&path, size),
-                Some(cache.clone()),
-            )?;
+            let mut connection =
+                Self::open(&path, flags, Identity::of(&path, size), Some(cache.clone()))?;
             connection.sqlite.busy_timeout(Duration::from_secs(10))?;
             connection.authorizer.run(&connection.sqlite, &setup)?;
             connection.sqlite.busy_timeout(BUSY)?;
-            connection.identity = Identity::cache(&path, size);
+            connection.identity = Identity::of(&path, size);
             Ok(connection)
         };
         open()
@@ -130,8 +123,8 @@ impl Connection {
             sqlite,
             authorizer,
             identity,
+            is_reusable: cache.is_some(),
             cache,
-            reusable: true,
         })
     }
 
@@ -259,7 +252,7 @@ impl Connection {
 
     pub fn end_transaction(&mut self) {
         if !self.sqlite.is_autocommit() && self.authorizer.run(&self.sqlite, "ROLLBACK").is_err() {
-            self.reusable = false;
+            self.is_reusable = false;
         }
     }
 
@@ -316,7 +309,7 @@ impl Connection {
 
     fn explain(&mut self, error: rusqlite::Error, call: &Call) -> Error {
         if let (Some(cache), true) = (&self.cache, is_damage(&error)) {
-            self.reusable = false;
+            self.is_reusable = false;
             if let Ok(_alone) = cache.alone()
                 && self.identity.is_current()
             {

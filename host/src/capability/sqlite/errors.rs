@@ -34,6 +34,7 @@ pub fn explain(error: &rusqlite::Error, path: &Path, cache: bool, limits: &Limit
     let (said, path) = (message(error), text::path(path));
     match code(error) {
         // The authorizer lets every column be read, but is not reached for a name that is not text.
+        // SQLite gives both refusals the same code.
         Some(ErrorCode::AuthorizationForStatementDenied) if said.ends_with("is prohibited") => {
             Error::InvalidArgument(format!(
                 "{said}, as its name is not UTF-8. Select the other columns by name."

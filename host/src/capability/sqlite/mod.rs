@@ -146,9 +146,8 @@ impl Host for Imports {}
 impl HostDatabase for Imports {
     async fn open(&mut self, need: String) -> Result<Result<Resource<sqlite::Database>, Error>> {
         self.connect(|call| {
-            call.services
-                .databases
-                .granted(call.scope.database(&need)?, call)
+            let grant = call.scope.database(&need)?;
+            Connection::granted(&grant.path, grant.immutable)?.limited_for(call)
         })
         .await
     }

@@ -1,10 +1,12 @@
-//! Keeps connections, with their statements and pages, from one call to the next.
+//! Keeps connections to caches, with their statements and pages, from one call to the next.
+//!
+//! A connection to a granted database is never kept. Even an idle one stops the database's writer from
+//! removing its `-wal` file, and that file would corrupt another database that is moved to the same path.
 
 use super::{connection::Connection, identity::Identity};
 use crate::{
     caches::{CacheFolder, Label},
     capability::Call,
-    config::DatabaseGrant,
     text,
     wit::Error,
 };
@@ -27,20 +29,12 @@ impl Pool {
         }
     }
 
-    pub(super) fn granted(&self, grant: &DatabaseGrant, call: &Call) -> Result<Connection, Error> {
-        let idle = (!grant.immutable)
-            .then(|| self.take(&Identity::granted(&grant.path)))
-            .flatten();
-        idle.map_or_else(|| Connection::granted(&grant.path, grant.immutable), Ok)?
-            .limited_for(call)
-    }
-
     pub(super) fn cache(&self, call: &Call) -> Result<Connection, Error> {
         let folder = self
             .caches
             .join(&call.scope.effective().name)
             .join(call.scope.key());
-        let identity = Identity::cache(&CacheFolder::database_in(&folder), call.limits.cache_size);
+        let identity = Identity::of(&CacheFolder::database_in(&folder), call.limits.cache_size);
         if let Some(idle) = self.take(&identity) {
             return idle.limited_for(call);
         }
@@ -69,7 +63,7 @@ impl Pool {
 
     pub(super) fn give_back(&self, mut connection: Connection) {
         connection.end_transaction();
-        if connection.reusable {
+        if connection.is_reusable {
             let mut idle = self.idle.lock();
             idle.push(connection);
             // Closing may write out a log, so it happens after the lock is gone.

@@ -12,8 +12,6 @@ use std::{
     path::Path,
 };
 
-pub const REPLACES_OPEN_DATABASES: bool = true;
-
 /// With the file's device and inode.
 pub fn metadata(path: &Path) -> io::Result<Metadata> {
     path.metadata().map(Metadata::from_just_metadata)

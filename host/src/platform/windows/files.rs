@@ -20,9 +20,6 @@ use windows_sys::Win32::{
     },
 };
 
-/// A connection that lay idle would keep a database's owner from replacing or moving it.
-pub const REPLACES_OPEN_DATABASES: bool = false;
-
 /// Opens a file or a folder with only these rights.
 pub(super) fn open(path: &Path, rights: u32) -> io::Result<File> {
     File::options()
