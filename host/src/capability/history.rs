@@ -10,17 +10,31 @@ use crate::{
         history::{self as wit, Host, Undone},
     },
 };
-use std::time::Instant;
+use std::{path::Path, time::Instant};
 use wasmtime::Result;
 
 const MOST_CHANGES: u32 = 1000;
+const CANDIDATES: usize = 5;
 const DIFF_BYTES: usize = 16_000;
 
 fn not_found(id: &str) -> Error {
     let id = text::clip(id, 100);
     Error::NotFound(format!(
-        "there is no change `{id}` within reach. It may be older than the history, or lie outside the client's roots"
+        "there is no change `{id}` within reach. It may be older than the history, or lie outside what this client may reach"
     ))
+}
+
+fn in_brief(change: &Change) -> String {
+    let files = change
+        .shown_steps()
+        .map(|step| format!("`{}`", text::clip(&step.path, 100)));
+    format!(
+        "{} ({} by {}: {})",
+        change.id,
+        text::clip(&change.tool, 64),
+        change.who,
+        history::listed(files.collect(), 2)
+    )
 }
 
 impl From<&Change> for wit::Change {
@@ -68,8 +82,8 @@ impl Call {
         Ok(())
     }
 
-    /// Keeps the plugin's other calls from writing while the result lives, unless this call has the
-    /// write_lock already.
+    /// Keeps the plugin's other calls from writing while the result lives, unless this call holds the
+    /// lock already.
     pub(super) fn lock_writes(&self) -> Result<Option<WriteLock>, Error> {
         if self
             .run
@@ -86,28 +100,25 @@ impl Call {
             .map(Some)
     }
 
+    fn author(&self) -> Author {
+        let origin = self.origin.clone().unwrap_or_default();
+        origin.author(&self.scope.effective().name, &self.limits)
+    }
+
+    /// The folders that the plugin was granted.
+    fn folders(&self) -> Vec<&Path> {
+        let grants = self.scope.effective().grants.folders.values();
+        grants.map(|grant| grant.path.as_path()).collect()
+    }
+
     pub(super) fn with_change<T>(&self, act: impl FnOnce(&mut Recorder) -> T) -> T {
         let mut change = self.run.change();
-        let recorder = change.get_or_insert_with(|| {
-            let (who, tool) = self
-                .origin
-                .as_ref()
-                .map(|origin| (origin.who.clone(), origin.name.clone()))
-                .unwrap_or_default();
-            let (days, quota) = (self.limits.history_days as u32, self.limits.history_size);
-            Recorder::new(
-                self.services.history.clone(),
-                Author {
-                    who,
-                    plugin: self.scope.effective().name.clone(),
-                    tool,
-                    days,
-                    quota,
-                },
-            )
-        });
+        let recorder = change
+            .get_or_insert_with(|| Recorder::new(self.services.history.clone(), self.author()));
         let outcome = act(recorder);
-        self.run.facts().has_effects |= recorder.is_open();
+        let mut facts = self.run.facts();
+        facts.has_effects |= recorder.is_open();
+        (facts.change, facts.is_atomic) = (recorder.id(), recorder.is_atomic());
         outcome
     }
 }
@@ -123,9 +134,11 @@ impl Imports {
                 .origin
                 .as_ref()
                 .map(|_| call.scope.effective().name.as_str());
-            call.services.history.recover_abandoned(plugin, |marker| {
-                call.run.lock(marker, Instant::now() + call.limits.time)
-            });
+            call.services
+                .history
+                .recover_or_wait(&call.folders(), plugin, |marker| {
+                    call.run.lock(marker, Instant::now() + call.limits.time)
+                });
         }
     }
 
@@ -138,8 +151,55 @@ impl Imports {
             self.call
                 .services
                 .history
-                .recover_abandoned(None, |_| Ok(false));
+                .recover_abandoned(&self.call.folders());
         }
+    }
+
+    /// The caller's scope in a folder, which has by then been given its history if it has moved.
+    fn history_scope(&self, need: &str) -> Result<FolderScope, Error> {
+        let scope = self.call.scope.folder(need)?;
+        self.call.services.history.recognize(&scope.grant().path)?;
+        Ok(scope)
+    }
+
+    fn change_in(&self, scope: &FolderScope, id: &str) -> Result<Change, Error> {
+        let number = id.trim().parse().map_err(|_| not_found(id))?;
+        let change = self.call.services.history.change(number)?;
+        change
+            .and_then(|change| change.within(scope))
+            .ok_or_else(|| not_found(id))
+    }
+
+    /// What "undo that" means for this caller. If that is nothing, the error lists what it could name.
+    fn own_latest(&self, scope: &FolderScope) -> Result<Change, Error> {
+        let author = self.call.author();
+        let activity = self.call.services.history.activity(&author)?;
+        let mut why = "there is no change of yours left to undo".to_owned();
+        if let Some(activity) = activity.filter(|activity| activity.latest.is_some()) {
+            let is_own = |change: &Change| {
+                change.is_standing_edit()
+                    && (&change.who, &change.plugin) == (&author.who, &author.plugin)
+                    && (change.client == author.client || !activity.is_by_client)
+            };
+            if let Some(tool) = &activity.wrote_nothing {
+                why = format!(
+                    "there is nothing to undo, because your last call to `{tool}` wrote nothing"
+                );
+            } else if let Some(change) = self.changes_in(scope, None, 1, is_own)?.pop() {
+                return Ok(change);
+            }
+        }
+        let is_candidate =
+            |change: &Change| change.is_standing_edit() && change.check_writable(scope).is_ok();
+        let candidates = self.changes_in(scope, None, CANDIDATES, is_candidate)?;
+        if !candidates.is_empty() {
+            let candidates: Vec<_> = candidates.iter().map(in_brief).collect();
+            why += &format!(
+                ". If the user means one of these changes, give its number: {}",
+                candidates.join("; ")
+            );
+        }
+        Err(Error::NotFound(why))
     }
 
     /// The first `limit` of the changes in `scope` that pass, newest first.
@@ -171,21 +231,16 @@ impl Imports {
                 "a page has at most {MOST_CHANGES} changes"
             )));
         }
-        let scope = self.call.scope.folder(need)?;
+        let scope = self.history_scope(need)?;
         let path = path.map(|path| scope.folder(path)).transpose()?;
         let before = before
             .map(|id| id.parse().map_err(|_| not_found(id)))
             .transpose()?;
-        let is_there = |own: &String| {
+        let is_there = |own: &str| {
             path.as_ref()
-                .is_none_or(|path| std::path::Path::new(own).starts_with(path.as_str()))
+                .is_none_or(|path| Path::new(own).starts_with(path.as_str()))
         };
-        let touches = |change: &Change| {
-            change
-                .steps
-                .iter()
-                .any(|step| is_there(&step.path) || step.to.iter().any(is_there))
-        };
+        let touches = |change: &Change| change.steps.iter().any(|step| step.paths().any(is_there));
         Ok(self
             .changes_in(&scope, before, limit as usize, touches)?
             .iter()
@@ -194,43 +249,25 @@ impl Imports {
     }
 
     fn undo_change(&self, need: &str, id: Option<&str>, dry_run: bool) -> Result<Undone, Error> {
-        let (call, scope) = (&self.call, self.call.scope.folder(need)?);
+        let (call, scope) = (&self.call, self.history_scope(need)?);
         let history = &call.services.history;
-        scope.writable("")?;
         let change = match id {
-            Some(id) => {
-                let change = history.change(id.trim().parse().map_err(|_| not_found(id))?)?;
-                change
-                    .and_then(|change| change.within(&scope))
-                    .ok_or_else(|| not_found(id))?
-            }
-            None => {
-                let is_latest = |change: &Change| {
-                    call.origin
-                        .as_ref()
-                        .is_some_and(|origin| origin.who == change.who)
-                        && change.plugin == call.scope.effective().name
-                        && !change.undone
-                        && change.undoes.is_empty()
-                };
-                let latest = self.changes_in(&scope, None, 1, is_latest)?.pop();
-                latest.ok_or_else(|| {
-                    Error::NotFound("there is no change of yours left to undo".into())
-                })?
-            }
+            Some(id) => self.change_in(&scope, id)?,
+            None => self.own_latest(&scope)?,
         };
-        for step in &change.steps {
-            [Some(&step.path), step.to.as_ref()]
-                .into_iter()
-                .flatten()
-                .try_for_each(|path| scope.writable(path))?;
-        }
+        change.check_writable(&scope)?;
         let undo = Undo::plan(history, std::slice::from_ref(&change))?;
         let diff = history::diff(history, &change, true, DIFF_BYTES)?;
         if !dry_run {
             change.steps.iter().try_for_each(|_| call.charge(0))?;
             let _lock = call.lock_writes()?;
             call.with_change(|recorder| undo.apply(recorder))?;
+        }
+        for path in change.shown_steps().flat_map(|step| step.paths()) {
+            match dry_run {
+                true => call.note_read(need, path),
+                false => call.note_changed(need, path),
+            }
         }
         Ok(Undone {
             change: (&change).into(),
@@ -267,12 +304,19 @@ impl Host for Imports {
         self.answer(self.list_changes(&need, path.as_deref(), before.as_deref(), limit))
     }
 
+    async fn who(&mut self, need: String, id: String) -> Result<Result<String, Error>> {
+        self.reach_files().await;
+        let scope = self.call.scope.folder(&need);
+        self.answer(scope.and_then(|scope| Ok(self.change_in(&scope, &id)?.who)))
+    }
+
     async fn undo(
         &mut self,
         need: String,
         id: Option<String>,
         dry_run: bool,
     ) -> Result<Result<Undone, Error>> {
+        self.call.run.facts().is_undo = true;
         self.reach_files().await;
         if !dry_run {
             self.hold_write_lock();

@@ -16,11 +16,11 @@ mod settings;
 pub mod sqlite;
 mod text;
 
-pub use run::Run;
+pub use run::{Files, Run};
 
 use crate::{
     config::Limits,
-    history::History,
+    history::{Author, History},
     index_status::IndexSource,
     listing::SnapshotCache,
     messages::Backlog,
@@ -38,7 +38,7 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 const MAX_DENIALS: usize = 100;
 
-/// What outlives calls: open connections and watched folders.
+/// What outlives calls: the history, connections to caches, and watched folders.
 pub struct Services {
     pub snapshots: Arc<SnapshotCache>,
     pub history: Arc<History>,
@@ -62,9 +62,12 @@ pub struct Call {
 }
 
 /// What the history says of a call.
+#[derive(Clone, Default)]
 pub struct Origin {
     /// A token's name, or the local user's.
     pub who: String,
+    /// See [`Author::client`].
+    pub client: Option<String>,
     /// The tool, prompt or URI.
     pub name: String,
 }
@@ -103,6 +106,19 @@ impl Services {
     }
 }
 
+impl Origin {
+    pub fn author(self, plugin: &str, limits: &Limits) -> Author {
+        Author {
+            who: self.who,
+            client: self.client,
+            plugin: plugin.into(),
+            tool: self.name,
+            days: limits.history_days as u32,
+            quota: limits.history_size,
+        }
+    }
+}
+
 impl Call {
     /// A run that no client waits on, to describe or list a plugin. It gets little time, since a
     /// start waits for it.
@@ -122,6 +138,29 @@ impl Call {
             services: services.clone(),
             run: Arc::default(),
         }
+    }
+
+    /// Keeps the name of a file that was read, for the audit log.
+    fn note_read(&self, need: &str, path: &str) {
+        // The host's own runs read every file, and give the text to no client.
+        if self.origin.is_some() {
+            self.run.facts().read.add(self.logged_name(need, path));
+        }
+    }
+
+    fn note_changed(&self, need: &str, path: &str) {
+        self.run.facts().changed.add(self.logged_name(need, path));
+    }
+
+    /// A path relative to its grant, after the need's name if the plugin has several folders.
+    fn logged_name(&self, need: &str, path: &str) -> String {
+        let effective = self.scope.effective();
+        let mut name = match effective.grants.folders.len() > 1 && !need.is_empty() {
+            true => format!("{need}:{path}"),
+            false => path.into(),
+        };
+        effective.redact(&mut name);
+        name
     }
 
     /// Keeps a denial for the audit log, and a failure for whoever may try the run again.

@@ -23,6 +23,7 @@ pub struct Run {
 #[derive(Default)]
 pub struct Facts {
     pub last_progress: Option<Instant>,
+    pub timed_out: bool,
     /// The questions that ended this run.
     pub questions: Vec<Question>,
     /// A kind of question that the plugin asked and the client had not declared.
@@ -38,11 +39,42 @@ pub struct Facts {
     /// The run read the user's language or locale.
     pub read_language: bool,
     pub bytes_written: u64,
+    pub read: Files,
+    pub changed: Files,
+    /// The number of its change, once it has changed a file.
+    pub change: Option<i64>,
+    /// Its change is rolled back unless it ends well.
+    pub is_atomic: bool,
+    /// It asked to undo a change.
+    pub is_undo: bool,
     pub changed_lists: Vec<List>,
     pub denials: Vec<String>,
     pub further_denials: usize,
     /// The end of what the guest wrote to stdout and stderr.
     pub output: Vec<u8>,
+}
+
+/// The names of the first files that a run used.
+#[derive(Default)]
+pub struct Files {
+    pub names: Vec<String>,
+    /// How often it used others.
+    pub more: usize,
+}
+
+impl Files {
+    const MOST: usize = 100;
+
+    pub fn add(&mut self, name: String) {
+        let name = crate::text::clip(&name, 500).into_owned();
+        if self.names.contains(&name) {
+            return;
+        }
+        match self.names.len() < Self::MOST {
+            true => self.names.push(name),
+            false => self.more += 1,
+        }
+    }
 }
 
 impl Run {

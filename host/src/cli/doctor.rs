@@ -31,7 +31,11 @@ pub async fn run(options: Options) -> ExitCode {
 }
 
 async fn examine(options: Options, findings: &mut Findings) -> Result<()> {
-    doctor::check_state(&options.state_dir()?, findings)?;
+    doctor::check_state(
+        &options.state_dir()?,
+        &super::history::folders_in_use(&options),
+        findings,
+    )?;
     let dispatcher = options.start(Purpose::Command)?;
     let (sender, notices) = tokio::sync::mpsc::channel(256);
     let caller = Caller {

@@ -60,9 +60,9 @@ enum Command {
     #[command(subcommand)]
     Model(model::Command),
     /// List what plugins have changed in your files
-    History(history::Log),
-    /// Take a change back, or all that a plugin did since a time
-    Undo(history::TakeBack),
+    History(history::HistoryArgs),
+    /// Take a change back, or all that a plugin or a token did
+    Undo(history::UndoArgs),
     /// Make, inspect, test, add, update, list and remove plugins
     #[command(subcommand)]
     Plugin(plugin::Command),
@@ -131,7 +131,7 @@ fn run(
             Command::Prompt(prompt) => prompt.run(options).await,
             Command::Index(index) => index.run(options).await,
             Command::Model(model) => model.run(options).await,
-            Command::History(log) => log.run(&options),
+            Command::History(history) => history.run(&options),
             Command::Undo(undo) => undo.run(&options),
             Command::Plugin(plugin) => plugin.run(options).await,
             Command::Token(token) => token.run(&options),

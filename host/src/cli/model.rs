@@ -5,7 +5,7 @@ use crate::{
     install::model::{self, KNOWN},
     meaning::Model,
 };
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Subcommand;
 use serde_json::json;
 use std::process::ExitCode;
@@ -57,6 +57,10 @@ async fn add(options: &Options, name: &str) -> Result<()> {
 }
 
 fn remove(options: &Options) -> Result<()> {
+    ensure!(
+        options.model.is_none(),
+        "nothing was removed, because `model remove` is about the config's model and the downloaded ones, and not about the folder in --model"
+    );
     let was_on = model::turn_off(&options.config_file()?, &options.state_dir()?)?;
     output::say(if was_on {
         "Search by meaning is off."

@@ -33,7 +33,7 @@ impl Serve {
         let dispatcher = options.start(Purpose::Server)?;
         let history = dispatcher.registry.runtime.services.history.clone();
         let left_open = history.clone();
-        tokio::task::spawn_blocking(move || left_open.recover_abandoned(None, |_| Ok(false)));
+        tokio::task::spawn_blocking(move || left_open.recover_abandoned(&[]));
         if let Some(address) = &self.http {
             let listener = mcp::http::bind(&dispatcher, address).await?;
             let address = listener.local_addr()?;

@@ -23,7 +23,7 @@ impl Dispatcher {
         let plugin = plugin?;
         if !view.rights.may_use(plugin.name()) {
             self.invoker.audit.denied(
-                Some(caller),
+                caller,
                 &format!("the token may not use the plugin `{}`", plugin.name()),
             );
             return None;
@@ -43,7 +43,14 @@ impl View<'_> {
         })
     }
 
-    /// Why those are not there, as sentences to add to an error.
+    /// The names of the caller's plugins that are still being loaded for the first time.
+    pub fn loading(&self) -> impl Iterator<Item = &String> {
+        self.snapshot.pending.iter().filter(|name| {
+            self.rights.may_use(name) && self.plugins().all(|plugin| plugin.name() != *name)
+        })
+    }
+
+    /// Why those plugins are not there, as sentences to add to an error.
     pub fn causes(&self) -> String {
         let cause = |problem: &Problem| {
             format!(
@@ -52,7 +59,13 @@ impl View<'_> {
                 text::clip(&text::one_line(&problem.why), 600).trim_end_matches('.')
             )
         };
-        self.unstarted().take(CAUSES_GIVEN).map(cause).collect()
+        let loading = self
+            .loading()
+            .map(|name| format!(" {}", still_compiling(name)));
+        loading
+            .chain(self.unstarted().map(cause))
+            .take(CAUSES_GIVEN)
+            .collect()
     }
 
     /// The error for a name that no plugin of the caller's has.
@@ -62,6 +75,13 @@ impl View<'_> {
         name: &str,
         known: impl IntoIterator<Item = &'a str>,
     ) -> String {
+        if self.loading().next().is_some() {
+            return format!(
+                "the {kind} `{}` is not offered yet.{}",
+                text::clip(name, 200),
+                self.causes()
+            );
+        }
         let mut message = format!(
             "there is no {kind} `{}`.{}",
             text::clip(name, 200),
@@ -89,6 +109,12 @@ impl View<'_> {
         }
         message
     }
+}
+
+pub fn still_compiling(plugin: &str) -> String {
+    format!(
+        "The plugin `{plugin}` is still being compiled, which happens once. Try again in a minute."
+    )
 }
 
 /// One page of a list that the host holds whole. Pages are large, since some clients read only the first.

@@ -138,6 +138,9 @@ impl Dispatcher {
                 format!("{} could not start: {why}", entry.name),
             ));
         }
+        for name in view.loading() {
+            failed.push((name, super::routing::still_compiling(name)));
+        }
         let mut remarks = Remarks::default();
         if let Some(place) = pooled_list {
             let names: Vec<_> = indexes.iter().map(|(source, _)| source.name()).collect();
@@ -339,6 +342,13 @@ impl Dispatcher {
             "the search was stopped after {time:?} (limits.time). Add a word or a tag to narrow it."
         ))
     })??;
+        for (source, (plugin, _)) in sources.iter().enumerate() {
+            let own = results.hits.iter().filter(|hit| hit.entry.source == source);
+            let names = own.map(|hit| plugin.redacted(hit.entry.id.clone()));
+            self.invoker
+                .audit
+                .read_from_index(caller, plugin.name(), names);
+        }
         let fields = remarks(&results);
         let hits = results.hits.into_iter().filter_map(|hit| {
             let (entry, snippet) = (hit.entry, hit.snippet);

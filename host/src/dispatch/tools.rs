@@ -9,7 +9,6 @@ use crate::{
     wit::Error,
 };
 use serde_json::{Value, json};
-use std::sync::Arc;
 
 impl Dispatcher {
     pub async fn list_tools(&self, caller: &Caller, cursor: Option<&str>) -> Reply {
@@ -33,7 +32,15 @@ impl Dispatcher {
         )
     }
 
-    pub async fn call_tool(&self, caller: &Caller, name: &str, mut arguments: Value) -> Reply {
+    pub async fn call_tool(&self, caller: &Caller, name: &str, arguments: Value) -> Reply {
+        let mut reply = self.run_tool(caller, name, arguments).await;
+        self.invoker
+            .add_history_notices(caller, name, &mut reply)
+            .await;
+        reply
+    }
+
+    async fn run_tool(&self, caller: &Caller, name: &str, mut arguments: Value) -> Reply {
         let snapshot = match host_tools::NAMES.contains(&name) {
             true => self.registry.to_search().await,
             false => {
@@ -68,7 +75,7 @@ impl Dispatcher {
             .tool(name)
         else {
             let why = format!("`{name}` is not offered to a token that may only read");
-            self.invoker.audit.denied(Some(caller), &why);
+            self.invoker.audit.denied(caller, &why);
             return Err(if view.rights.read_only(plugin.name()) {
                 Failure::Unknown(why)
             } else {
@@ -77,20 +84,13 @@ impl Dispatcher {
         };
         let call = ("tools/call", name);
         let admitted = tool.admit(&mut arguments).map_err(Error::InvalidArgument);
-        let arguments = admitted
-            .and_then(|()| bounded(plugin, &arguments))
-            .map_err(|mut error| {
-                let record = self
-                    .invoker
-                    .audit
-                    .begin(caller, plugin.name(), call, &Arc::default());
-                if let Some(mut record) = record {
-                    record.outcome = error.parts().0;
-                }
-                plugin.blame(error)
-            })?;
+        let invocation = self.invocation(view, caller, plugin, call);
+        let arguments = match admitted.and_then(|()| bounded(plugin, &arguments)) {
+            Ok(arguments) => arguments,
+            Err(error) => return Err(invocation.refuse(error).await),
+        };
         let own_name = plugin.own_name(name);
-        self.invocation(view, caller, plugin, call)
+        invocation
             .reply(
                 |guest| guest.call_tool(own_name, arguments),
                 |converter, output| converter.output(output),

@@ -6,6 +6,7 @@
 
 mod caches;
 mod clients;
+mod history;
 mod plugins;
 mod skipped;
 mod watches;
@@ -14,7 +15,10 @@ use crate::{
     config::Config, dispatch::Dispatcher, invoke::Caller, meaning::Model, oauth, platform, text,
 };
 use anyhow::Result;
-use std::{collections::BTreeSet, path::Path};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Level {
@@ -61,9 +65,11 @@ fn shell_path(path: &Path) -> String {
     platform::shell_word(&path.to_string_lossy())
 }
 
-/// An error means that the state folder cannot be used, so that no plugin can load.
-pub fn check_state(state_dir: &Path, findings: &mut Findings) -> Result<()> {
-    caches::check(state_dir, findings)
+/// `folders` are the granted ones. An error means that the state folder cannot be used, so that no plugin can load.
+pub fn check_state(state_dir: &Path, folders: &[PathBuf], findings: &mut Findings) -> Result<()> {
+    caches::check(state_dir, findings)?;
+    history::check(state_dir, folders, findings);
+    Ok(())
 }
 
 /// The `caller` is told of the progress of indexing.

@@ -2,6 +2,7 @@
 
 use super::{
     History, Recorder,
+    folders::Presence,
     step::{Action, Hash, Splice, Step, TRASH, hash},
 };
 use crate::{
@@ -370,6 +371,8 @@ impl<'a> Editor<'a> {
     fn step(&self, path: &str, action: Action, old: Option<&Found>) -> Step {
         Step {
             id: 0,
+            folder: 0,
+            presence: Presence::Here,
             top: self.top.path.clone(),
             path: path.into(),
             action,

@@ -2,7 +2,8 @@
 
 use super::{
     History, WriteLock,
-    recovery::Marker,
+    folders::Place,
+    recovery::{Marker, Moment},
     step::{Splice, Step},
     store::NewChange,
 };
@@ -13,6 +14,8 @@ use std::sync::{Arc, atomic::Ordering};
 #[derive(Clone)]
 pub struct Author {
     pub who: String,
+    /// Tells apart the clients that share a `who`. None for a request that has no session.
+    pub client: Option<String>,
     pub plugin: String,
     pub tool: String,
     pub days: u32,
@@ -27,10 +30,12 @@ pub struct Recorder {
     marker: Option<Marker>,
     write_lock: Option<WriteLock>,
     id: Option<i64>,
+    /// The folder of the last step.
+    place: Option<Place>,
     /// The steps on files that stand.
     files: usize,
     pub(super) undoes: Vec<i64>,
-    /// A step could not be kept, or an undo failed half way, so a change that is atomic cannot be.
+    /// Recording a step failed, or an undo failed half way, so an atomic change must be rolled back.
     pub(super) failure: Option<Error>,
 }
 
@@ -43,6 +48,7 @@ impl Recorder {
             marker: None,
             write_lock: None,
             id: None,
+            place: None,
             files: 0,
             undoes: vec![],
             failure: None,
@@ -54,6 +60,10 @@ impl Recorder {
         self.id.filter(|_| self.files > 0)
     }
 
+    pub fn is_atomic(&self) -> bool {
+        self.is_atomic
+    }
+
     pub fn is_open(&self) -> bool {
         self.marker.is_some()
     }
@@ -62,7 +72,7 @@ impl Recorder {
         self.write_lock.is_some()
     }
 
-    /// Holds it until the change is closed. Without it, a change cannot be whole.
+    /// Holds it until the change is closed. Without it, a change cannot be atomic.
     pub fn keep_write_lock(&mut self, write_lock: Result<WriteLock, Error>) {
         self.write_lock = write_lock
             .inspect_err(|error| self.failure = Some(error.clone()))
@@ -114,6 +124,15 @@ impl Recorder {
                 history.with_store(|_| Marker::create(history, &author.plugin, *is_atomic))?,
             ),
         };
+        let place = match &mut self.place {
+            Some(place) if place.path == step.top => &*place,
+            other => {
+                // Before the folder has a history of its own, which would rule out that it is a copy.
+                history.recognize(&step.top)?;
+                let gone = || Error::Other(format!("{} is no longer there", text::path(&step.top)));
+                other.insert(Place::of(&step.top).ok_or_else(gone)?)
+            }
+        };
         // A plugin that has used up its quota can still take back what it did.
         let quota = author
             .quota
@@ -123,8 +142,9 @@ impl Recorder {
             marker: &marker.name,
             scratch: &history.scratch.name,
         };
-        let added = history
-            .with_store(|store| store.add((self.id, new), (*is_atomic, quota), step, splice))?;
+        let added = history.with_store(|store| {
+            store.add((self.id, new), (*is_atomic, quota), (step, place), splice)
+        })?;
         let (id, step) = added.ok_or_else(|| {
             Error::TooLarge(format!(
                 "this plugin's changes would take more than {} of history (limits.history_size). Raise that, \
@@ -167,7 +187,7 @@ impl Recorder {
                 Err(error) => failure = Some(error).filter(|_| self.is_atomic),
             }
         }
-        let outcome = match self.history.recover(marker) {
+        let outcome = match self.history.recover(marker, Moment::AfterCall) {
             Ok(kept) if kept.is_empty() => "Nothing was changed.".to_owned(),
             Ok(kept) => format!(
                 "All was put back but {}, which another program changed meanwhile.",

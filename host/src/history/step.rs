@@ -1,5 +1,6 @@
 //! One thing done to one path, with what it takes to go back.
 
+use super::folders::Presence;
 use sha2::{Digest, Sha256};
 use std::path::PathBuf;
 
@@ -11,6 +12,10 @@ const LONGEST_CONTEXT: usize = 1000;
 const MOST_INSERTED: usize = 64 << 10;
 
 pub type Hash = [u8; 32];
+
+pub fn is_in_trash(path: &str) -> bool {
+    path.split('/').next() == Some(TRASH)
+}
 
 pub fn hash(bytes: &[u8]) -> Hash {
     Sha256::digest(bytes).into()
@@ -58,10 +63,12 @@ impl Action {
 
 #[derive(Clone, Debug)]
 pub struct Step {
-    /// Given by the store.
+    /// Given by the store, as is `folder`.
     pub id: i64,
-    /// The granted folder, which the paths are relative to.
+    pub folder: i64,
+    /// Where the granted folder is now, or was last seen. The paths are relative to it.
     pub top: PathBuf,
+    pub presence: Presence,
     pub path: String,
     pub action: Action,
     /// Where it was moved or trashed to.
@@ -73,6 +80,13 @@ pub struct Step {
     pub mode: Option<u32>,
     /// The store has a splice for it. Only a move, and the trashing of a huge file, has none.
     pub has_splice: bool,
+}
+
+impl Step {
+    /// Its path, and where a move took the file.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.path.as_str()).chain(self.to.as_deref())
+    }
 }
 
 /// The one run of bytes in which two versions of a file differ, with some lines around it. So an

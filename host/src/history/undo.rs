@@ -1,13 +1,12 @@
 //! Takes changes back.
 
 use super::{
-    Change, Editor, Expect, History, Recorder,
-    step::{Action, Hash, Step, TRASH, hash},
+    Author, Change, Editor, Expect, History, LOCAL, Recorder, USER, WriteLock,
+    folders::Presence,
+    step::{Action, Hash, Step, hash},
 };
 use crate::{
     folder::{Top, failure, open_file, split},
-    platform,
-    scope::FolderScope,
     text,
     wit::Error,
 };
@@ -15,6 +14,7 @@ use std::{
     collections::{BTreeSet, HashMap, hash_map::Entry},
     io::ErrorKind,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 const FILES_NAMED: usize = 10;
@@ -32,7 +32,7 @@ impl Disk {
     }
 
     /// None where there is no file.
-    fn hash(&mut self, top: &Path, path: &str) -> Result<Option<Hash>, Error> {
+    pub fn hash(&mut self, top: &Path, path: &str) -> Result<Option<Hash>, Error> {
         let (folder, name) = split(path);
         match self
             .top(top)?
@@ -83,6 +83,9 @@ impl<'a> Undo<'a> {
                 change.id
             )));
         }
+        for change in changes {
+            change.check_folders(|presence| presence != Presence::Away)?;
+        }
         let (mut disk, mut edited) = (Disk::default(), BTreeSet::new());
         // What each path will hold by then.
         let mut planned = HashMap::new();
@@ -109,18 +112,12 @@ impl<'a> Undo<'a> {
                 disk,
             });
         }
-        let mut names: Vec<_> = edited
+        let names = edited
             .iter()
-            .take(FILES_NAMED)
-            .map(|path| format!("`{}`", text::clip(path, 200)))
-            .collect();
-        names.extend(
-            (edited.len() > FILES_NAMED)
-                .then(|| format!("and {} more", edited.len() - FILES_NAMED)),
-        );
+            .map(|path| format!("`{}`", text::clip(path, 200)));
         Err(Error::Conflict(format!(
             "nothing was undone, because of later changes to {}. Undo those first, or edit by hand",
-            names.join(", ")
+            super::listed(names.collect(), FILES_NAMED)
         )))
     }
 
@@ -134,6 +131,30 @@ impl<'a> Undo<'a> {
             Editor::new(self.history, self.disk.top(&step.top)?, recorder).revert(step, true)
         });
         applied.inspect_err(|error| recorder.failure = Some(error.clone()))
+    }
+}
+
+impl History {
+    /// Keeps the plugins that made these changes from writing while the result lives.
+    pub fn lock_authors(&self, changes: &[Change]) -> Result<Vec<WriteLock>, Error> {
+        let plugins = BTreeSet::from_iter(changes.iter().map(|change| &change.plugin));
+        let lock = |plugin: &String| self.lock_writes(plugin, |lock| lock.lock().map(|()| true));
+        plugins.into_iter().map(lock).collect()
+    }
+
+    /// Applies an undo as the user's own change, which is kept for `days`, and gives its number.
+    pub fn undo_as_user(self: &Arc<Self>, undo: Undo<'_>, days: u32) -> Result<Option<i64>, Error> {
+        let author = Author {
+            who: LOCAL.into(),
+            client: None,
+            plugin: USER.into(),
+            tool: "undo".into(),
+            days,
+            quota: u64::MAX,
+        };
+        let mut recorder = Recorder::new(self.clone(), author);
+        let (applied, id) = (undo.apply(&mut recorder), recorder.id());
+        recorder.finish(true).and(applied).map(|()| id)
     }
 }
 
@@ -188,40 +209,5 @@ impl Editor<'_> {
                 || Error::Other(format!("the history's copy of `{}` is damaged", step.path));
             Ok(Some(old.ok_or_else(damaged)?.into()))
         })
-    }
-}
-
-impl Change {
-    /// This change with its paths relative to the scope's grant, if it lies wholly in the scope.
-    pub fn within(mut self, scope: &FolderScope) -> Option<Self> {
-        let top = &scope.grant().path;
-        for step in &mut self.steps {
-            let is_in_trash =
-                |path: &str| split(path).0.split('/').next() == Some(TRASH) || path == TRASH;
-            // The trash is hidden. A file there counts as being where it came from, or went to.
-            let ends =
-                [Some(&step.path), step.to.as_ref()].map(|end| end.map(|path| is_in_trash(path)));
-            let is_anchored = ends.contains(&Some(false)) || !step.action.is_on_file();
-            for (path, is_in_trash) in [Some(&mut step.path), step.to.as_mut()]
-                .into_iter()
-                .flatten()
-                .zip(ends)
-            {
-                *path = platform::slashed(step.top.join(&path).strip_prefix(top).ok()?).into();
-                let allowed = if step.action.is_on_file() {
-                    scope.file(path)
-                } else {
-                    scope.folder(path)
-                };
-                if allowed.is_err() && !(is_in_trash == Some(true) && is_anchored) {
-                    return None;
-                }
-            }
-            step.top.clone_from(top);
-        }
-        self.steps
-            .iter()
-            .any(|step| step.action.is_on_file())
-            .then_some(self)
     }
 }

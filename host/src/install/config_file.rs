@@ -42,6 +42,16 @@ pub fn change<T>(file: &Path, edit: impl FnOnce(&mut DocumentMut) -> Result<T>) 
     Ok(outcome)
 }
 
+pub fn create_if_missing(file: &Path) -> Result<()> {
+    if file.symlink_metadata().is_ok() {
+        return Ok(());
+    }
+    change(file, |document| {
+        document.set_trailing("# notedock's config. An MCP client names this file, so keep it.\n");
+        Ok(())
+    })
+}
+
 /// The table `[section.name]`. A new one goes at the end of the file.
 pub fn table<'a>(
     document: &'a mut DocumentMut,

@@ -1,8 +1,9 @@
-//! The optional audit log, in JSON Lines. It holds no arguments and no results.
+//! The optional audit log, in JSON Lines. It names files, but holds no arguments and no results.
 
 use super::Caller;
 use crate::{
-    capability::Run,
+    capability::{Files, Run},
+    history::LOCAL,
     registry::{Registry, Snapshot},
     scope::Bearer,
     text,
@@ -12,14 +13,14 @@ use serde_json::{Value, json};
 use std::{
     fs::File,
     io::Write,
+    net::IpAddr,
     path::{Path, PathBuf},
     sync::Arc,
     time::Instant,
 };
 use tokio::sync::watch;
 
-// No token can have these names.
-pub const LOCAL: &str = "(local)";
+/// No token can have this name.
 const HOST: &str = "(host)";
 
 pub struct Audit {
@@ -74,26 +75,52 @@ impl Audit {
         };
         self.path().is_some().then(|| Record {
             audit: self,
-            line: json!({"who": who, "plugin": plugin, "call": method, "name": text::clip(name, 300)}),
+            line: with_address(json!({"who": who, "plugin": plugin, "call": method, "name": text::clip(name, 300)}), caller.address),
             run: run.clone(),
             start: Instant::now(),
             outcome: "cancelled",
         })
     }
 
-    /// A request that was refused before it reached a plugin. It has no caller until it is admitted.
-    pub fn denied(&self, caller: Option<&Caller>, why: &str) {
-        self.refusal(caller.map(|caller| who(caller.token.as_ref())), why);
+    /// Documents that the host itself gave a client from a source's index, by their paths or ids.
+    pub fn read_from_index(
+        &self,
+        caller: &Caller,
+        plugin: &str,
+        documents: impl IntoIterator<Item = String>,
+    ) {
+        let mut files = Files::default();
+        documents.into_iter().for_each(|name| files.add(name));
+        if !files.names.is_empty() {
+            let about = json!({"who": who(caller.token.as_ref()), "plugin": plugin});
+            let mut details = json!({});
+            add_files(&mut details, "read", &files);
+            self.write("read", &with_address(about, caller.address), details);
+        }
     }
 
-    /// The same, for an admitted client.
-    pub fn denied_to(&self, token: Option<&Arc<Bearer>>, why: &str) {
-        self.refusal(Some(who(token)), why);
+    /// A request that was refused before it reached a plugin.
+    pub fn denied(&self, caller: &Caller, why: &str) {
+        self.denied_to(caller.token.as_ref(), caller.address, why);
     }
 
-    fn refusal(&self, who: Option<&str>, why: &str) {
+    /// The same, for an admitted client whose request has no caller yet.
+    pub fn denied_to(&self, token: Option<&Arc<Bearer>>, address: Option<IpAddr>, why: &str) {
+        self.refusal(Some(who(token)), address, why);
+    }
+
+    /// A client that was not admitted, and so is known only by its address.
+    pub fn not_admitted(&self, address: Option<IpAddr>, why: &str) {
+        self.refusal(None, address, why);
+    }
+
+    fn refusal(&self, who: Option<&str>, address: Option<IpAddr>, why: &str) {
         let reason = json!({"reason": text::clip(why, 500)});
-        self.write("denied", &json!({"who": who}), reason);
+        self.write(
+            "denied",
+            &with_address(json!({"who": who}), address),
+            reason,
+        );
     }
 
     fn write(&self, event: &str, about: &Value, details: Value) {
@@ -117,6 +144,22 @@ impl Audit {
     }
 }
 
+fn with_address(mut line: Value, address: Option<IpAddr>) -> Value {
+    if let Some(address) = address {
+        line["address"] = address.to_string().into();
+    }
+    line
+}
+
+fn add_files(line: &mut Value, key: &str, files: &Files) {
+    if !files.names.is_empty() {
+        line[key] = json!(files.names);
+    }
+    if files.more > 0 {
+        line[format!("more_{key}")] = files.more.into();
+    }
+}
+
 pub(super) fn who(token: Option<&Arc<Bearer>>) -> &str {
     token.map_or(LOCAL, |token| &token.name)
 }
@@ -132,7 +175,19 @@ impl Drop for Record<'_> {
                 .write("denied", &self.line, json!({"reason": reason}));
         }
         let ms = self.start.elapsed().as_micros() as f64 / 1000.0;
-        let details = json!({"ms": ms, "outcome": self.outcome, "denied": denials.len() + further});
+        let mut details =
+            json!({"ms": ms, "outcome": self.outcome, "denied": denials.len() + further});
+        {
+            let facts = self.run.facts();
+            add_files(&mut details, "read", &facts.read);
+            add_files(&mut details, "changed", &facts.changed);
+            if let Some(change) = facts.change {
+                details["change"] = change.to_string().into();
+                if facts.is_atomic && self.outcome != "ok" {
+                    details["rolled_back"] = true.into();
+                }
+            }
+        }
         self.audit.write("call", &self.line, details);
     }
 }

@@ -7,13 +7,17 @@ use crate::{
     wit::Error,
 };
 use serde_json::Value;
-use std::sync::Arc;
+use std::{net::IpAddr, sync::Arc};
 use tokio::sync::mpsc;
 
 #[derive(Clone)]
 pub struct Caller {
     /// None for the local user, who may use every plugin.
     pub token: Option<Arc<Bearer>>,
+    /// The same for all requests of one stdio connection or HTTP session. None if there is no session.
+    pub client: Option<String>,
+    /// Where a request over HTTP came from.
+    pub address: Option<IpAddr>,
     pub roots: Roots,
     /// The kinds of question that can be answered.
     pub declared: Vec<Ask>,
@@ -43,6 +47,9 @@ impl Caller {
     pub fn local(roots: Roots) -> Self {
         Self {
             token: None,
+            // Each command is a process, but they are all one person's.
+            client: Some("command line".into()),
+            address: None,
             roots,
             declared: vec![],
             answers: Arc::default(),

@@ -5,8 +5,9 @@
 
 mod audit;
 mod caller;
+mod history;
 
-pub use audit::{Audit, LOCAL};
+pub use audit::Audit;
 pub use caller::{Caller, Failure, Reply};
 
 use crate::{
@@ -18,6 +19,7 @@ use crate::{
     scope::Scope,
     wit::Error,
 };
+use history::WriteAttempt;
 use serde_json::Value;
 use std::sync::Arc;
 
@@ -91,6 +93,7 @@ impl Invocation<'_> {
                     .iter_mut()
                     .for_each(|record| record.outcome = outcome)
             };
+            let attempt = WriteAttempt::begin(self, &run);
             let answer = invoker
                 .registry
                 .runtime
@@ -105,20 +108,24 @@ impl Invocation<'_> {
                     export.clone(),
                 )
                 .await;
-            let mut facts = run.facts();
-            self.announce(&scope, &facts.changed_lists);
-            if !facts.questions.is_empty() {
-                note("asked");
-                return Err(Failure::Questions(std::mem::take(&mut facts.questions)));
-            }
-            if facts.cache_replaced && !facts.has_effects && std::mem::take(&mut again) {
-                note("retried");
-                continue;
-            }
-            let lacked = facts.lacked;
-            drop(facts);
+            let lacked = {
+                let mut facts = run.facts();
+                self.announce(&scope, &facts.changed_lists);
+                if !facts.questions.is_empty() {
+                    note("asked");
+                    attempt.withdraw();
+                    return Err(Failure::Questions(std::mem::take(&mut facts.questions)));
+                }
+                if facts.cache_replaced && !facts.has_effects && std::mem::take(&mut again) {
+                    note("retried");
+                    attempt.withdraw();
+                    continue;
+                }
+                facts.lacked
+            };
             let mut answer = answer.and_then(finish).map_err(|error| plugin.blame(error));
             note(answer.as_mut().err().map_or("ok", |error| error.parts().0));
+            attempt.end(answer.is_ok()).await;
             return answer.map_err(|error| match (error, lacked) {
                 (Error::Unsupported(why), Some(kind)) => Failure::Lacks(kind, why),
                 (error, _) => Failure::Error(error),
@@ -126,16 +133,34 @@ impl Invocation<'_> {
         }
     }
 
+    /// Ends a call whose arguments were refused, so that the plugin never ran.
+    pub async fn refuse(&self, mut error: Error) -> Failure {
+        let (plugin, run) = (self.plugin, Arc::default());
+        if let Some(mut record) =
+            self.invoker
+                .audit
+                .begin(self.caller, plugin.name(), self.call, &run)
+        {
+            record.outcome = error.parts().0;
+        }
+        WriteAttempt::begin(self, &run).end(false).await;
+        plugin.blame(error).into()
+    }
+
+    fn origin(&self) -> Origin {
+        Origin {
+            who: audit::who(self.caller.token.as_ref()).into(),
+            client: self.caller.client.clone(),
+            name: crate::text::clip(self.call.1, 300).into(),
+        }
+    }
+
     fn prepare(&self, scope: &Scope, run: &Arc<Run>) -> Call {
         let Self { caller, plugin, .. } = *self;
         let can_ask = matches!(self.call.0, "tools/call" | "resources/read" | "prompts/get");
         Call {
-            origin: (!matches!(self.view.rights, crate::scope::Rights::Background(_))).then(|| {
-                Origin {
-                    who: audit::who(caller.token.as_ref()).into(),
-                    name: crate::text::clip(self.call.1, 300).into(),
-                }
-            }),
+            origin: (!matches!(self.view.rights, crate::scope::Rights::Background(_)))
+                .then(|| self.origin()),
             scope: scope.clone(),
             limits: plugin.entry.limits,
             client: Link {

@@ -67,6 +67,8 @@ impl<'a> Exchange<'a> {
                 .and_then(|head| head.extensions.get())
                 .or(session.token.as_ref())
                 .cloned(),
+            client: session.link.client.clone(),
+            address: over_http.and_then(super::http::address_of),
             roots,
             declared: declared
                 .into_iter()

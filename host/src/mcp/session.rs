@@ -16,6 +16,7 @@ use rmcp::{
 };
 use serde_json::{Value, json};
 use std::{
+    net::IpAddr,
     sync::{
         Arc, LazyLock, OnceLock,
         atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering},
@@ -31,6 +32,7 @@ const INFO: usize = 1;
 pub struct Session {
     pub dispatcher: Arc<Dispatcher>,
     pub token: Option<Arc<Bearer>>,
+    pub link: Link,
     /// The roots last seen.
     pub roots: watch::Sender<Roots>,
     /// Counts the client's `roots/list_changed`.
@@ -50,6 +52,21 @@ pub struct Session {
     pub closing: CancellationToken,
 }
 
+/// How a client is connected.
+pub struct Link {
+    /// A name that no other client has. None for a request that stands alone.
+    pub client: Option<String>,
+    /// Where the first request came from, over HTTP.
+    pub address: Option<IpAddr>,
+}
+
+impl Link {
+    pub fn new(is_lasting: bool, address: Option<IpAddr>) -> Self {
+        let client = is_lasting.then(|| text::random(8));
+        Self { client, address }
+    }
+}
+
 /// A question about the roots that got no answer.
 struct Failed {
     at: Instant,
@@ -62,11 +79,13 @@ impl Session {
     pub fn new(
         dispatcher: Arc<Dispatcher>,
         token: Option<Arc<Bearer>>,
+        link: Link,
         closing: CancellationToken,
     ) -> Arc<Self> {
         Arc::new(Self {
             dispatcher,
             token,
+            link,
             roots: watch::Sender::new(Roots::Unknown),
             roots_version: AtomicU64::new(0),
             asked_for_roots: AtomicBool::new(false),
@@ -129,7 +148,7 @@ impl Session {
         self.dispatcher
             .invoker
             .audit
-            .denied_to(self.token.as_ref(), why);
+            .denied_to(self.token.as_ref(), self.link.address, why);
     }
 
     pub fn see_roots(&self, roots: &Roots) {

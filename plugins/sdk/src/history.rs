@@ -28,6 +28,11 @@ pub fn changes(
     host::changes(need, path, before, limit).map_err(Error::lift)
 }
 
+/// Who made one of those changes: a token's name, `oauth:SUBJECT`, or `(local)`.
+pub fn who(need: &str, id: &str) -> Result<String> {
+    host::who(need, id).map_err(Error::lift)
+}
+
 /// Takes a change back. The default is the caller's latest that is neither undone nor an undo. A
 /// conflict, with nothing changed, if one of its files was changed since.
 pub fn undo(need: &str, id: Option<&str>, dry_run: bool) -> Result<Undone> {

@@ -3,10 +3,10 @@
 use crate::support::*;
 use proptest::prelude::*;
 use serde_json::{Value, json};
-use std::{collections::BTreeMap, fs, path::Path, time::Duration};
+use std::{fs, time::Duration};
 
 /// A world with these files in `desk/`, which the source fixture may change.
-fn desk(files: &[(&str, &str)], lines: &str) -> World {
+pub fn desk(files: &[(&str, &str)], lines: &str) -> World {
     let world = World::new();
     fs::create_dir(world.path("desk")).unwrap();
     for (path, text) in files {
@@ -17,31 +17,13 @@ fn desk(files: &[(&str, &str)], lines: &str) -> World {
 }
 
 #[track_caller]
-fn take(client: &mut Client, steps: &[&str]) -> Value {
+pub fn take(client: &mut Client, steps: &[&str]) -> Value {
     client.ok("take_steps", json!({"steps": steps}))
 }
 
 #[track_caller]
 fn change(client: &mut Client, steps: &[&str]) -> String {
     take(client, steps)["change"].as_str().unwrap().into()
-}
-
-/// Every file with its bytes and every folder, hidden ones too.
-fn tree(top: &Path) -> BTreeMap<String, Option<Vec<u8>>> {
-    let (mut found, mut waiting) = (BTreeMap::new(), vec![top.to_owned()]);
-    while let Some(folder) = waiting.pop() {
-        for path in fs::read_dir(folder)
-            .unwrap()
-            .map(|entry| entry.unwrap().path())
-        {
-            found.insert(
-                path.strip_prefix(top).unwrap().display().to_string(),
-                fs::read(&path).ok(),
-            );
-            waiting.extend(path.is_dir().then_some(path));
-        }
-    }
-    found
 }
 
 #[test]
@@ -109,7 +91,7 @@ fn the_commands_list_show_undo_redo_and_clear() {
         [world.read("desk/plan.md"), world.read("desk/other.md")],
         ["keep\nthis\n", ""]
     );
-    world.ok(&["history", "clear"]);
+    world.ok(&["history", "clear", "--yes"]);
     assert_has(&world.fails(&["undo"]), "nothing to undo");
     #[cfg(unix)]
     assert_eq!(mode(&world.path("state/history")), 0o700);
@@ -137,7 +119,7 @@ fn a_deleted_file_comes_back_after_the_trash_was_emptied() {
 }
 
 #[test]
-fn a_whole_change_is_rolled_back_however_its_call_ends() {
+fn an_atomic_change_is_rolled_back_however_its_call_ends() {
     let world = desk(&[("a", "1"), ("b", "1")], "limits.time = '3s'");
     let first = tree(&world.path("desk"));
     let steps = |last| json!({"steps": ["whole", "write|a|2", "move|b|x/c", "write|x/c|2", "write|new|2", last]});
@@ -294,7 +276,7 @@ fn changes_are_forgotten_with_age_and_a_later_format_is_left_alone() {
     take(&mut world.serve(&[]), &["write|b|2"]);
     assert_has(&world.fails(&["undo", &old]), "there is no change");
 
-    sql("PRAGMA user_version = 2");
+    sql("PRAGMA user_version = 3");
     let refusal = world
         .serve(&[])
         .fails("take_steps", json!({"steps": ["write|a|3"]}));
@@ -324,8 +306,13 @@ fn changes_outside_the_roots_are_neither_listed_nor_undone() {
             "no change",
         );
     }
+    let candidates = narrow.fails("undo_on_desk", json!({}));
+    assert!(
+        candidates.ends_with("number: 1 (take_steps by (local): `in/a`)"),
+        "{candidates}"
+    );
     assert_has(
-        narrow.ok("undo_on_desk", json!({}))["diff"]
+        narrow.ok("undo_on_desk", json!({"change": ids[0]}))["diff"]
             .as_str()
             .unwrap(),
         "+1",

@@ -3,9 +3,11 @@
 mod arguments;
 mod frozen;
 mod history;
+mod history_commands;
 mod indexing;
 mod main_job;
 mod other_databases;
+mod recovery;
 mod released;
 mod reloading;
 mod routing;

@@ -127,6 +127,116 @@ fn a_plugin_record_of_the_first_release_is_compared_with_the_next_version() {
     assert_lacks(&ran.stdout, "- note source");
 }
 
+/// Where the fixtures' made-up user kept her files.
+const HOME: &str = "/tmp/ana";
+
+fn copy(world: &World, from: &str, to: &str) {
+    for (path, bytes) in tree(released(from).as_ref()) {
+        if let Some(bytes) = bytes {
+            world.write(&format!("{to}/{path}"), bytes);
+        }
+    }
+}
+
+/// An edit, a move and a delete, and then a move that was killed between its two links. The
+/// recorded path is moved into the world, so that no test looks outside it.
+fn with_a_history_in_format_1(recorded_in: &str) -> World {
+    let world = World::new();
+    // The notes were last written before the kill.
+    copy(&world, "format-1/notes", "notes");
+    for (path, _) in tree(&world.path("notes"))
+        .iter()
+        .filter(|(_, bytes)| bytes.is_some())
+    {
+        let file = fs::File::options()
+            .write(true)
+            .open(world.path("notes").join(path));
+        file.unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    copy(&world, "format-1/history", "state/history");
+    let top = hex::encode(world.path(recorded_in).as_os_str().as_encoded_bytes());
+    world.database(
+        "state/history/history.sqlite",
+        &format!("UPDATE steps SET top = x'{top}'"),
+    );
+    world
+}
+
+#[track_caller]
+fn assert_all_of_it_can_be_undone(world: &World) {
+    let mut client = world.serve(&["--notes", "notes", "--write"]);
+    let listed = client.ok("list_changes", json!({}));
+    assert_eq!(
+        column(&listed["changes"], "tool"),
+        ["delete_note", "move_note", "edit_note"]
+    );
+    assert_eq!(world.read("notes/work/a.md"), "Before the [[trip]].\n");
+    assert_eq!(world.read("notes/trip.md"), "# Trip\n");
+    assert_has(&world.ok(&["history", "show", "1"]), "+And a wick.");
+
+    client.ok("undo_change", json!({"change": "3"}));
+    world.ok(&["undo"]);
+    world.ok(&["undo"]);
+    assert_eq!(world.read("notes/old.md"), "Keep this thought.\n");
+    assert_eq!(world.read("notes/recipe.md"), "# 김치찌개\nSee [[plan]].\n");
+    assert_eq!(world.read("notes/plan.md"), "# Plan\r\nBuy lamp oil.\r\n");
+    assert_has(&world.ok(&["doctor"]), "the history is intact");
+}
+
+#[test]
+fn a_history_in_format_1_is_migrated_and_its_killed_move_is_rolled_back() {
+    let world = with_a_history_in_format_1("notes");
+    assert_all_of_it_can_be_undone(&world);
+}
+
+#[test]
+fn a_history_in_format_1_follows_its_vault_to_another_computer() {
+    let world = with_a_history_in_format_1("gone");
+    assert_has(&world.ok(&["history"]), "old.md -> .trash/old.md");
+    assert_has(&world.ok(&["history", "--notes", "notes"]), "delete_note");
+    assert_has(
+        &world.ok(&["doctor"]),
+        "is a copy of the folder of change 4",
+    );
+    world.ok(&["history", "relocate", "notes", "notes"]);
+    assert_all_of_it_can_be_undone(&world);
+}
+
+#[test]
+fn a_plugin_that_was_pulled_from_a_registry_runs_without_it() {
+    let world = World::new();
+    copy(&world, "pulled/state", "state");
+    let config = fs::read_to_string(released("pulled/config.toml")).unwrap();
+    world.config(&config.replace(HOME, "."));
+    assert_eq!(
+        world.serve(&[]).ok("echo", json!({"text": "hello"})),
+        "hello"
+    );
+    let listed = world.ok(&["plugin", "list"]);
+    assert_has(&listed, "/ana/echo:1");
+    assert_has(&listed, "signed by the key sha256:609c7e22");
+    world.ok(&["plugin", "remove", "echo"]);
+    assert_eq!(world.path("state/installed").read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn a_config_with_the_keys_that_came_later_is_in_force() {
+    let world = World::new();
+    world
+        .write("vault/a.md", "otter")
+        .write("papers/b.txt", "otter");
+    world.model("model");
+    world.config(&fs::read_to_string(released("config-68f6281.toml")).unwrap());
+    world.ok(&["index"]);
+    let found = world
+        .serve(&[])
+        .ok("search", json!({"query": "otter", "mode": "words"}));
+    let mut ids = column(&found["results"], "id");
+    ids.sort();
+    assert_eq!(ids, ["doc://b.txt", "note://a"]);
+    assert_has(&world.ok(&["index"]), "ready for search by meaning");
+}
+
 /// The workspace compiles it against today's SDK.
 #[test]
 fn the_sdk_code_of_the_first_release_is_as_it_was() {

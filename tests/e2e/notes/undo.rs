@@ -113,3 +113,64 @@ fn a_section_of_a_drawings_data_is_not_replaced() {
     }
     assert_eq!(world.read("vault/a.md"), note);
 }
+
+fn append(id: &str) -> Value {
+    json!({"id": id, "operation": "append", "text": "more"})
+}
+
+#[test]
+fn an_undo_after_a_call_that_wrote_nothing_takes_back_no_earlier_change() {
+    let (world, mut client) = serving(&[("a.md", "one\n"), ("b.md", "same\n")]);
+    for idle in [
+        json!({"id": "b", "operation": "replace", "old": "same", "text": "same"}),
+        json!({"id": "b", "operation": "append", "text": "more", "dry_run": true}),
+        append("missing"),
+        json!({"id": "b", "operation": 7}),
+    ] {
+        let change = client.ok("edit_note", append("a"))["change"].take();
+        client.call("edit_note", idle);
+        client.ok("read_note", json!({"id": "a"}));
+        for _ in 0..2 {
+            assert_has(&client.fails("undo_change", json!({})), "nothing to undo");
+        }
+        assert_eq!(world.read("vault/a.md"), "one\nmore\n");
+        client.ok("undo_change", json!({"change": change}));
+    }
+    client.ok("edit_note", append("a"));
+    client.ok("read_note", json!({"id": "a"}));
+    client.ok("undo_change", json!({}));
+    assert_eq!(world.read("vault/a.md"), "one\n");
+}
+
+#[test]
+fn calls_from_the_command_line_are_one_clients() {
+    let world = vault(&[]);
+    world.ok(&[&["call", "create_note", "id=a", "text=new"][..], &WRITABLE].concat());
+    world.ok(&[&["call", "undo_change"][..], &WRITABLE].concat());
+    assert!(!world.path("vault/a.md").exists());
+}
+
+#[test]
+fn undoing_a_move_names_the_links_that_were_made_since() {
+    let (world, mut client) = serving(&[("trip.md", ""), ("early.md", "[[trip]]")]);
+    client.ok("move_note", json!({"id": "trip", "to": "journey"}));
+    std::thread::sleep(Duration::from_millis(20));
+    client.ok("create_note", json!({"id": "late", "text": "[[journey]]"}));
+    client.ok(
+        "create_note",
+        json!({"id": "unrelated", "text": "[[early]]"}),
+    );
+    let printed = world.ok(&["undo", "1", "--dry-run"]);
+    assert!(
+        printed.contains("late.md") && !printed.contains("unrelated"),
+        "{printed}"
+    );
+    for dry_run in [true, false] {
+        let reply = client.ok("undo_change", json!({"change": "1", "dry_run": dry_run}));
+        assert_has(reply["notice"].as_str().unwrap(), r#"(1): ["late"]"#);
+    }
+
+    client.ok("move_note", json!({"id": "trip", "to": "x/trip"}));
+    world.write("vault/bare.md", "[[trip]]");
+    assert_eq!(client.ok("undo_change", json!({})).get("notice"), None);
+}

@@ -179,3 +179,63 @@ fn a_clients_file_that_cannot_be_parsed_is_left_alone() {
     world.write("home/.codex/config.toml", "a = 1\n\nb = = 2\n");
     assert_has(&world.fails(&words("connect codex --install")), "line 3");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_client_without_the_shells_variables_uses_the_same_config_plugins_and_history() {
+    let world = super::world();
+    world.write("vault/a.md", "");
+    let in_shell = |line| {
+        let mut command = world.program(env!("CARGO_BIN_EXE_notedock"));
+        command.envs(
+            ["STATE", "CONFIG", "DATA"].map(|kind| (format!("XDG_{kind}_HOME"), world.path(kind))),
+        );
+        let ran = command.args(words(line)).output().unwrap();
+        assert!(ran.status.success(), "{ran:?}");
+    };
+    std::fs::create_dir(world.path("STATE")).unwrap();
+    symlink(&world.path("state"), &world.path("STATE/notedock"));
+    in_shell("connect cursor --install --notes vault --write");
+    world.write(
+        "CONFIG/notedock/config.toml",
+        "plugins.notes.hide = ['delete_note']",
+    );
+    std::fs::rename(
+        world.path("echo.wasm"),
+        world.path("DATA/notedock/plugins/echo.wasm"),
+    )
+    .unwrap();
+
+    let line = command_line("cursor", &world.read("home/.cursor/mcp.json"));
+    let mut command = world.program(&line[0]);
+    command.args(&line[1..]);
+    let mut client = Client::new(Wire::stdio(command), Profile::default());
+    client.ok("echo", json!({"text": ""}));
+    client.ok("create_note", json!({"id": "b", "text": "new"}));
+    assert!(!client.tool_names().contains(&"delete_note".into()));
+    in_shell("undo");
+    assert!(!world.path("vault/b.md").exists());
+}
+
+#[test]
+fn uninstalling_and_removing_refuse_a_flag_that_names_something_else() {
+    let world = World::new();
+    world
+        .write("work/a.md", "")
+        .ok(&words("connect cursor --install --notes work"));
+    assert_has(
+        &world.fails(&words("connect cursor --uninstall --notes home")),
+        "nothing was changed",
+    );
+    assert_has(
+        &world.ok(&words("connect cursor --uninstall --notes work")),
+        "Took notedock out",
+    );
+
+    world.write("state/models/kept/config.json", "{}");
+    assert_has(
+        &world.fails(&words("model remove --model work")),
+        "nothing was removed",
+    );
+    assert!(world.path("state/models/kept").exists());
+}

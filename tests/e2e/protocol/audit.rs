@@ -44,6 +44,10 @@ fn each_call_is_logged_with_no_text_of_its_own() {
             ["probe", "tools/call", "ask", "ok"],
         ])
     );
+    assert_eq!(
+        json!([calls[0]["changed"], calls[0]["change"], calls[1]["read"]]),
+        json!([["a.txt"], "1", ["a.txt"]])
+    );
     assert!(calls[0]["ms"].as_f64().unwrap() > 0.0);
     let time = calls[0]["time"].as_str().unwrap();
     time.parse::<jiff::Timestamp>().unwrap();
@@ -85,6 +89,7 @@ fn each_denied_access_is_logged() {
     assert_eq!(denials.len(), expected.len(), "{denials:?}");
     for (line, (who, part)) in denials.iter().zip(expected) {
         assert_eq!(line["who"], who);
+        assert_eq!(line["address"], "127.0.0.1", "{line}");
         assert_has(line["reason"].as_str().unwrap(), part);
     }
     assert_eq!(
@@ -119,4 +124,37 @@ fn a_call_with_wrong_arguments_is_logged_without_them() {
     let refused = json!({"name": "sleep", "outcome": "invalid-argument"});
     assert_eq!(lines(&world, refused).len(), 1);
     assert_lacks(&world.read("audit.jsonl"), "confidential");
+}
+
+#[test]
+fn the_log_names_a_bounded_number_of_files_and_those_read_from_an_index() {
+    let world = audited(
+        "search_and_fetch = true\nplugins.notes.folders.vault = { path = 'vault', write = true }",
+    );
+    world.write("vault/hub.md", "otter");
+    for number in 0..110 {
+        world.write(&format!("vault/{number}.md"), "[[hub]]");
+    }
+    let mut client = world.serve(&[]);
+    client.ok("search_notes", json!({"query": "otter"}));
+    client.ok("search", json!({"query": "otter"}));
+    client.ok("move_note", json!({"id": "hub", "to": "nave"}));
+    client.ok("undo_change", json!({}));
+
+    for fields in [json!({"name": "search_notes"}), json!({"event": "read"})] {
+        assert!(
+            lines(&world, fields)[0]["read"]
+                .as_array()
+                .unwrap()
+                .contains(&json!("hub.md"))
+        );
+    }
+    for (name, change) in [("move_note", "1"), ("undo_change", "2")] {
+        let line = lines(&world, json!({"name": name, "change": change})).remove(0);
+        assert_eq!(line["changed"].as_array().unwrap().len(), 100);
+        assert_eq!(
+            json!([line["changed"][0], line["changed"][1], line["more_changed"]]),
+            json!(["hub.md", "nave.md", 12])
+        );
+    }
 }

@@ -11,6 +11,7 @@ mod questions;
 mod state;
 mod stdio;
 mod tokens;
+mod undo;
 pub mod web;
 
 use crate::support::{Client, ERAS, NO_BUNDLED, Profile, World, fixture};

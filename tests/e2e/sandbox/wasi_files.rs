@@ -228,3 +228,14 @@ fn roots_narrow_what_is_preopened() {
         }
     }
 }
+
+#[test]
+fn the_audit_log_names_the_files_that_were_opened() {
+    let world = world(GRANT);
+    world.config(&format!(
+        "audit_log = 'audit.jsonl'\n{}",
+        world.read("config.toml")
+    ));
+    world.serve(&[]).ok("read", json!({"path": "a.md"}));
+    assert_has(&world.read("audit.jsonl"), r#""read":["a.md"]"#);
+}

@@ -1,6 +1,7 @@
 //! What the tests do differently on Windows.
 
 use std::{
+    collections::BTreeMap,
     fs, io,
     path::Path,
     time::{Duration, Instant},
@@ -67,4 +68,22 @@ pub(super) fn share_files(from: &Path, to: &Path) {
             fs::hard_link(file.path(), to.join(name)).ok();
         }
     }
+}
+
+/// Every file with its bytes and every folder, hidden ones too.
+pub fn tree(top: &Path) -> BTreeMap<String, Option<Vec<u8>>> {
+    let (mut found, mut waiting) = (BTreeMap::new(), vec![top.to_owned()]);
+    while let Some(folder) = waiting.pop() {
+        for path in fs::read_dir(folder)
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+        {
+            found.insert(
+                path.strip_prefix(top).unwrap().display().to_string(),
+                fs::read(&path).ok(),
+            );
+            waiting.extend(path.is_dir().then_some(path));
+        }
+    }
+    found
 }

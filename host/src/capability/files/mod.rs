@@ -24,8 +24,9 @@ use std::{
 };
 use wasmtime::{Result, component::Resource};
 
+/// With its listing once that was asked for, and the name of its need.
 #[derive(Clone)]
-pub struct OpenFolder(Arc<(ScopedDir, OnceLock<Arc<FolderSnapshot>>)>);
+pub struct OpenFolder(Arc<(ScopedDir, OnceLock<Arc<FolderSnapshot>>, String)>);
 
 impl Handle for Folder {
     type Value = OpenFolder;
@@ -39,8 +40,10 @@ impl Imports {
         self.reach_files().await;
         if !self.folders.contains_key(need) {
             let scoped = (self.call.services.snapshots).open(self.call.scope.folder(need)?)?;
-            self.folders
-                .insert(need.into(), OpenFolder(Arc::new((scoped, OnceLock::new()))));
+            self.folders.insert(
+                need.into(),
+                OpenFolder(Arc::new((scoped, OnceLock::new(), need.into()))),
+            );
         }
         Ok(self.folders[need].clone())
     }
@@ -50,7 +53,7 @@ impl Imports {
     }
 
     fn snapshot(&self, folder: &Resource<Folder>) -> Result<&FolderSnapshot> {
-        let (scoped, snapshot) = &*self.table.held(folder)?.0;
+        let (scoped, snapshot, _) = &*self.table.held(folder)?.0;
         Ok(snapshot.get_or_init(|| self.call.services.snapshots.get(&scoped.scope)))
     }
 
@@ -59,8 +62,8 @@ impl Imports {
         folder: &Resource<Folder>,
         change: impl FnOnce(write::Writer<'_>) -> Result<T, Error>,
     ) -> Result<Result<T, Error>> {
-        let (scoped, call) = (self.scoped(folder)?, &self.call);
-        self.answer(change(write::Writer { scoped, call }))
+        let ((scoped, _, need), call) = (&*self.table.held(folder)?.0, &self.call);
+        self.answer(change(write::Writer { scoped, need, call }))
     }
 }
 
@@ -84,7 +87,7 @@ impl HostFolder for Imports {
         path: String,
         after: Option<String>,
     ) -> Result<Result<Page, Error>> {
-        let (scoped, snapshot) = &*self.table.held(&folder)?.0;
+        let (scoped, snapshot, _) = &*self.table.held(&folder)?.0;
         let after = after.as_deref().unwrap_or_default();
         self.answer(
             scoped
@@ -109,10 +112,9 @@ impl HostFolder for Imports {
         folder: Resource<Folder>,
         path: String,
     ) -> Result<Result<Vec<u8>, Error>> {
-        self.answer(
-            self.scoped(&folder)?
-                .read(&path, self.call.limits.file_size),
-        )
+        let (scoped, _, need) = &*self.table.held(&folder)?.0;
+        let bytes = scoped.read(&path, self.call.limits.file_size);
+        self.answer(bytes.inspect(|_| self.call.note_read(need, &path)))
     }
 
     async fn write(

@@ -15,6 +15,7 @@ use std::time::Instant;
 
 pub struct Writer<'a> {
     pub scoped: &'a ScopedDir,
+    pub need: &'a str,
     pub call: &'a Call,
 }
 
@@ -34,6 +35,7 @@ impl Writer<'_> {
         let real = self.target(path)?;
         fits(path, bytes.len() as u64, self.call.limits.file_size)?;
         self.edit(|editor| editor.write(real.as_str(), bytes, expect.into()))?;
+        self.call.note_changed(self.need, real.as_str());
         self.scoped.stat(path)
     }
 
@@ -48,7 +50,11 @@ impl Writer<'_> {
                 .scope
                 .file(&format!("./{}/{}", from.split().0, split(to).1))?;
         }
-        self.edit(|editor| editor.rename(from.as_str(), real.as_str(), expect.into()))
+        self.edit(|editor| editor.rename(from.as_str(), real.as_str(), expect.into()))?;
+        for path in [from, real] {
+            self.call.note_changed(self.need, path.as_str());
+        }
+        Ok(())
     }
 
     pub fn trash(&self, path: &str, expect: &Expect) -> Result<String, Error> {
@@ -58,6 +64,7 @@ impl Writer<'_> {
                 !self.scoped.scope.is_protected(to)
             })
         })
+        .inspect(|_| self.call.note_changed(self.need, from.as_str()))
     }
 
     pub fn remove_empty_folder(&self, path: &str) -> Result<bool, Error> {
@@ -68,9 +75,10 @@ impl Writer<'_> {
 
     /// Where a write to `path` lands.
     fn target(&self, path: &str) -> Result<Inside, Error> {
-        self.scoped.scope.writable(path)?;
+        let scope = &self.scoped.scope;
+        scope.writable(scope.file(path)?.as_str())?;
         let real = self.scoped.resolve(path)?;
-        self.scoped.scope.writable(real.as_str())?;
+        scope.writable(real.as_str())?;
         self.scoped.check_mounted(&real).map(|()| real)
     }
 

@@ -100,6 +100,9 @@ impl HostSnapshot for Imports {
         self.on_corpus(&handle, |corpus| {
             let mut results = corpus.search(&request)?;
             results.notices.extend(embedding.notice);
+            for hit in &results.hits {
+                self.call.note_read("", &hit.entry.id);
+            }
             Ok(results.into())
         })
     }
@@ -155,7 +158,11 @@ impl HostSnapshot for Imports {
         let found = self.on_corpus(&handle, |corpus| corpus.get(&uri))?;
         let missing =
             || Error::NotFound(format!("`{}` is not in the index", text::clip(&uri, 200)));
-        Ok(found.and_then(|found| Ok(found.ok_or_else(missing)?.1.into())))
+        Ok(found.and_then(|found| {
+            let (entry, document) = found.ok_or_else(missing)?;
+            self.call.note_read("", &entry.id);
+            Ok(document.into())
+        }))
     }
 
     async fn notice(&mut self, handle: Resource<Snapshot>) -> Result<Option<String>> {

@@ -70,13 +70,10 @@ impl Client {
                     .into(),
             );
         }
-        if options.config.is_none()
-            && config.file.exists()
-            && std::env::var_os("XDG_CONFIG_HOME").is_some()
-        {
+        if options.config.is_none() && std::env::var_os("XDG_CONFIG_HOME").is_some() {
             advice.push(format!(
-                "A client may not pass on XDG_CONFIG_HOME. To be sure, add --config {}",
-                platform::shell_word(&config.file.to_string_lossy())
+                "A client may not pass on XDG_CONFIG_HOME. If you write {} later, run this command again.",
+                text::path(&config.file)
             ));
         }
         if sends_project && args.iter().any(|arg| arg.contains("${")) {

@@ -4,12 +4,19 @@ mod advice;
 
 use super::{Options, index::Index, output};
 use crate::{
-    install::{client_config::Outcome, clients::Client, config_file::path_text, trial},
+    config::Config,
+    disk,
+    install::{
+        client_config::{ClientConfig, Outcome},
+        clients::Client,
+        config_file::{self, path_text},
+        trial,
+    },
     platform, text,
 };
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
-use std::process::ExitCode;
+use std::{path::Path, process::ExitCode};
 
 const MORE: &str = "\
 Without --install or --uninstall, no file is changed: the config goes to standard output, and
@@ -36,6 +43,7 @@ impl Connect {
     pub async fn run(self, options: Options) -> Result<ExitCode> {
         if self.uninstall {
             let file = self.client.config()?;
+            check_entry_serves(&file, &options)?;
             report(
                 file.set(None)?,
                 &file.file,
@@ -51,7 +59,7 @@ impl Connect {
             .roots
             .clone()
             .or_else(|| config.roots.is_none().then(|| "narrow".into()));
-        let options = &Options { roots, ..options };
+        let options = &pin_places(Options { roots, ..options }, &config, self.install)?;
         let (program, args) = (path_text(&program)?, serve_args(options)?);
         if self.install {
             let file = self.client.config()?;
@@ -81,6 +89,54 @@ impl Connect {
     }
 }
 
+/// Names notedock's own places in the client's flags. A client seldom has the shell's `XDG_*` variables,
+/// and its server would then use another config and another history than the user's commands do.
+fn pin_places(mut options: Options, config: &Config, may_create: bool) -> Result<Options> {
+    let is_moved_by = |variable, path: &Path| {
+        std::env::var_os(variable).is_some_and(|base| !base.is_empty() && path.starts_with(base))
+    };
+    options.state_dir = Some(options.state_dir()?);
+    // A flag must name what exists. Without the flag, the client would miss a config that is written later.
+    if may_create && is_moved_by("XDG_CONFIG_HOME", &config.file) {
+        config_file::create_if_missing(&config.file)?;
+    }
+    options.config = options
+        .config
+        .or(config.file.exists().then(|| config.file.clone()));
+    let plugins = config.plugins_dir.as_ref();
+    if let Some(folder) = plugins.filter(|folder| is_moved_by("XDG_DATA_HOME", folder)) {
+        if may_create {
+            std::fs::create_dir_all(folder)
+                .with_context(|| format!("cannot make {}", text::path(folder)))?;
+        }
+        options.plugins = folder.exists().then(|| folder.clone());
+    }
+    Ok(options)
+}
+
+/// `--uninstall --notes work` must not take out an entry that serves other notes.
+fn check_entry_serves(file: &ClientConfig, options: &Options) -> Result<()> {
+    let Some(entry) = file.installed() else {
+        return Ok(());
+    };
+    for (flag, path) in [
+        ("--notes", &options.notes),
+        ("--documents", &options.documents),
+        ("--sales", &options.sales),
+    ] {
+        let Some(path) = path else { continue };
+        let names_it = |pair: &[String]| {
+            pair[0] == flag && disk::resolve(pair[1].as_ref()) == disk::resolve(path)
+        };
+        ensure!(
+            entry.args.windows(2).any(names_it),
+            "nothing was changed, because the client's entry does not have {flag} {}. Leave that out to remove the entry anyway",
+            text::path(path)
+        );
+    }
+    Ok(())
+}
+
 /// The flags replace those of an earlier `connect`, where a newcomer may expect them to add up.
 fn name_dropped(earlier: &[String], args: &[&str]) {
     let flags = earlier.chunk_by(|_, next| !next.starts_with("--"));
@@ -96,7 +152,7 @@ fn name_dropped(earlier: &[String], args: &[&str]) {
     }
 }
 
-fn report(outcome: Outcome, file: &std::path::Path, (changed, unchanged): (&str, &str)) {
+fn report(outcome: Outcome, file: &Path, (changed, unchanged): (&str, &str)) {
     let file = text::path(file);
     output::say(&match outcome {
         Outcome::Unchanged => format!("{unchanged} {file}."),

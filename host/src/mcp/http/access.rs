@@ -1,8 +1,8 @@
 //! Where a request may come from: the host that it names, and the page that sent it.
 
-use super::{Server, refusal::Refusal};
+use super::{Server, address_of, refusal::Refusal};
 use crate::{config::Config, text};
-use http::{HeaderMap, HeaderValue, StatusCode, header, uri::Authority};
+use http::{HeaderMap, HeaderValue, StatusCode, header, request::Parts, uri::Authority};
 use std::net::SocketAddr;
 use url::Url;
 
@@ -56,15 +56,18 @@ pub fn allow_page(request: &HeaderMap, response: &mut HeaderMap) {
 
 impl Server {
     /// Keeps out web pages, which reach loopback too, by their origin or by a rebound DNS name.
-    pub(super) fn check_source(&self, config: &Config, headers: &HeaderMap) -> Result<(), Refusal> {
+    pub(super) fn check_source(&self, config: &Config, head: &Parts) -> Result<(), Refusal> {
         let values = |name| {
-            let all = headers.get_all(name).into_iter();
+            let all = head.headers.get_all(name).into_iter();
             all.map(|value| String::from_utf8_lossy(value.as_bytes()))
         };
         let refuse = |kind: &str, value: &str| {
             let value = text::clip(value, 200);
             let why = format!("the {kind} `{value}` is not in the config's `http.{kind}s`");
-            self.dispatcher.invoker.audit.denied(None, &why);
+            self.dispatcher
+                .invoker
+                .audit
+                .not_admitted(address_of(head), &why);
             Err(Refusal::new(StatusCode::FORBIDDEN, &why))
         };
         let host = values(header::HOST).collect::<Vec<_>>().join(", ");

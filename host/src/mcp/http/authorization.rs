@@ -1,6 +1,6 @@
 //! A request's token, and what a client is told when that is missing or not enough.
 
-use super::{Server, refusal::Refusal};
+use super::{Server, address_of, refusal::Refusal};
 use crate::{
     config::{Config, OAuth},
     oauth::{LEEWAY, Rejection},
@@ -10,7 +10,7 @@ use axum::{
     extract::State,
     response::{IntoResponse, Response},
 };
-use http::{HeaderMap, StatusCode, header};
+use http::{StatusCode, header, request::Parts};
 use serde_json::{Value, json};
 use std::{
     sync::{Arc, atomic::Ordering},
@@ -71,20 +71,21 @@ impl Server {
     pub(super) async fn authenticate(
         &self,
         config: &Config,
-        headers: &HeaderMap,
+        head: &Parts,
     ) -> Result<Option<Arc<Bearer>>, Refusal> {
         if !self.needs_token(config) {
             return Ok(None);
         }
         let audit = &self.dispatcher.invoker.audit;
         let refuse = |error, why: &str| {
-            audit.denied(None, why);
+            audit.not_admitted(address_of(head), why);
             let challenge = config.oauth.as_ref().map_or("Bearer".into(), |oauth| {
                 challenge(oauth, error, &oauth.scopes)
             });
             Refusal::new(StatusCode::UNAUTHORIZED, why).challenging(challenge)
         };
-        let given = headers
+        let given = head
+            .headers
             .get(header::AUTHORIZATION)
             .and_then(|value| value.to_str().ok()?.split_once(' '));
         let given = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
@@ -123,7 +124,7 @@ impl Server {
             Err(Rejection::IssuerDown) => {
                 let why =
                     "the access token cannot be checked, as its issuer does not answer. Try again.";
-                audit.denied(None, why);
+                audit.not_admitted(address_of(head), why);
                 Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why))
             }
         }
@@ -133,6 +134,7 @@ impl Server {
     pub(super) fn authorize(
         &self,
         bearer: Option<&Arc<Bearer>>,
+        head: &Parts,
         message: &Value,
     ) -> Result<(), Refusal> {
         let Some((bearer, claims)) = bearer.and_then(|bearer| Some((bearer, bearer.claims()?)))
@@ -185,7 +187,10 @@ impl Server {
             // The tool is as unknown to it as to any other token.
             None => return Ok(()),
         };
-        self.dispatcher.invoker.audit.denied_to(Some(bearer), &why);
+        self.dispatcher
+            .invoker
+            .audit
+            .denied_to(Some(bearer), address_of(head), &why);
         Err(
             Refusal::new(StatusCode::FORBIDDEN, &why).challenging(challenge(
                 oauth,

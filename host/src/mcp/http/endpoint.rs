@@ -1,9 +1,13 @@
 //! `/mcp`: admits a request and bounds it, then hands it to rmcp.
 
-use super::{LogStream, Server, access, refusal::Refusal};
+use super::{LogStream, Server, access, address_of, refusal::Refusal};
 use crate::{
     config::Config,
-    mcp::{handler::Handler, session::Session, wire},
+    mcp::{
+        handler::Handler,
+        session::{Link, Session},
+        wire,
+    },
     scope::Bearer,
 };
 use axum::{
@@ -31,11 +35,12 @@ pub(super) async fn handle(
         request.headers().clone(),
     );
     let fitted = |refusal: Refusal| refusal.fitted(&headers);
-    server.check_source(&config, &headers).map_err(fitted)?;
-    let mut response = match *request.method() {
+    let (head, body) = request.into_parts();
+    server.check_source(&config, &head).map_err(fitted)?;
+    let mut response = match head.method {
         // A browser asks this first, and without the token.
         Method::OPTIONS => StatusCode::NO_CONTENT.into_response(),
-        _ => admit(server, &config, request)
+        _ => admit(server, &config, head, body)
             .await
             .map_err(fitted)
             .into_response(),
@@ -47,10 +52,10 @@ pub(super) async fn handle(
 async fn admit(
     server: Arc<Server>,
     config: &Config,
-    request: Request,
+    head: Parts,
+    body: Body,
 ) -> Result<Response, Refusal> {
-    let (head, body) = request.into_parts();
-    let token = server.authenticate(config, &head.headers).await?;
+    let token = server.authenticate(config, &head).await?;
     let message = match head.method {
         Method::POST => read(body, config).await?,
         _ => Value::Null,
@@ -71,7 +76,7 @@ async fn answer_batch(
 ) -> Result<Response, Refusal> {
     let id = head.headers.get(SESSION_ID).and_then(|id| id.to_str().ok());
     let session = id
-        .map(|id| find_session(&server, id, token.as_ref()))
+        .map(|id| find_session(&server, id, token.as_ref(), &head))
         .transpose()?;
     let batch = wire::unbatch(
         batch,
@@ -102,11 +107,12 @@ fn find_session(
     server: &Server,
     id: &str,
     token: Option<&Arc<Bearer>>,
+    head: &Parts,
 ) -> Result<Arc<Session>, Refusal> {
     let why = "there is no such session. Initialize again.";
     server
         .sessions
-        .find(id, token)
+        .find(id, token, address_of(head))
         .ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, why))
 }
 
@@ -122,7 +128,7 @@ async fn answer(
         wire::typed(&message).map_err(|error| Refusal::with(StatusCode::BAD_REQUEST, error))?;
     }
     server
-        .authorize(token.as_ref(), &message)
+        .authorize(token.as_ref(), &head, &message)
         .map_err(|refusal| refusal.of(&message))?;
     let is_request = is_request(&message);
     let under_way = (is_request && !listens(&message)).then(|| server.requests.token());
@@ -180,10 +186,11 @@ async fn dispatch(
         .get(SESSION_ID)
         .map(|id| id.to_str().unwrap_or_default().to_string());
     let session = match &id {
-        Some(id) => find_session(server, id, token.as_ref())?,
+        Some(id) => find_session(server, id, token.as_ref(), &head)?,
         None => Session::new(
             server.dispatcher.clone(),
             token.as_deref().cloned().map(Arc::new),
+            Link::new(message["method"] == "initialize", address_of(&head)),
             server.closing.clone(),
         ),
     };

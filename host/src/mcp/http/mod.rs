@@ -13,12 +13,13 @@ use crate::{dispatch::Dispatcher, oauth::Verifier, platform};
 use anyhow::{Context, Result, ensure};
 use axum::{Router, extract::State, routing};
 use http::StatusCode;
+use hyper::service::{Service, service_fn};
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
 };
 use std::{
-    net::SocketAddr,
+    net::{IpAddr, SocketAddr},
     sync::{Arc, atomic::AtomicBool},
     time::Duration,
 };
@@ -115,18 +116,20 @@ pub async fn serve(
 async fn accept(mut listener: TcpListener, routes: Router, stopped: CancellationToken) {
     let connections = TaskTracker::new();
     // axum's `accept` pauses and goes on after an error, such as too many open files.
-    while let Some((stream, _)) = stopped
+    while let Some((stream, peer)) = stopped
         .run_until_cancelled(axum::serve::Listener::accept(&mut listener))
         .await
     {
         stream.set_nodelay(true).ok();
+        let routes = TowerToHyperService::new(routes.clone());
+        let service = service_fn(move |mut request: http::Request<hyper::body::Incoming>| {
+            request.extensions_mut().insert(peer.ip().to_canonical());
+            routes.call(request)
+        });
         let connection = hyper::server::conn::http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(HEADER_TIME)
-            .serve_connection(
-                TokioIo::new(stream),
-                TowerToHyperService::new(routes.clone()),
-            );
+            .serve_connection(TokioIo::new(stream), service);
         let stopped = stopped.clone();
         connections.spawn(async move {
             let mut connection = std::pin::pin!(connection);
@@ -142,6 +145,11 @@ async fn accept(mut listener: TcpListener, routes: Router, stopped: Cancellation
     }
     connections.close();
     connections.wait().await;
+}
+
+/// The other end of the request's connection. Behind a proxy, that is the proxy.
+pub(super) fn address_of(head: &http::request::Parts) -> Option<IpAddr> {
+    head.extensions.get().copied()
 }
 
 async fn health(State(server): State<Arc<Server>>) -> (StatusCode, &'static str) {

@@ -5,6 +5,7 @@ use parking_lot::Mutex;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use std::{
     collections::HashMap,
+    net::IpAddr,
     sync::{Arc, Weak},
     time::Duration,
 };
@@ -37,11 +38,16 @@ fn owned_by(session: &Session, token: Option<&Arc<Bearer>>) -> bool {
 
 impl Sessions {
     /// Another token's session is as absent as one that never was.
-    pub fn find(&self, id: &str, token: Option<&Arc<Bearer>>) -> Option<Arc<Session>> {
+    pub fn find(
+        &self,
+        id: &str,
+        token: Option<&Arc<Bearer>>,
+        address: Option<IpAddr>,
+    ) -> Option<Arc<Session>> {
         let session = self.open.lock().get(id)?.upgrade()?;
         if !owned_by(&session, token) {
             let audit = &session.dispatcher.invoker.audit;
-            audit.denied_to(token, "the session is another token's");
+            audit.denied_to(token, address, "the session is another token's");
             return None;
         }
         Some(session)

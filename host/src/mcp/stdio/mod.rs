@@ -29,7 +29,12 @@ type Open = watch::Sender<HashSet<String>>;
 
 pub async fn serve(dispatcher: Arc<Dispatcher>) {
     let (input, output) = crate::platform::standard_streams();
-    let session = Session::new(dispatcher.clone(), None, CancellationToken::new());
+    let session = Session::new(
+        dispatcher.clone(),
+        None,
+        super::session::Link::new(true, None),
+        CancellationToken::new(),
+    );
     let (open, (outbox, outgoing), (inbox, incoming)) =
         (Open::default(), mpsc::channel(64), mpsc::channel(64));
     let backlog = &dispatcher.registry.runtime.services.backlog;

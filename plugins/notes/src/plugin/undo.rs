@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::{LIST_BYTES, fitting, given, timestamp, with_change, with_notices};
 use crate::ids::{self, path_key};
+use crate::links::{Move, link_keys};
 use crate::vault::{NEED, Vault};
 
 const LISTED_FILE_BYTES: usize = 1500;
@@ -35,7 +36,7 @@ pub fn list_changes(
         reply["next"] = changes[entries.len() - 1].id.as_str().into();
     }
     let narrowed = vault.folder.narrowed().then(|| {
-        "The client's roots narrow the vault, so this covers only the changes wholly inside them.".to_owned()
+        "Only a part of the vault is in reach, so this covers only the changes wholly inside that part.".to_owned()
     });
     Ok(with_notices(reply, narrowed.as_slice()))
 }
@@ -85,15 +86,71 @@ pub fn undo_change(
     #[arg(default = false)]
     dry_run: bool,
 ) -> Result<Value> {
-    let undone = history::undo(NEED, given(&change).map(str::trim), dry_run)?;
+    let mut undone = history::undo(NEED, given(&change).map(str::trim), true)?;
+    let notices = new_links_notice(&undone.change);
+    if !dry_run {
+        undone = history::undo(NEED, Some(&undone.change.id), false)?;
+    }
     let mut taken_back = described(&undone.change, LIST_BYTES / 4);
     let files = taken_back.as_object_mut().and_then(|fields| {
         fields.shift_remove("undone");
         fields.shift_remove("files")
     });
-    Ok(with_change(
-        json!({"undone": taken_back, "written": !dry_run, "files": files, "diff": undone.diff}),
+    let reply =
+        json!({"undone": taken_back, "written": !dry_run, "files": files, "diff": undone.diff});
+    Ok(with_notices(with_change(reply), notices.as_slice()))
+}
+
+/// Names the notes whose links an undo breaks. An undo must work although the index does not.
+fn new_links_notice(change: &Change) -> Option<String> {
+    if change.files.iter().all(|file| file.action != Action::Moved) {
+        return None;
+    }
+    let notes = match Vault::open().and_then(|vault| notes_with_new_links(&vault, change)) {
+        Ok(notes) if notes.is_empty() => return None,
+        Ok(notes) => notes,
+        Err(error) => {
+            return Some(format!(
+                "Links that were made after the move could not be checked: {error}"
+            ));
+        }
+    };
+    let named = fitting(notes.iter().map(|id| id.as_str().into()), LISTED_FILE_BYTES);
+    Some(format!(
+        "The undo breaks links to the new name that were made after the move. Fix them with edit_note. Notes with such links ({}): {}.",
+        notes.len(),
+        Value::from(named)
     ))
+}
+
+/// The ids of the notes that the change did not touch, and whose links would have to follow its files back.
+fn notes_with_new_links(vault: &Vault, change: &Change) -> Result<BTreeSet<String>> {
+    let files = vault.files()?;
+    let restored: BTreeSet<&String> = change
+        .files
+        .iter()
+        .flat_map(|file| file.to.iter().chain([&file.path]))
+        .collect();
+    let mut notes = BTreeSet::new();
+    for file in change
+        .files
+        .iter()
+        .filter(|file| file.action == Action::Moved)
+    {
+        let Some(to) = &file.to else { continue };
+        let mut sources = vault.linking_to(link_keys(to).collect())?;
+        sources.retain(|source| !restored.contains(source));
+        if sources.is_empty() {
+            continue;
+        }
+        let back = Move::new(&files, to, &file.path, vault.folder.narrowed());
+        for source in sources {
+            if !matches!(back.relink(&source, &vault.folder.read(&source)?), Ok(None)) {
+                notes.insert(vault.id(&source));
+            }
+        }
+    }
+    Ok(notes)
 }
 
 fn described(change: &Change, file_bytes: usize) -> Value {
@@ -101,6 +158,9 @@ fn described(change: &Change, file_bytes: usize) -> Value {
     let mut entry = json!({
         "change": change.id, "time": timestamp(change.time_ms), "plugin": change.plugin, "tool": change.tool, "files": files,
     });
+    if let Ok(who) = history::who(NEED, &change.id) {
+        entry["who"] = who.into();
+    }
     if files.len() < change.files.len() {
         entry["totalFiles"] = change.files.len().into();
     }

@@ -155,11 +155,9 @@ impl Imports {
                     let (file, metadata) = scoped.open(real.as_str())?;
                     fits(&path, metadata.len(), limit).map(|()| file)
                 };
-                Some(OpenFile::new(
-                    self.in_folder(&from.need, open).await?,
-                    limit,
-                    share,
-                ))
+                let file = self.in_folder(&from.need, open).await?;
+                self.call.note_read(&from.need, real.as_str());
+                Some(OpenFile::new(file, limit, share))
             }
         };
         Ok(retyped(&self.table.push(Descriptor {
