@@ -1,8 +1,8 @@
 //! Compiles in a child process: a small module can take minutes, and a thread cannot be stopped.
 
-use super::{engine, screen};
+use super::{engine, limiter::AtLimit, screen};
 use crate::{config::Limits, platform, text};
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use std::{
     io::{Read, Write},
     process::Stdio,
@@ -40,10 +40,10 @@ pub(super) async fn compile(wasm: &[u8], cramped: bool, limits: &Limits) -> Resu
     let output = tokio::time::timeout(limits.compile_time, work)
         .await
         .map_err(|_| {
-            anyhow!(
+            AtLimit(format!(
                 "compiling it was stopped after {:?} (limits.compile_time)",
                 limits.compile_time
-            )
+            ))
         })??;
     match output.status.code() {
         Some(0) => Ok(output.stdout),
@@ -54,11 +54,11 @@ pub(super) async fn compile(wasm: &[u8], cramped: bool, limits: &Limits) -> Resu
                 500
             )
         ),
-        _ => bail!(
+        _ => bail!(AtLimit(format!(
             "the compiler died ({}), most likely at its memory limit of {} (limits.compile_memory)",
             output.status,
             text::size(limits.compile_memory)
-        ),
+        ))),
     }
 }
 

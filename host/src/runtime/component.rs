@@ -3,6 +3,7 @@
 use super::{
     ConcurrencyLimit, Exports, Manifest, Runtime, compiler,
     guest::{Guest, Linked},
+    limiter::AtLimit,
 };
 use crate::{
     capability::Call,
@@ -10,6 +11,7 @@ use crate::{
     disk::{self, Stamp},
     scope::Scope,
     text,
+    wit::Error,
 };
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
@@ -122,12 +124,13 @@ impl Runtime {
         let described = self.describe(code, limits).await;
         match &described {
             Ok(described) => self.compile_cache.put(&code.sha256, "manifest", described),
-            Err(error) if start.elapsed() > SLOW && code.origin.file().is_some() => {
-                let why = format!("{error:#}");
-                if why.contains("(limits.") {
-                    self.compile_cache
-                        .put(&key, "failure", &(SystemTime::now(), why));
-                }
+            Err(error)
+                if start.elapsed() > SLOW
+                    && code.origin.file().is_some()
+                    && error.is::<AtLimit>() =>
+            {
+                let failure = (SystemTime::now(), format!("{error:#}"));
+                self.compile_cache.put(&key, "failure", &failure);
             }
             Err(_) => {}
         }
@@ -156,13 +159,17 @@ impl Runtime {
             limits,
             &self.services,
         );
+        let run = call.run.clone();
         let info = self
             .run(code, &ConcurrencyLimit::new(1), call, Guest::describe)
             .await;
-        Ok(Described(
-            Manifest::new(info.map_err(|error| anyhow!(error.into_text()))?)?,
-            exports,
-        ))
+        let info = info.map_err(|error| {
+            match matches!(error, Error::TooLarge(_)) || run.facts().timed_out {
+                true => anyhow!(AtLimit(error.into_text())),
+                false => anyhow!(error.into_text()),
+            }
+        });
+        Ok(Described(Manifest::new(info?)?, exports))
     }
 
     pub(super) async fn linked<'a>(

@@ -46,3 +46,15 @@ impl ResourceLimiter for Imports {
         Ok(desired <= MAX_TABLE_ELEMENTS && grow(self, (desired - current) * size_of::<usize>())?)
     }
 }
+
+/// Loading a plugin failed at one of its limits, and so would fail in the same way again.
+#[derive(Debug)]
+pub struct AtLimit(pub String);
+
+impl std::fmt::Display for AtLimit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for AtLimit {}

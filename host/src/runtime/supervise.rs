@@ -152,6 +152,7 @@ impl Runtime {
                 limits.handles
             ));
         }
+        // wasmtime keeps the type of this error private.
         if cause.contains("fuel allocated for hostcalls") {
             return Error::TooLarge(format!(
                 "the plugin handed over too much at once. A result may be {} (limits.result_size), and a file {} \
@@ -194,7 +195,8 @@ async fn deadline(run: &Run, start: Instant, limits: &Limits) -> Error {
             false => (hard, limits.max_time, "max_time"),
         };
         if at <= Instant::now() {
-            run.facts().was_hindered = true;
+            let mut facts = run.facts();
+            (facts.timed_out, facts.was_hindered) = (true, true);
             return Error::Other(format!(
                 "the plugin was stopped at its time limit of {time:?} (limits.{key})"
             ));

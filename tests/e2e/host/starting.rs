@@ -106,3 +106,42 @@ fn a_path_that_is_too_long_gives_a_notice() {
         "too long",
     );
 }
+
+#[test]
+fn a_search_says_which_source_is_still_being_compiled() {
+    let world = World::cold();
+    world.write("texts/a.txt", "otter").config(&format!(
+        "{NO_BUNDLED}[plugins.source]\nfile = '{}'\nfolders.texts = 'texts'\nlimits.source_time = '2m'",
+        fixture("source")
+    ));
+    // Holding the compile cache's lock stands for another server that compiles slowly.
+    world.ok(&["list"]);
+    let mut locks = vec![];
+    for file in world.path("state/cache/code").read_dir().unwrap() {
+        let path = file.unwrap().path();
+        if path.extension().unwrap() == "cwasm" {
+            locks.push(fs::File::create(path.with_extension("lock")).unwrap());
+        }
+        if path.extension().unwrap() != "lock" {
+            fs::remove_file(path).unwrap();
+        }
+    }
+    locks.iter().for_each(|lock| lock.lock().unwrap());
+
+    let mut client = world.serve(&[]);
+    let call = json!({"name": "search", "arguments": {"query": "otter"}});
+    let error = client.request("tools/call", call).unwrap_err().to_string();
+    assert_has(&error, "`source` is still being compiled");
+    assert_lacks(&error, "search_and_fetch");
+    drop(locks);
+    eventually("it is offered", || {
+        client.tool_names().contains(&"search".into())
+    });
+    assert_eq!(
+        column(
+            &client.ok("search", json!({"query": "otter"}))["hits"],
+            "id"
+        ),
+        ["text://a.txt"]
+    );
+}
