@@ -5,7 +5,7 @@ pub mod durable;
 mod presence;
 mod scoped_dir;
 
-pub use presence::Presence;
+pub use presence::{Presence, has_visible_entry};
 pub use scoped_dir::{ScopedDir, entry};
 
 use crate::{platform, text, wit::Error};

@@ -82,7 +82,7 @@ fn identity(dir: &Dir) -> Option<String> {
 }
 
 /// Hidden files do not count, since file managers and note apps leave them in any folder they open.
-fn has_visible_entry(dir: &Dir) -> bool {
+pub fn has_visible_entry(dir: &Dir) -> bool {
     let mut entries = dir.entries().into_iter().flatten().flatten();
     entries.any(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
 }

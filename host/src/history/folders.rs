@@ -10,7 +10,11 @@ use super::{
     step::{Hash, Step, hash, is_in_trash},
     undo::Disk,
 };
-use crate::{platform, text, wit::Error};
+use crate::{
+    folder::{Top, has_visible_entry},
+    platform, text,
+    wit::Error,
+};
 use cap_fs_ext::MetadataExt;
 use std::{
     collections::{HashMap, hash_map::Entry},
@@ -65,9 +69,7 @@ impl Place {
 
     /// An unmounted drive leaves an empty folder behind.
     pub fn has_entries(&self) -> bool {
-        self.path
-            .read_dir()
-            .is_ok_and(|mut entries| entries.next().is_some())
+        Top::open(&self.path).is_ok_and(|top| has_visible_entry(&top.dir))
     }
 
     fn is_present(&self) -> bool {

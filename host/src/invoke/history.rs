@@ -73,12 +73,12 @@ impl Invoker {
             return;
         }
         let (snapshot, mut scopes) = (self.registry.now(), vec![]);
-        for plugin in snapshot
-            .view(&caller.token)
+        let view = snapshot.view(&caller.token);
+        for plugin in view
             .plugins()
             .filter(|plugin| !plugin.awaits_roots(&caller.roots))
         {
-            let scope = plugin.scope(&caller.roots, true);
+            let scope = plugin.scope(&view.rights.reach(plugin.name(), &caller.roots));
             let needs = plugin.effective.grants.folders.keys();
             scopes.extend(needs.filter_map(|need| scope.folder(need).ok()));
         }

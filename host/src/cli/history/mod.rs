@@ -3,11 +3,12 @@
 mod narrowing;
 mod show;
 
-use super::{Options, ask, options, output, serve::counted};
+use super::{Options, ask, output, serve::counted};
 use crate::{
     config, disk,
     history::{self, Change, Filter, History, Undo},
     install::bundled,
+    launch,
     text::{self, one_line},
     wit::Error,
 };
@@ -74,14 +75,14 @@ enum Command {
     },
     /// Write a complete copy of the history to a new file, even while servers run
     Backup {
-        #[arg(value_parser = options::path)]
+        #[arg(value_parser = launch::path)]
         file: PathBuf,
     },
     /// Say that a folder has moved, where notedock cannot tell by itself
     Relocate {
-        #[arg(value_parser = options::path)]
+        #[arg(value_parser = launch::path)]
         from: PathBuf,
-        #[arg(value_parser = options::path)]
+        #[arg(value_parser = launch::path)]
         to: PathBuf,
     },
     /// Move a damaged history out of the way, so that writing works again
