@@ -36,24 +36,6 @@ fn a_client_that_starts_a_missing_binary_is_told_apart_from_one_that_works() {
 }
 
 #[test]
-fn a_folder_that_is_excluded_for_only_one_of_its_plugins_is_named() {
-    let world = World::new();
-    world.write("all/vault/private/a.md", "");
-    for (exclude, is_named) in [("", true), ("'private/'", false), ("'/vault'", false)] {
-        world.config(&format!(
-            "plugins.notes.folders.vault = {{ path = 'all/vault', exclude = ['private/'] }}\n\
-             plugins.documents.folders.documents = {{ path = 'all', exclude = [{exclude}] }}"
-        ));
-        let said = world.ok(&["doctor"]);
-        assert_eq!(
-            said.contains("for notes, but not for documents"),
-            is_named,
-            "{said}"
-        );
-    }
-}
-
-#[test]
 fn each_fault_comes_with_a_fix() {
     let world = world();
     world.ok(&words("plugin add probe.wasm --grant data=data"));

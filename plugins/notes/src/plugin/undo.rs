@@ -86,6 +86,10 @@ pub fn undo_change(
     #[arg(default = false)]
     dry_run: bool,
 ) -> Result<Value> {
+    if !dry_run {
+        // No other change may come between choosing this one and undoing it.
+        history::all_or_nothing();
+    }
     let mut undone = history::undo(NEED, given(&change).map(str::trim), true)?;
     let notices = new_links_notice(&undone.change);
     if !dry_run {
