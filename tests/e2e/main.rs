@@ -3,6 +3,7 @@
 mod changing;
 mod documents;
 mod host;
+mod layout;
 mod notes;
 mod operator;
 mod privacy;
