@@ -218,7 +218,7 @@ impl FolderSnapshot {
         let (above, name) = folder::split(platform::above_short_names(&relative));
         let name = match folder::evicted(name).unwrap_or(name) {
             // Its folder has become a vault, or is one no longer.
-            OBSIDIAN if self.scope.folder(above).is_ok() => "",
+            OBSIDIAN if self.is_vault(above) != Some(path.exists()) => "",
             name => name,
         };
         let inside = match self
@@ -241,6 +241,17 @@ impl FolderSnapshot {
         pending.insert(path.into());
         self.changed.send_replace(());
         self.context.activity.notify_one();
+    }
+
+    /// It never waits, and so may not know.
+    fn is_vault(&self, folder: &str) -> Option<bool> {
+        Some(
+            self.state
+                .try_lock()?
+                .observations
+                .vaults
+                .contains_key(folder),
+        )
     }
 
     /// Brings the state up to date with every event so far.

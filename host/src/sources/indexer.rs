@@ -25,7 +25,10 @@ use std::{
     sync::Arc,
     time::{Duration, SystemTime},
 };
-use tokio::time::{Instant, timeout_at};
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::{Instant, timeout_at},
+};
 use tokio_util::task::AbortOnDropHandle;
 
 /// A kill loses the work since the last commit. Each commit ends a segment, so they grow rarer.
@@ -63,8 +66,6 @@ pub(super) struct Indexer {
     /// Jobs that were tried again in the background, and wait for the next update to store them.
     retried: Vec<(Job, Parsed)>,
     retry_pause: Duration,
-    /// The next merge takes removed text out of the index's files.
-    purges: bool,
 }
 
 impl Indexer {
@@ -80,32 +81,38 @@ impl Indexer {
             heartbeat: None,
             retried: vec![],
             retry_pause: SHORTEST_PAUSE,
-            purges: false,
         }
     }
 
-    pub async fn run(mut self) {
+    pub async fn run(mut self, mut purges: mpsc::Receiver<oneshot::Sender<()>>) {
         loop {
             let retry = self.next_retry();
             tokio::select! {
                 () = self.requested() => {}
+                Some(done) = purges.recv() => {
+                    // If another server has the lock, its own sweep follows.
+                    if self.snapshot.has_deletions() && self.try_lock().await.is_ok() {
+                        self.finish_update(true).await;
+                    }
+                    done.send(()).ok();
+                    continue;
+                }
                 () = tokio::time::sleep(retry.unwrap_or_default()), if retry.is_some() => {
                     self.retry_in_background().await;
                 }
             }
             self.answer().await;
-            self.finish_update().await;
+            self.finish_update(false).await;
         }
     }
 
-    async fn finish_update(&mut self) {
-        if let Err(error) = self.merge().await {
+    async fn finish_update(&mut self, purges: bool) {
+        if let Err(error) = self.merge(purges).await {
             // The index is whole without the merge, which takes room for a second copy.
             let (plugin, why) = (&self.parser.shared.identity.plugin, error.into_text());
             tracing::warn!("{plugin}: cannot compact the index: {why}");
         }
         self.release().await;
-        self.purges = false;
         (self.parser.shared.outcome).send_modify(|outcome| outcome.is_merging = false);
     }
 
@@ -148,7 +155,7 @@ impl Indexer {
                 parsed = &mut parsing => break parsed,
                 () = self.requested() => {
                     self.answer().await;
-                    self.finish_update().await;
+                    self.finish_update(false).await;
                 }
             }
         };
@@ -167,8 +174,7 @@ impl Indexer {
         let shared = self.parser.shared.clone();
         self.answered = *shared.requested.borrow();
         let mut result = None;
-        self.purges |= std::mem::take(&mut shared.state.lock().purges);
-        if shared.fresh().is_none() || self.purges || !self.retried.is_empty() {
+        if shared.fresh().is_none() || !self.retried.is_empty() {
             let updated = AssertUnwindSafe(self.update()).catch_unwind().await;
             result = Some(updated.unwrap_or(Err(search::Error::Panicked.into())));
         }
@@ -194,11 +200,7 @@ impl Indexer {
         let compares_all = retry != Retry::Due || !retried.is_empty();
         let mut work = self.plan(&scan, retry, compares_all).await?;
         let mut polls = 0;
-        while self.writer.is_none()
-            && (!work.is_empty()
-                || !retried.is_empty()
-                || self.purges && self.snapshot.has_deletions())
-        {
+        while self.writer.is_none() && !(work.is_empty() && retried.is_empty()) {
             let commit = self.snapshot.commit.clone();
             if !self.try_lock().await? {
                 self.check_wanted()?;
@@ -439,10 +441,10 @@ impl Indexer {
     }
 
     /// Merges segments for as long as that is due. Requests are answered during a large merge.
-    async fn merge(&mut self) -> Result<(), Error> {
+    /// With `purges`, removed text is taken out of every segment.
+    async fn merge(&mut self, purges: bool) -> Result<(), Error> {
         let mut was_spoilt = false;
         while self.writer.is_some() {
-            let purges = self.purges;
             let Some((documents, merged)) = self.write(move |writer| writer.merge(purges)).await?
             else {
                 return Ok(());

@@ -19,7 +19,7 @@ use futures::{FutureExt, future::BoxFuture};
 use parking_lot::Mutex;
 use std::{path::PathBuf, sync::Arc, time::Duration};
 use tokio::{
-    sync::watch,
+    sync::{mpsc, oneshot, watch},
     time::{timeout, timeout_at},
 };
 use tokio_util::task::AbortOnDropHandle;
@@ -33,6 +33,8 @@ const TIME_FOR_FEW: Duration = Duration::from_secs(2);
 pub struct Source {
     shared: Arc<Shared>,
     models: Arc<Models>,
+    /// Asks the indexer for a purge, which it answers when that is done.
+    purges: mpsc::Sender<oneshot::Sender<()>>,
     _tasks: [AbortOnDropHandle<()>; 2],
 }
 
@@ -69,8 +71,6 @@ pub(super) struct State {
     pub folder: Option<PathBuf>,
     /// Which failed items the next update parses again.
     pub retry: Retry,
-    /// The next update also takes removed text out of the index's files.
-    pub purges: bool,
     waiters: usize,
     interested: usize,
     is_abandoned: bool,
@@ -117,13 +117,15 @@ impl Source {
             embedding_requested,
             embedding,
         });
+        let (purges, purge_requests) = mpsc::channel(1);
         let tasks = [
-            tokio::spawn(Indexer::new(invoker, shared.clone()).run()),
+            tokio::spawn(Indexer::new(invoker, shared.clone()).run(purge_requests)),
             tokio::spawn(Embedder::run(models.clone(), shared.clone())),
         ];
         Arc::new(Self {
             shared,
             models,
+            purges,
             _tasks: tasks.map(AbortOnDropHandle::new),
         })
     }
@@ -164,11 +166,11 @@ impl Source {
         }
     }
 
-    /// Brings the index up to date and takes removed text out of its files. Gives it with its folder.
+    /// Takes removed text out of the index's files, and gives the index with its folder.
     pub(super) async fn purge(&self) -> Option<(Arc<Snapshot>, PathBuf)> {
-        self.shared.state.lock().purges = true;
-        self.request().await.ok()?;
-        self.finish().await;
+        let (done, purged) = oneshot::channel();
+        self.purges.send(done).await.ok()?;
+        purged.await.ok()?;
         self.shared.latest()
     }
 
@@ -288,13 +290,9 @@ impl Source {
     }
 
     pub(super) async fn update(&self) -> Result<Arc<Updated>, Error> {
-        match self.shared.fresh() {
-            Some(updated) => Ok(updated),
-            None => self.request().await,
+        if let Some(updated) = self.shared.fresh() {
+            return Ok(updated);
         }
-    }
-
-    async fn request(&self) -> Result<Arc<Updated>, Error> {
         let _waiter = {
             let mut state = self.shared.state.lock();
             (state.waiters, state.is_abandoned) = (state.waiters + 1, false);

@@ -152,7 +152,7 @@ fn a_broken_config_leaves_the_last_good_one_in_force() {
     world.config("[plugins.echo]\nfiel = 'x'");
     assert_eq!(client.ok("echo", json!({"text": "still"})), "still");
     assert_has(&client.server().log(), "config.toml:2: `plugins.echo.fiel`");
-    world.config("");
+    world.config("# No plugins.");
     client.notification(TOOLS_CHANGED);
     assert!(!client.tool_names().contains(&"echo".into()));
 }

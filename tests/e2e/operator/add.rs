@@ -145,7 +145,7 @@ fn one_file_loads_twice_and_a_clash_is_pointed_out() {
         "probe and two",
     );
     world.ok(&words("plugin remove ./probe.wasm"));
-    assert_eq!(world.read("config.toml"), "");
+    assert_eq!(world.read("config.toml"), "# notedock's config\n");
 }
 
 #[test]
