@@ -7,7 +7,7 @@ use crate::{
     invoke::{Caller, Failure, Reply},
     messages::Notice,
     registry::Plugin,
-    search::{self, Body, Corpus, Facet, Filter, Stop, folded},
+    search::{self, Body, Corpus, Document, Facet, Filter, Stop, folded},
     sources::blocking,
     text,
     wit::Error,
@@ -172,10 +172,14 @@ impl Dispatcher {
             );
             Error::NotFound(why.trim_end().into())
         };
-        let (_, document) = found
+        let (entry, Document { mut body, .. }) = found
             .and_then(|found| found.ok_or_else(missing))
             .map_err(|error| plugin.blame(error))?;
-        Ok(document.body)
+        let skipped = indexed.skipped.iter().filter(|(id, _)| *id == entry.id);
+        let reasons = skipped.map(|(_, why)| format!("Skipped, wholly or in part: {why}."));
+        let notices = body.notice.take().into_iter().chain(reasons);
+        body.notice = notices.reduce(|first, second| first + " " + &second);
+        Ok(body)
     }
 
     /// The tags that hold `typed`: those that start with it, then the others, the most used first.

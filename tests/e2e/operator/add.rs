@@ -181,3 +181,36 @@ fn turning_the_samples_off_is_announced() {
         "samples are off",
     );
 }
+
+#[test]
+fn a_strangers_plugin_gets_limits_and_hidden_files_only_when_they_are_granted() {
+    let world = World::new();
+    let built = |name: &str| format!("{}/plugins/dist/{name}.wasm", env!("CARGO_MANIFEST_DIR"));
+    world
+        .config(NO_BUNDLED)
+        .write("vault/.obsidian/daily-notes.json", r#"{"folder": "days"}"#)
+        .write("vault/days/2030-01-07.md", "a day")
+        .write("vault/large.txt", " ".repeat(17 << 20));
+    let add = |name, flags: &str| {
+        let add = [
+            "plugin",
+            "add",
+            &built(name),
+            "--name",
+            &format!("their-{name}"),
+            "--yes",
+        ];
+        world.ok(&[&add[..], &words(flags)].concat());
+    };
+    let daily = words("call read_note id=daily:2030-01-07");
+    add("notes", "--grant vault=vault");
+    assert_lacks(&world.run(&daily).stdout, "a day");
+    add("notes", "--grant obsidian_daily_notes");
+    assert_has(&world.ok(&daily), "a day");
+
+    add("documents", "--grant documents=vault");
+    assert_has(&world.ok(&["index"]), "over the limit of 16 MiB");
+    add("documents", "--grant file_size");
+    assert_has(&world.read("config.toml"), r#"limits.file_size = "128MiB""#);
+    assert_lacks(&world.ok(&["index"]), "limits.file_size");
+}

@@ -322,3 +322,36 @@ fn an_issuer_in_plain_http_and_a_rule_for_everyone_are_mistakes() {
         assert_has(&said, part);
     }
 }
+
+#[test]
+fn a_user_has_the_folders_of_all_their_rules_and_no_others() {
+    let issuer = Issuer::start();
+    let world = issuer.world("");
+    let rules = "
+staff = { groups = ['staff'], plugins = ['probe'], folders = ['data/team'] }
+cy = { subjects = ['cy'], plugins = ['probe'], write_folders = ['data/cy'] }
+elsewhere = { subjects = ['cy'], plugins = ['notes'], write = true }";
+    world.config(&(world.read("config.toml") + rules));
+    for folder in ["team", "cy", "di"] {
+        world.write(&format!("data/{folder}/a.txt"), "text");
+    }
+    let site = Site::start(&world);
+    let client = |subject: &str| {
+        let claims = json!({"sub": subject, "groups": ["staff"], "scope": null});
+        issuer.user(&site, claims).client(Profile::default())
+    };
+    assert_eq!(
+        client("di").ok("walk", json!({}))["paths"],
+        json!(["team/a.txt"])
+    );
+    let mut cy = client("cy");
+    assert_eq!(
+        cy.ok("walk", json!({}))["paths"],
+        json!(["cy/a.txt", "team/a.txt"])
+    );
+    cy.ok("write", json!({"path": "cy/b.txt", "text": "x"}));
+    assert_has(
+        &cy.fails("write", json!({"path": "team/b.txt", "text": "x"})),
+        "only in cy",
+    );
+}
