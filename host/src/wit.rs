@@ -8,7 +8,6 @@ wasmtime::component::bindgen!({
         "notedock:plugin/history": async | trappable,
         "notedock:plugin/sqlite": async | trappable,
         "notedock:plugin/index": async | trappable,
-        "notedock:plugin/index-lists": async | trappable,
         "notedock:plugin/text": async | trappable,
         default: trappable,
     },
@@ -20,7 +19,7 @@ pub use self::exports::notedock::plugin::{
 };
 pub use self::notedock::plugin::types::Error;
 pub use self::notedock::plugin::{
-    client, documents, files, history, index, index_lists, settings, sqlite, text, types,
+    client, documents, files, history, index, settings, sqlite, text, types,
 };
 
 /// The version of `notedock:plugin` that this host implements.

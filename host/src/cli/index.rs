@@ -38,7 +38,7 @@ impl Index {
             presence.forget(&crate::disk::resolve(folder))?;
         }
         let loaded = Waiting::new()
-            .on(Some(&dispatcher), None, dispatcher.registry.settled())
+            .on(Some(&dispatcher), None, dispatcher.registry.loaded())
             .await;
         crate::cli::mention_samples(&loaded.config);
         let mut failed = false;

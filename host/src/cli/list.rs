@@ -32,7 +32,7 @@ impl List {
         let (sender, notices) = tokio::sync::mpsc::channel(256);
         let load = async {
             (
-                dispatcher.registry.settled().await,
+                dispatcher.registry.loaded().await,
                 dispatcher
                     .list_resources(
                         &Caller {

@@ -70,7 +70,7 @@ impl Serve {
 
 async fn introduce(dispatcher: &Arc<Dispatcher>) {
     let snapshot = Waiting::new()
-        .on(Some(dispatcher), None, dispatcher.registry.settled())
+        .on(Some(dispatcher), None, dispatcher.registry.loaded())
         .await;
     for plugin in &snapshot.plugins {
         let tools = counted(plugin.listings.tools.len(), "tool");

@@ -100,7 +100,7 @@ impl<'a> Harness<'a> {
         let mut runtime = Runtime::new(&self.state_dir, Purpose::Command)?;
         runtime.services = Arc::new(Services::new(&home, false));
         let dispatcher = Dispatcher::start(runtime, Box::new(move || Ok(config.clone())))?;
-        let snapshot = dispatcher.registry.settled().await;
+        let snapshot = dispatcher.registry.loaded().await;
         if let Some(problem) = snapshot.problems.first() {
             bail!("the plugin does not load: {}", problem.why);
         }

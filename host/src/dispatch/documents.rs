@@ -28,7 +28,7 @@ pub async fn await_index(
     let mut current = source.current();
     loop {
         if let Ok(indexed) = tokio::time::timeout(PROGRESS_INTERVAL, &mut current).await {
-            return indexed.map_err(|error| plugin.blame(error));
+            return indexed.map_err(|error| plugin.with_plugin_name(error));
         }
         if let (Some(notices), (done, total @ 1..)) = (&caller.notices, source.progress()) {
             let message = Some(format!("Indexing {}", plugin.name()));
@@ -76,7 +76,7 @@ impl Dispatcher {
         let indexed = self.index_of(caller, plugin, call).await?;
         Ok(ask_engine(vec![indexed], ask)
             .await
-            .map_err(|error| plugin.blame(error))?)
+            .map_err(|error| plugin.with_plugin_name(error))?)
     }
 
     pub(super) async fn index_of(
@@ -89,7 +89,7 @@ impl Dispatcher {
             return Err(Failure::NeedsRoots);
         }
         let source = self.index(caller, plugin).ok_or_else(|| {
-            plugin.blame(Error::Unsupported(
+            plugin.with_plugin_name(Error::Unsupported(
                 "it does not export `document-source`".into(),
             ))
         })?;
@@ -132,7 +132,9 @@ impl Dispatcher {
             })
         });
         let mut page = json!({"items": items.collect::<Value>(), "next": next});
-        plugin.vet(&mut page).map_err(|error| plugin.blame(error))?;
+        plugin
+            .vet(&mut page)
+            .map_err(|error| plugin.with_plugin_name(error))?;
         Ok(page)
     }
 
@@ -142,7 +144,7 @@ impl Dispatcher {
             json!({"contents": [{"uri": uri, "mimeType": MARKDOWN, "text": body.text}]});
         plugin
             .vet(&mut reply)
-            .map_err(|error| plugin.blame(error))?;
+            .map_err(|error| plugin.with_plugin_name(error))?;
         Ok(reply)
     }
 
@@ -157,7 +159,7 @@ impl Dispatcher {
             .index_of(caller, plugin, ("resources/read", uri))
             .await?;
         let own = plugin.inward(uri);
-        let _turn = self.reads.acquire().await;
+        let _permit = self.reads.acquire().await;
         self.registry.runtime.services.backlog.room().await;
         let found = ask_engine(vec![indexed.clone()], move |corpus| corpus.get(&own)).await;
         let missing = || {
@@ -174,7 +176,7 @@ impl Dispatcher {
         };
         let (entry, Document { mut body, .. }) = found
             .and_then(|found| found.ok_or_else(missing))
-            .map_err(|error| plugin.blame(error))?;
+            .map_err(|error| plugin.with_plugin_name(error))?;
         let skipped = indexed.skipped.iter().filter(|(id, _)| *id == entry.id);
         let reasons = skipped.map(|(_, why)| format!("Skipped, wholly or in part: {why}."));
         let notices = body.notice.take().into_iter().chain(reasons);

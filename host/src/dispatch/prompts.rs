@@ -42,8 +42,8 @@ impl Dispatcher {
             .listings_for(view.rights.read_only(plugin.name()))
             .prompt(name)
             .ok_or_else(unknown)?;
-        let arguments =
-            checked(prompt, arguments).map_err(|why| plugin.blame(Error::InvalidArgument(why)))?;
+        let arguments = checked(prompt, arguments)
+            .map_err(|why| plugin.with_plugin_name(Error::InvalidArgument(why)))?;
         let own_name = plugin.own_name(name);
         let convert = |converter: &Converter<'_>, messages: Vec<_>| {
             let messages = messages

@@ -74,7 +74,7 @@ pub fn check_state(state_dir: &Path, folders: &[PathBuf], findings: &mut Finding
 
 /// The `caller` is told of the progress of indexing.
 pub async fn check_server(dispatcher: &Dispatcher, caller: &Caller, findings: &mut Findings) {
-    let snapshot = dispatcher.registry.settled().await;
+    let snapshot = dispatcher.registry.loaded().await;
     config(&snapshot.config, findings);
     issuer(&snapshot.config, findings).await;
     plugins::check(&snapshot, findings);

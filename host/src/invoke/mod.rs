@@ -123,7 +123,9 @@ impl Invocation<'_> {
                 }
                 facts.lacked
             };
-            let mut answer = answer.and_then(finish).map_err(|error| plugin.blame(error));
+            let mut answer = answer
+                .and_then(finish)
+                .map_err(|error| plugin.with_plugin_name(error));
             note(answer.as_mut().err().map_or("ok", |error| error.parts().0));
             attempt.end(answer.is_ok()).await;
             return answer.map_err(|error| match (error, lacked) {
@@ -144,7 +146,7 @@ impl Invocation<'_> {
             record.outcome = error.parts().0;
         }
         WriteAttempt::begin(self, &run).end(false).await;
-        plugin.blame(error).into()
+        plugin.with_plugin_name(error).into()
     }
 
     fn origin(&self) -> Origin {

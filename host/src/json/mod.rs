@@ -1,4 +1,7 @@
 //! Bounds and checks on JSON from clients and plugins.
+//!
+//! `cost` measures a text before it is parsed. `schema` checks a value against a tool's schema, once
+//! `coerce` has converted the arguments that a client sent with the wrong type.
 
 mod coerce;
 mod cost;

@@ -1,4 +1,4 @@
-//! A client's message, before rmcp sees it: bounded, and with clients' known slips mended.
+//! A client's message, before rmcp sees it: bounded, and with clients' known mistakes corrected.
 
 use super::{STATELESS, results::unplaced};
 use crate::{config::Limits, json, text};

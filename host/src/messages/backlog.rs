@@ -26,7 +26,7 @@ impl Backlog {
         }
     }
 
-    /// Wait for this while holding one of a few turns, or all who wait would go on at once.
+    /// Wait for this while holding one of a few permits, or all who wait would go on at once.
     pub async fn room(&self) {
         self.0
             .subscribe()

@@ -100,7 +100,7 @@ impl KeyCache {
     /// Requests that wait meanwhile share one fetch.
     async fn fetch(&self, issuer: &str) {
         let arrived = Instant::now();
-        let _turn = self.fetching.lock().await;
+        let _lock = self.fetching.lock().await;
         if let Some(((began, ended), has_failed)) =
             self.ask(issuer, |known| (known.attempt, known.has_failed))
         {

@@ -117,15 +117,15 @@ impl Registry {
     }
 
     /// The plugins once every one has loaded or failed.
-    pub async fn settled(&self) -> Arc<Snapshot> {
+    pub async fn loaded(&self) -> Arc<Snapshot> {
         self.when(|snapshot| snapshot.pending.is_empty()).await
     }
 
-    /// The plugins to list: settled, unless one takes very long.
+    /// The plugins to list. It waits for all of them to load, unless one takes very long.
     pub async fn to_list(self: &Arc<Self>) -> Arc<Snapshot> {
         self.reload_if_config_changed();
         let deadline = (self.started + PATIENCE).max(Instant::now() + Duration::from_millis(200));
-        tokio::time::timeout_at(deadline, self.settled())
+        tokio::time::timeout_at(deadline, self.loaded())
             .await
             .unwrap_or_else(|_| self.snapshot.borrow().clone())
     }
@@ -135,14 +135,14 @@ impl Registry {
         if self.now().awaits_retry() {
             self.retry();
             // Those that serve must not wait for one that takes long to fail.
-            tokio::time::timeout(self.limits().source_time, self.settled())
+            tokio::time::timeout(self.limits().source_time, self.loaded())
                 .await
                 .ok();
         }
         self.to_list().await
     }
 
-    /// The plugins as soon as they have what a request wants, or are settled without it.
+    /// The plugins as soon as they have what a request wants, or have all loaded without it.
     pub async fn with(self: &Arc<Self>, wanted: impl Fn(&Snapshot) -> bool) -> Arc<Snapshot> {
         if !wanted(&self.now()) {
             self.retry();

@@ -64,7 +64,7 @@ impl Plugin {
     }
 
     /// The error under the plugin's name, with no secret in it.
-    pub fn blame(&self, mut error: Error) -> Error {
+    pub fn with_plugin_name(&self, mut error: Error) -> Error {
         let text = error.parts().1;
         *text = format!(
             "{}: {}",
@@ -74,8 +74,8 @@ impl Plugin {
         error
     }
 
-    /// The error as it was before `blame`.
-    pub fn unblame(&self, mut error: Error) -> Error {
+    /// The error as it was before `with_plugin_name`.
+    pub fn without_plugin_name(&self, mut error: Error) -> Error {
         let text = error.parts().1;
         text.drain(..text.len().min(self.name().len() + ": ".len()));
         error

@@ -165,7 +165,7 @@ impl Registry {
     async fn keep_retrying(self: Arc<Self>) {
         let mut pause = FIRST_RETRY;
         loop {
-            if !self.settled().await.awaits_retry() {
+            if !self.loaded().await.awaits_retry() {
                 self.when(Snapshot::awaits_retry).await;
                 pause = FIRST_RETRY;
             }

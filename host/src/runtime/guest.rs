@@ -151,7 +151,7 @@ fn template(json: &serde_json::Value) -> types::Link {
 type Answer<T> = Result<Result<T, Error>>;
 
 impl Guest {
-    pub(super) async fn new(linked: Arc<Linked>, call: Call, turn: Permits) -> Result<Self> {
+    pub(super) async fn new(linked: Arc<Linked>, call: Call, permits: Permits) -> Result<Self> {
         // What a guest hands over in one go is copied out of its memory. Twice the largest allowed
         // thing leaves room for the exact checks to give their clearer errors.
         let fuel = call
@@ -167,7 +167,7 @@ impl Guest {
         store.set_epoch_deadline(2);
         store.epoch_deadline_async_yield_and_update(1);
         store.call_hook_async(YieldHook::start());
-        let mut store = StoreGuard::new(store, turn);
+        let mut store = StoreGuard::new(store, permits);
         let instance = linked.pre.instantiate_async(store.get()).await?;
         Ok(Self {
             store,

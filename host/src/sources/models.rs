@@ -47,7 +47,7 @@ pub struct Models {
     current: Mutex<Option<Current>>,
     pub threads: usize,
     /// One for each thread, shared by all sources.
-    turns: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
 }
 
 impl Models {
@@ -61,7 +61,7 @@ impl Models {
             registry,
             current: Mutex::default(),
             threads,
-            turns: Semaphore::new(threads).into(),
+            permits: Semaphore::new(threads).into(),
         })
     }
 
@@ -106,12 +106,12 @@ impl Models {
         is_cleared
     }
 
-    /// Runs `work` when it has its turn. In a server it gives way to every other program.
+    /// Runs `work` once it has a permit. In a server it gives way to every other program.
     pub async fn work<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let turn = self.turns.clone().acquire_owned().await?;
+        let permit = self.permits.clone().acquire_owned().await?;
         let is_background = self.registry.runtime.purpose == Purpose::Server;
         let (sender, outcome) = oneshot::channel();
         // A thread cannot raise its priority again, so it is not one of the runtime's.
@@ -122,7 +122,7 @@ impl Models {
                     lower_thread_priority();
                 }
                 let outcome = work();
-                drop(turn);
+                drop(permit);
                 sender.send(outcome).ok();
             })?;
         outcome

@@ -168,7 +168,7 @@ impl Parser {
             .run(export, Ok)
             .await
             .map_err(|failure| match failure {
-                Failure::Error(error) => plugin.unblame(error),
+                Failure::Error(error) => plugin.without_plugin_name(error),
                 other => Error::Other(other.into_text()),
             })
     }

@@ -64,7 +64,7 @@ struct Planner<'a> {
     scan: &'a Scan,
     situation: Situation,
     work: Work,
-    /// The keys that the journals have settled.
+    /// The keys that the journals have accounted for.
     planned: FxHashSet<String>,
 }
 

@@ -14,7 +14,6 @@ mod shared {
             import notedock:plugin/types@1.2.0;
             import notedock:plugin/documents@1.2.0;
             import notedock:plugin/index@1.2.0;
-            import notedock:plugin/index-lists@1.2.0;
             import notedock:plugin/history@1.2.0;
             import notedock:plugin/text@1.2.0;
         }",
@@ -43,7 +42,7 @@ mod imports {
 
 pub use imports::notedock::plugin::{client, files, settings, sqlite};
 
-pub use shared::notedock::plugin::{documents, history, index, index_lists, text};
+pub use shared::notedock::plugin::{documents, history, index, text};
 
 pub mod types {
     pub use super::shared::notedock::plugin::types::*;

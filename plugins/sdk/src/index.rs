@@ -6,7 +6,6 @@ pub use crate::bindings::index::{
     Condition, Entry, EntryTasks, Facet, Filter, Hit, Listing, Order, Range, Request, Results,
     ValueCount, Values,
 };
-use crate::bindings::index_lists;
 use crate::source::Document;
 use crate::{Error, Result};
 
@@ -61,8 +60,10 @@ impl Index {
         let mut counts: Vec<ValueCount> = Vec::new();
         loop {
             let after = counts.last().map(|last| last.value.as_str());
-            let page =
-                index_lists::list_values(&self.0, facet, filter, after).map_err(Error::lift)?;
+            let page = self
+                .0
+                .list_values(facet, filter, after)
+                .map_err(Error::lift)?;
             let is_last = page.len() < VALUES_A_PAGE;
             counts.extend(page);
             if is_last {
@@ -82,7 +83,8 @@ impl Index {
             after,
             limit,
         } = selection;
-        index_lists::select_tasks(&self.0, filter, *query, order.as_ref(), *after, *limit)
+        self.0
+            .select_tasks(filter, *query, order.as_ref(), *after, *limit)
             .map_err(Error::lift)
     }
 

@@ -177,7 +177,7 @@ fn the_setting_overrides_a_guess_and_a_wrong_declaration_but_not_a_right_one() {
 
 #[test]
 fn html_keeps_its_code_and_its_words_whole() {
-    let html = "<pre><code>```\n# no heading\na\\_b</code></pre><p>a<br>\n~~~~<h2>snake_case</h2>\
+    let html = "<pre><code>```\n# no heading\na\\_b</code><button>copy</button></pre><p>a<br>\n~~~~<h2>snake_case</h2>\
         <p>&lt;Tag> C:\\dir, <code>x\\_y</code> un<b>believ</b>able <span>har</span><font>bo</font><wbr>ur \
         in<s>fl</s><small>amm</small><code>able</code>";
     let world = world_with(&[]);

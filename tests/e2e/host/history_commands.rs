@@ -2,6 +2,7 @@
 
 use super::history::{desk, take};
 use crate::support::*;
+use proptest::prelude::*;
 use serde_json::json;
 use std::fs;
 
@@ -171,4 +172,44 @@ fn a_damaged_history_is_named_and_one_command_sets_it_aside() {
                 .any(|kept| kept.as_ref() == Some(&bytes))
         );
     }
+}
+
+#[test]
+fn in_any_order_of_calls_an_undo_takes_back_only_the_clients_own_last_write() {
+    let world = desk(&[], "");
+    let config = ProptestConfig {
+        cases: 5,
+        rng_seed: prop::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 0,
+        ..Default::default()
+    };
+    let next_file = std::cell::Cell::new(0);
+    proptest!(config, |(calls in prop::collection::vec((0..2_usize, 0..5), 30))| {
+        let mut clients = [(); 2].map(|()| (world.serve(&[]), vec![], false));
+        let mut expected = tree(&world.path("desk"));
+        for (who, call) in calls {
+            let (client, written, wrote_nothing) = &mut clients[who];
+            match call {
+                0 | 1 => {
+                    let file = next_file.replace(next_file.get() + 1).to_string();
+                    take(client, &[&format!("write|{file}|")]);
+                    expected.insert(file.clone(), Some(vec![]));
+                    written.push(file);
+                    *wrote_nothing = false;
+                }
+                2 => {
+                    client.fails("take_steps", json!({"steps": ["whole", "write|lost|", "fail"]}));
+                    *wrote_nothing = true;
+                }
+                _ => {
+                    client.call("undo_on_desk", json!({}));
+                    if !*wrote_nothing && let Some(file) = written.pop() {
+                        expected.remove(&file);
+                    }
+                }
+            }
+            prop_assert_eq!(&tree(&world.path("desk")), &expected);
+        }
+    });
 }

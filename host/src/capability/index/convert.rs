@@ -1,7 +1,5 @@
 //! Between the WIT's records and the search engine's.
 
-mod lists;
-
 use crate::{
     search, text,
     wit::{Error, documents, index},

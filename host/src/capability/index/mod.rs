@@ -14,8 +14,8 @@ use crate::{
         Error, client,
         documents::Document,
         index::{
-            Facet, Filter, Host, HostSnapshot, Listing, Order, Request, Results, Snapshot,
-            ValueCount,
+            EntryTasks, Facet, Filter, Host, HostSnapshot, Listing, Order, Request, Results,
+            Snapshot, ValueCount,
         },
     },
 };
@@ -138,15 +138,46 @@ impl HostSnapshot for Imports {
         filter: Filter,
     ) -> Result<Result<Vec<ValueCount>, Error>> {
         self.on_corpus(&handle, |corpus| {
-            let counts = corpus
-                .count_values(&facet.into(), &filter.into())?
-                .into_iter();
-            Ok(counts
-                .map(|(value, count)| ValueCount {
-                    value,
-                    documents: count as u32,
-                })
-                .collect())
+            let counts = corpus.count_values(&facet.into(), &filter.into())?;
+            Ok(counts.into_iter().map(Into::into).collect())
+        })
+    }
+
+    async fn list_values(
+        &mut self,
+        handle: Resource<Snapshot>,
+        facet: Facet,
+        filter: Filter,
+        after: Option<String>,
+    ) -> Result<Result<Vec<ValueCount>, Error>> {
+        self.on_corpus(&handle, |corpus| {
+            let counts = corpus.list_values(&facet.into(), &filter.into(), after.as_deref())?;
+            Ok(counts.into_iter().map(Into::into).collect())
+        })
+    }
+
+    async fn select_tasks(
+        &mut self,
+        handle: Resource<Snapshot>,
+        filter: Filter,
+        query: Option<String>,
+        order: Option<Order>,
+        after: Option<String>,
+        limit: u32,
+    ) -> Result<Result<Vec<EntryTasks>, Error>> {
+        let (filter, order) = (filter.into(), order.map(Into::into));
+        self.on_corpus(&handle, |corpus| {
+            let page = corpus.select_tasks(
+                (&filter, query.as_deref()),
+                order.as_ref(),
+                after.as_deref(),
+                limit as usize,
+            )?;
+            let page = page.into_iter().map(|(entry, tasks)| EntryTasks {
+                entry: entry.into(),
+                tasks: tasks.into_iter().map(Into::into).collect(),
+            });
+            Ok(page.collect())
         })
     }
 

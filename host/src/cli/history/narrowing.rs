@@ -3,7 +3,7 @@
 use crate::{cli::Options, config, disk, history::Filter, install::bundled};
 use anyhow::{Result, anyhow, ensure};
 use clap::Args;
-use jiff::{Span, Timestamp, ZonedDateTime, civil::DateTime, tz::TimeZone};
+use jiff::{Span, Timestamp, ZonedDateTime};
 use std::path::PathBuf;
 
 /// These are global, so that they hold before a subcommand as well as after it.
@@ -22,15 +22,12 @@ pub struct Only {
 
 /// A time in the user's zone unless it names another, or so long ago.
 fn time(text: &str) -> Result<Timestamp> {
-    let local = || {
-        text.parse::<DateTime>()?
-            .to_zoned_datetime(TimeZone::system())
+    let ago = || {
+        let time = ZonedDateTime::now().checked_sub(text.parse::<Span>().ok()?.abs());
+        Some(time.ok()?.timestamp())
     };
-    let ago = || ZonedDateTime::now().checked_sub(text.parse::<Span>()?.abs());
-    let time = text
-        .parse()
-        .or_else(|_| local().or_else(|_| ago()).map(|time| time.timestamp()));
-    time.map_err(|_| anyhow!("write it as 30m, 2h, 3d, 2030-01-31 or \"2030-01-31 14:00\""))
+    (crate::text::moment(text).or_else(ago))
+        .ok_or_else(|| anyhow!("write it as 30m, 2h, 3d, 2030-01-31 or \"2030-01-31 14:00\""))
 }
 
 impl Only {

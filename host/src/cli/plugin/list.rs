@@ -40,7 +40,7 @@ impl List {
     pub async fn run(self, options: Options) -> Result<ExitCode> {
         let dispatcher = options.start(Purpose::Command)?;
         let snapshot = Waiting::new()
-            .on(Some(&dispatcher), None, dispatcher.registry.settled())
+            .on(Some(&dispatcher), None, dispatcher.registry.loaded())
             .await;
         let disabled = snapshot
             .config

@@ -89,7 +89,7 @@ async fn install(options: Options, installation: Installation) -> Result<()> {
     let dispatcher = options.start(Purpose::Command)?;
     let waiting = Waiting::new();
     let snapshot = waiting
-        .on(Some(&dispatcher), None, dispatcher.registry.settled())
+        .on(Some(&dispatcher), None, dispatcher.registry.loaded())
         .await;
     let mut warnings = vec![];
     match snapshot.plugins.iter().find(|plugin| plugin.name() == name) {

@@ -71,6 +71,7 @@ impl Default for Converter {
             .add_handler(vec!["text"], drawn_text)
             .add_handler(vec!["img"], picture)
             .add_handler(vec!["input", "en-todo"], checkbox)
+            .add_handler(vec!["code"], code)
             .add_handler(vec!["li"], item)
             .add_handler(vec!["table"], table);
         Self(builder.build())
@@ -176,6 +177,19 @@ fn link(handlers: &dyn Handlers, element: &Element<'_>) -> Option<HandlerResult>
         }
         _ => label.into(),
     })
+}
+
+/// htmd would write a fence on one line with whatever else is in its `pre`, such as a button to copy
+/// it. That fence would never close, and the rest of the page would be code.
+fn code(handlers: &dyn Handlers, element: &Element<'_>) -> Option<HandlerResult> {
+    let (node, mut code) = (element.node, handlers.fallback(element)?);
+    let is_block = node
+        .parent()
+        .is_some_and(|parent| parent.tag_name() == Some("pre"));
+    if is_block && (node.prev_sibling().is_some() || node.next_sibling().is_some()) {
+        code.content = format!("\n\n{}\n\n", code.content);
+    }
+    Some(code)
 }
 
 /// A line of an SVG picture.
