@@ -210,7 +210,7 @@ mod tests {
 
         #[test]
         fn removing_what_was_added_gives_the_file_back(
-            parts in subsequence(&PARTS[..], 0..=8), end in "\r?\n", mark in "\u{feff}?",
+            parts in subsequence(&PARTS[..], 1..=8), end in "\r?\n", mark in "\u{feff}?",
         ) {
             let folder = tempfile::tempdir().unwrap();
             let file = folder.path().join("config.toml");

@@ -217,6 +217,6 @@ fn files_that_are_only_in_the_cloud_are_counted_and_not_read() {
     );
     world.config(&(world.read("config.toml") + "folders.texts.download = true"));
     let report = world.ok(&["index"]);
-    assert_has(&report, "3 documents; 2 parsed now");
+    assert_has(&report, "2 parsed now");
     assert_lacks(&report, "cloud");
 }

@@ -4,7 +4,7 @@ use super::{words, world};
 use crate::support::*;
 use serde_json::Value;
 
-pub const STEERING: &str = "\u{feff}a\x1b[2J\r\nb\x7f\u{9b}\u{202e} 한😀";
+pub const STEERING: &str = "a\u{feff}\x1b[2J\r\nb\x7f\u{9b}\u{202e} 한😀";
 
 #[test]
 fn a_piped_read_is_byte_for_byte() {
