@@ -9,7 +9,8 @@ use crate::{
     wit::Error,
 };
 use futures::future::BoxFuture;
-use std::{sync::Arc, time::Duration};
+use parking_lot::Mutex;
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 /// How often a call that waits for the index reports its progress.
 pub const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -70,7 +71,13 @@ impl Indexed {
         ))
     }
 
+    /// All that the index lacks.
     pub fn notice(&self) -> Option<String> {
+        self.notice_with(true)
+    }
+
+    /// Leaves out the skipped files unless `skipped_is_news`.
+    pub fn notice_with(&self, skipped_is_news: bool) -> Option<String> {
         let shown = self.skipped.iter().take(SKIPPED_SHOWN);
         let mut reasons: Vec<_> = shown
             .map(|(path, why)| format!("{} ({why})", text::clip(path, 300)))
@@ -78,7 +85,7 @@ impl Indexed {
         if let Some(more @ 1..) = self.skipped.len().checked_sub(SKIPPED_SHOWN) {
             reasons.push(format!("and {more} more, which `notedock index` lists"));
         }
-        let skipped = (!reasons.is_empty())
+        let skipped = (skipped_is_news && !reasons.is_empty())
             .then(|| format!("Skipped, wholly or in part: {}.", reasons.join("; ")));
         let outdated = self
             .outdated
@@ -89,5 +96,30 @@ impl Indexed {
             .chain(self.cloud_notice())
             .chain(outdated)
             .reduce(|first, second| first + " " + &second)
+    }
+}
+
+/// Which skipped files each client has been told of, by client and plugin.
+#[derive(Default)]
+pub struct Told(Mutex<HashMap<(String, String), String>>);
+
+impl Told {
+    /// Past this many, all clients are told again.
+    const MOST: usize = 10_000;
+
+    /// Whether the client has yet to be told of these files. From now on it counts as told. A request
+    /// without a session may belong to any conversation, so it is always told.
+    pub fn is_news(&self, client: Option<&str>, plugin: &str, indexed: &Indexed) -> bool {
+        let Some(client) = client else { return true };
+        let (mut told, key) = (self.0.lock(), (client.to_owned(), plugin.to_owned()));
+        if indexed.skipped.is_empty() {
+            told.remove(&key);
+            return true;
+        }
+        if told.len() >= Self::MOST {
+            told.clear();
+        }
+        let files = text::key(&indexed.skipped);
+        told.insert(key, files.clone()) != Some(files)
     }
 }

@@ -19,6 +19,7 @@ mod install;
 mod invoke;
 mod json;
 mod launch;
+mod links;
 mod listing;
 mod mcp;
 mod meaning;

@@ -9,6 +9,10 @@ host's `search` is asked.
 
 A set may also be {"notes": {path: text}, "questions": [{"query": text, "relevant": [path]}]}. The
 rank is then that of the first relevant note.
+
+With --passages, the passages of all hits are ranked by their scores, and one counts only if it is
+on a line that answers the question. Each article is then one note, with a paragraph on every other
+line. In the other kind of set, each question gives those lines as "lines".
 """
 
 import argparse
@@ -30,8 +34,8 @@ MOST_LOST_BY_SPLITTING = 0.01
 class QuestionSet:
     notes: dict[str, tuple[int, str]]
     """By id: the number of its article, and its text."""
-    questions: list[tuple[str, set[str]]]
-    """Each question with the ids of the notes that answer it."""
+    questions: list[tuple[str, set[str], set[int]]]
+    """Each question with the ids of the notes that answer it, and the lines there."""
 
 
 def load(path: Path, whole_articles: bool) -> QuestionSet:
@@ -41,7 +45,8 @@ def load(path: Path, whole_articles: bool) -> QuestionSet:
     for number, (name, text) in enumerate(data.get("notes", {}).items()):
         result.notes[Path(name).stem] = (number, text)
     for one in data.get("questions", []):
-        result.questions.append((one["query"], {Path(name).stem for name in one["relevant"]}))
+        notes = {Path(name).stem for name in one["relevant"]}
+        result.questions.append((one["query"], notes, set(one.get("lines", []))))
     for number, article in enumerate(data.get("data", [])):
         paragraphs = article["paragraphs"]
         for group in [paragraphs] if whole_articles else [[one] for one in paragraphs]:
@@ -49,7 +54,12 @@ def load(path: Path, whole_articles: bool) -> QuestionSet:
             letters = hashlib.sha256(text.encode()).digest()[:12]
             note = "".join(chr(ord("a") + byte % 26) for byte in letters)
             result.notes[note] = (number, text)
-            result.questions += [(qa["question"], {note}) for one in group for qa in one["qas"]]
+            line = 1
+            for one in group:
+                end = line + one["context"].count("\n") + 1
+                lines = set(range(line, end))
+                result.questions += [(qa["question"], {note}, lines) for qa in one["qas"]]
+                line = end + 1
     return result
 
 
@@ -82,10 +92,14 @@ class Server:
             return reply["result"]
         sys.exit(f"the server ended before it answered {method}")
 
-    def search(self, tool: str, query: str) -> list[str]:
+    def search(self, tool: str, query: str, by_passage: bool) -> list[tuple[str, int]]:
+        """The note and the line of each of the best hits, or of the best passages."""
         call = {"name": tool, "arguments": {"query": query, "limit": TOP}}
         hits = self.request("tools/call", call)["structuredContent"]["hits"]
-        return [hit["id"].rpartition("/")[2] for hit in hits]
+        found = [(hit, one) for hit in hits for one in hit["passages"][: None if by_passage else 1]]
+        if by_passage:
+            found.sort(key=lambda pair: -pair[1]["score"])
+        return [(hit["id"].rpartition("/")[2], one["line"]) for hit, one in found[:TOP]]
 
     def close(self) -> None:
         self.process.communicate()
@@ -117,10 +131,13 @@ def measure(options: argparse.Namespace, name: str, data: QuestionSet, sources: 
     tool = "search" if sources > 1 else "search_notes"
     with tempfile.TemporaryDirectory() as scratch:
         server = serve(options, data, sources, Path(scratch))
-        answers = [(server.search(tool, question), notes) for question, notes in questions]
+        ranks = []
+        for question, notes, lines in questions:
+            for rank, (note, line) in enumerate(server.search(tool, question, options.passages), 1):
+                if note in notes and (line in lines or not options.passages):
+                    ranks.append(rank)
+                    break
         server.close()
-    places = [[rank for rank, hit in enumerate(hits, 1) if hit in notes] for hits, notes in answers]
-    ranks = [found[0] for found in places if found]
     score = sum(1 / rank for rank in ranks) / len(questions)
     print(
         f"{name}{f' in {sources} sources' if sources > 1 else ''}: MRR@{TOP} {score:.4f}, "
@@ -138,6 +155,7 @@ def main() -> None:
     parser.add_argument("sets", type=Path, nargs="+", help=".json or .json.xz files")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="ask each Nth question")
     parser.add_argument("--articles", action="store_true", help="make each article one long note")
+    parser.add_argument("--passages", action="store_true", help="require the right line")
     parser.add_argument(
         "--plugin", type=Path, help="a notes.wasm to use instead of the bundled one"
     )
@@ -149,7 +167,7 @@ def main() -> None:
         parser.error("--every must be 1 or more")
     with tempfile.TemporaryDirectory() as options.state:
         for path in options.sets:
-            data = load(path, options.articles)
+            data = load(path, options.articles or options.passages)
             whole = measure(options, path.name, data, 1)
             if whole < options.at_least:
                 sys.exit(f"{path.name} is below {options.at_least}")

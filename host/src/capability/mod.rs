@@ -21,7 +21,8 @@ pub use run::{Files, Run};
 use crate::{
     config::Limits,
     history::{Author, History},
-    index_status::IndexSource,
+    index_status::{IndexSource, Told},
+    links::Links,
     listing::SnapshotCache,
     messages::Backlog,
     scope::Scope,
@@ -43,6 +44,7 @@ pub struct Services {
     pub snapshots: Arc<SnapshotCache>,
     pub history: Arc<History>,
     pub backlog: Backlog,
+    pub told: Told,
     pub databases: sqlite::Pool,
     /// Holds a folder for each plugin, and in that one for each cache.
     pub caches: PathBuf,
@@ -61,7 +63,7 @@ pub struct Call {
     pub run: Arc<Run>,
 }
 
-/// What the history says of a call.
+/// Where a call comes from.
 #[derive(Clone, Default)]
 pub struct Origin {
     /// A token's name, or the local user's.
@@ -70,6 +72,10 @@ pub struct Origin {
     pub client: Option<String>,
     /// The tool, prompt or URI.
     pub name: String,
+    /// The call came over HTTP.
+    pub is_remote: bool,
+    /// It is to a tool that is marked as read-only.
+    pub only_reads: bool,
 }
 
 /// The host's side of one instance.
@@ -86,6 +92,8 @@ pub struct Imports {
     databases: usize,
     may_block: bool,
     has_recovered: bool,
+    /// Whether the client has yet to be told of the skipped files, once the plugin has asked.
+    skipped_is_news: Option<bool>,
 }
 
 impl Services {
@@ -100,6 +108,7 @@ impl Services {
             snapshots,
             history: History::new(state_dir, move |path| told.touch(path)),
             backlog: Backlog::default(),
+            told: Told::default(),
             databases: sqlite::Pool::new(caches.clone()),
             caches,
         }
@@ -138,6 +147,10 @@ impl Call {
             services: services.clone(),
             run: Arc::default(),
         }
+    }
+
+    fn links(&self) -> Links {
+        Links::new(self.origin.as_ref().is_none_or(|origin| origin.is_remote))
     }
 
     /// Keeps the name of a file that was read, for the audit log.
@@ -205,6 +218,7 @@ impl Imports {
             databases: 0,
             may_block: false,
             has_recovered: false,
+            skipped_is_news: None,
         }
     }
 

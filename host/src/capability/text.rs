@@ -1,6 +1,7 @@
 //! The `text` import: the rules for text that every plugin shares with the host.
 
 use super::Imports;
+use crate::text::periods;
 use crate::{
     text::{
         clip,
@@ -8,7 +9,7 @@ use crate::{
     },
     wit::{
         Error,
-        text::{Date, DateOrder, Decoded, Host, LocalTime},
+        text::{Date, DateOrder, Days, Decoded, Host, LocalTime},
     },
 };
 use jiff::{Timestamp, tz::TimeZone};
@@ -56,6 +57,16 @@ impl Host for Imports {
             iso: date.iso,
             whole: date.is_whole,
         }))
+    }
+
+    async fn read_days(&mut self, text: String) -> Result<Option<Days>> {
+        self.call.run.note_reach();
+        Ok(
+            periods::read(&clip(&text, 200), periods::today()).map(|period| Days {
+                first: period.first.to_string(),
+                last: period.last.to_string(),
+            }),
+        )
     }
 
     async fn to_local(&mut self, instant_ms: i64) -> Result<Result<LocalTime, Error>> {

@@ -76,7 +76,7 @@ fn embed(options: &Options) -> Result<()> {
         folder.context("there is no model. Run `notedock model add`, or give --model DIR")?;
     let model = Model::load(&folder)?;
     for line in std::io::stdin().lines() {
-        let (vector, tokens) = model.embed_passage(&line?)?;
+        let (vector, tokens) = model.embed_chunk(&line?)?;
         output::say(&json!({"tokens": tokens, "vector": vector.to_floats()}).to_string());
     }
     Ok(())

@@ -163,7 +163,14 @@ fn folder(entry: &str, node: &Node<'_>) -> Read<Arc<FolderGrant>> {
         return Some(FolderGrant::of(&node.path()?).map(Arc::new));
     }
     let fields = node.fields(&[
-        "path", "write", "exclude", "hidden", "roots", "poll", "download",
+        "path",
+        "write",
+        "exclude",
+        "hidden",
+        "roots",
+        "poll",
+        "download",
+        "link_base",
     ]);
     let exclude = fields
         .get("exclude")
@@ -179,6 +186,14 @@ fn folder(entry: &str, node: &Node<'_>) -> Read<Arc<FolderGrant>> {
         roots: roots(&fields),
         poll: fields.flag("poll").unwrap_or(false),
         download: fields.flag("download").unwrap_or(false),
+        link_base: fields.get("link_base").and_then(|node| {
+            let base = node.string()?;
+            let is_address = url::Url::parse(base).is_ok() && !base.contains(char::is_whitespace);
+            node.expect(
+                is_address.then(|| base.into()),
+                "must be an address, such as \"https://wiki.example.com/notes/\"",
+            )
+        }),
         ..FolderGrant::default()
     };
     let path = path_in(node, &fields)?;

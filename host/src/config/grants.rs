@@ -32,6 +32,8 @@ pub struct FolderGrant {
     pub poll: bool,
     /// Indexing reads files that are only in the cloud, which downloads them.
     pub download: bool,
+    /// A file's link is this address followed by its path.
+    pub link_base: Option<String>,
     /// The built-in samples live in the state folder, and are not user files.
     pub sample: bool,
 }

@@ -7,7 +7,7 @@ use crate::{
     invoke::{Caller, Failure, Reply},
     messages::Notice,
     registry::Plugin,
-    search::{self, Body, Corpus, Document, Facet, Filter, Stop, folded},
+    search::{self, Body, Corpus, Document, Entry, Facet, Filter, Stop, folded},
     sources::blocking,
     text,
     wit::Error,
@@ -66,7 +66,7 @@ pub(super) fn timestamp(milliseconds: i64) -> String {
 
 impl Dispatcher {
     /// Asks about one source's documents, with a line in the audit log for `call`.
-    async fn ask_index<T: Send + 'static>(
+    pub(super) async fn ask_index<T: Send + 'static>(
         &self,
         caller: &Caller,
         plugin: &Plugin,
@@ -139,7 +139,7 @@ impl Dispatcher {
     }
 
     pub(super) async fn read_document(&self, caller: &Caller, plugin: &Plugin, uri: &str) -> Reply {
-        let body = self.document(caller, plugin, uri).await?;
+        let (_, body) = self.document(caller, plugin, uri).await?;
         let mut reply =
             json!({"contents": [{"uri": uri, "mimeType": MARKDOWN, "text": body.text}]});
         plugin
@@ -154,7 +154,7 @@ impl Dispatcher {
         caller: &Caller,
         plugin: &Plugin,
         uri: &str,
-    ) -> Result<Body, Failure> {
+    ) -> Result<(Entry, Body), Failure> {
         let indexed = self
             .index_of(caller, plugin, ("resources/read", uri))
             .await?;
@@ -181,7 +181,7 @@ impl Dispatcher {
         let reasons = skipped.map(|(_, why)| format!("Skipped, wholly or in part: {why}."));
         let notices = body.notice.take().into_iter().chain(reasons);
         body.notice = notices.reduce(|first, second| first + " " + &second);
-        Ok(body)
+        Ok((entry, body))
     }
 
     /// The tags that hold `typed`: those that start with it, then the others, the most used first.

@@ -1,54 +1,110 @@
 //! The host's `fetch`: a document of any source, in pages.
 
-use super::Dispatcher;
+use super::{Dispatcher, excerpt, ids::Named};
 use crate::{
     invoke::{Caller, Failure, Reply},
+    links::{Links, is_on_the_web},
     registry::View,
     search::Body,
-    text,
+    text::{self, shared::line_at},
     wit::Error,
 };
 use serde_json::{Value, json};
 
-const PAGE_BYTES: usize = 16_000;
-
 impl Dispatcher {
     pub(super) async fn fetch(&self, view: &View<'_>, caller: &Caller, arguments: &Value) -> Reply {
         let id = arguments["id"].as_str().unwrap_or_default();
-        let page = arguments["page"].as_u64().unwrap_or(1);
-        let plugin = self.owner_of(view, caller, id)?;
-        let place = arguments["place"].as_str().map(str::trim);
-        let (uri, body) = match self.document(caller, plugin, id).await {
+        let page = arguments["page"].as_u64().unwrap_or(1) as usize;
+        let Named {
+            plugin,
+            uri,
+            fragment,
+        } = self.named(view, caller, id).await?;
+        let (uri, entry, body) = match self.document(caller, plugin, &uri).await {
             // A plugin's own resources may hold more than the index does, such as `note://tags`.
             Err(Failure::Error(Error::NotFound(_) | Error::Unsupported(_)))
                 if plugin.code.exports.resources =>
             {
-                (
-                    id.into(),
-                    as_document(id, &self.read_in(view, caller, id).await?),
-                )
+                let body = as_document(&uri, &self.read_in(view, caller, &uri).await?);
+                (uri, None, body)
             }
-            found => found.map(|body| (plugin.outward(body.uri.clone()), body))?,
+            found => {
+                found.map(|(entry, body)| (plugin.outward(body.uri.clone()), Some(entry), body))?
+            }
         };
-        let start = match place.filter(|place| !place.is_empty()) {
-            Some(place) => start_of(&body, place)?,
-            None => 0,
+        let given = |name: &str| {
+            arguments[name]
+                .as_str()
+                .map(str::trim)
+                .filter(|text| !text.is_empty())
         };
-        let pages = paged(&body.text[start..]);
-        let text = pages.get(page as usize - 1).ok_or_else(|| {
-            Error::InvalidArgument(format!(
-                "The argument `page` is wrong: the last page is {}.",
-                pages.len()
-            ))
-        })?;
-        let title = plugin.redacted(body.title);
+        let line = arguments["line"].as_u64().map(|line| line as usize);
+        let range = excerpt::range(
+            &body,
+            (line, given("place"), fragment.as_deref()),
+            given("until"),
+        )?;
+        let title = plugin.redacted(body.title.clone());
         let mut reply = json!({
-            "id": id, "source": plugin.name(), "title": text::clip(&title, 200), "uri": uri, "url": uri,
-            "text": text, "page": page, "pages": pages.len(),
+            "id": id, "source": plugin.name(), "title": text::clip(&title, 200), "uri": uri, "url": uri, "text": "", "page": page,
         });
-        if let Some(notice) = body.notice {
-            reply["notice"] = plugin.redacted(notice).into();
+        let past_the_end = |pages: usize| {
+            Error::InvalidArgument(format!(
+                "The argument `page` is wrong: the last page is {pages}."
+            ))
+        };
+        let (mut notices, mut place) = (Vec::from_iter(body.notice.clone()), None);
+        if arguments["outline"] == true {
+            let pages = excerpt::outline(&body, range);
+            reply["pages"] = pages.len().into();
+            reply["outline"] = json!(
+                pages
+                    .get(page - 1)
+                    .ok_or_else(|| past_the_end(pages.len()))?
+            );
+            notices.extend(
+                pages[0]
+                    .is_empty()
+                    .then(|| format!("There are no headings. {}.", excerpt::known_places(&body))),
+            );
+        } else {
+            let pages = excerpt::pages(&body.text, range);
+            let shown = pages
+                .get(page - 1)
+                .ok_or_else(|| past_the_end(pages.len()))?;
+            let place_at = |offset| body.section_at(offset).0?.place.as_deref();
+            place = place_at(shown.start);
+            (reply["text"], reply["pages"]) = (
+                excerpt::marked(&body, shown.clone()).into(),
+                pages.len().into(),
+            );
+            reply["line"] = line_at(&body.text, shown.start).into();
+            for (key, place) in [
+                ("place", place),
+                ("until", place_at(shown.end.saturating_sub(1))),
+            ] {
+                place.inspect(|place| reply[key] = text::clip(place, 200).into());
+            }
         }
+        let link = match &entry {
+            Some(entry) => Links::new(caller.address.is_some()).to_document(
+                &plugin.effective,
+                entry,
+                body.url.as_deref(),
+                place,
+            ),
+            None => is_on_the_web(&uri).then_some(uri),
+        };
+        if let Some(link) = link {
+            if is_on_the_web(&link) {
+                reply["url"] = link.as_str().into();
+            }
+            reply["link"] = link.into();
+        }
+        if !notices.is_empty() {
+            reply["notice"] = notices.join(" ").into();
+        }
+        crate::json::each_text(&mut reply, &|text| plugin.effective.redact(text));
         Ok(reply)
     }
 }
@@ -62,51 +118,4 @@ fn as_document(uri: &str, read: &Value) -> Body {
         text: texts.collect::<Vec<_>>().join("\n"),
         ..Body::default()
     }
-}
-
-/// Where the first section at `place` starts.
-fn start_of(body: &Body, place: &str) -> Result<usize, Failure> {
-    let mut places = body
-        .sections
-        .iter()
-        .filter_map(|one| Some((one.place.as_deref()?, one.start)));
-    let known = match (places.clone().next(), places.clone().next_back()) {
-        (Some((first, _)), Some((last, _))) => format!(
-            "They go from `{}` to `{}`",
-            text::clip(first, 100),
-            text::clip(last, 100)
-        ),
-        _ => "It has none".into(),
-    };
-    // A hit shows only the start of a long name.
-    let is_named = |name: &str| {
-        name.eq_ignore_ascii_case(place)
-            || place
-                .strip_suffix('…')
-                .is_some_and(|start| name.starts_with(start))
-    };
-    let (_, start) = places.find(|(name, _)| is_named(name)).ok_or_else(|| {
-        Error::InvalidArgument(format!(
-            "The argument `place` is wrong: the document has no such place. {known}."
-        ))
-    })?;
-    Ok(start)
-}
-
-/// Splits text into pages, after a line where one ends in the page's second half.
-fn paged(mut text: &str) -> Vec<&str> {
-    let mut pages = vec![];
-    while text.len() > PAGE_BYTES {
-        let most = text.floor_char_boundary(PAGE_BYTES);
-        let (page, rest) = text.split_at(
-            text[..most]
-                .rfind('\n')
-                .filter(|end| *end > most / 2)
-                .map_or(most, |end| end + 1),
-        );
-        pages.push(page);
-        text = rest;
-    }
-    pages.push(text);
-    pages
 }

@@ -5,12 +5,16 @@
 
 mod completions;
 mod documents;
+mod excerpt;
 mod fetch;
 mod health;
+mod ids;
+mod instructions;
 mod prompts;
 mod resources;
 mod routing;
 mod search;
+mod search_arguments;
 mod tools;
 
 pub use completions::Reference;

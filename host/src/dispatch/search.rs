@@ -7,31 +7,21 @@
 use super::{
     Dispatcher,
     documents::{ask_engine, timestamp},
+    search_arguments::{DEFAULT_LIMIT, Search},
 };
 use crate::{
-    capability::index::convert::{milliseconds, remarks},
+    capability::index::convert::{hit_details, milliseconds, remarks},
     index_status::{Embedding, Indexed},
     invoke::{Caller, Failure, Reply},
+    links::{Links, is_on_the_web},
     registry::{Plugin, Problem, View, convert},
     runtime::Purpose,
-    search::{Filter, Meaning, Mode, Request},
+    search::{DateBy, Meaning, Mode, Request},
     text,
     wit::{Error, note_source::Hit},
 };
 use serde_json::{Map, Value, json};
 use std::sync::Arc;
-
-const DEFAULT_LIMIT: usize = 20;
-
-#[derive(Clone, Default)]
-struct Search {
-    query: String,
-    limit: usize,
-    after_ms: Option<i64>,
-    mode: Mode,
-    /// A plugin's name, and its own URI of a document.
-    like: Option<(String, String)>,
-}
 
 /// What the caller should know about the hits.
 #[derive(Default)]
@@ -71,45 +61,26 @@ impl Dispatcher {
         caller: &Caller,
         arguments: &Value,
     ) -> Reply {
-        let limit = arguments["limit"]
-            .as_u64()
-            .map_or(DEFAULT_LIMIT, |limit| limit as usize);
-        let days = arguments["days"].as_i64();
-        let like = match arguments["like"]
-            .as_str()
-            .filter(|id| !id.trim().is_empty())
-        {
-            Some(id) => {
-                let plugin = self.owner_of(view, caller, id)?;
-                if !plugin.code.exports.document_source {
-                    let why = format!(
-                        "`like` cannot be used with {}, which keeps its own index. Search for some of the note's words.",
-                        plugin.name()
-                    );
-                    return Err(Error::InvalidArgument(why).into());
-                }
-                Some((plugin.name().to_owned(), plugin.inward(id)))
+        let mut search = self.read_search(view, caller, arguments).await?;
+        let is_searched = |plugin: &&Plugin| match &search.within {
+            Some((owner, _)) => plugin.name() == owner,
+            None => {
+                plugin.code.exports.document_source || plugin.is_source() && search.like.is_none()
             }
-            None => None,
         };
-        let search = Search {
-            mode: serde_json::from_value(arguments["mode"].clone()).unwrap_or_default(),
-            like,
-            query: arguments["query"]
-                .as_str()
-                .unwrap_or_default()
-                .trim()
-                .into(),
-            // One more than is shown, to tell whether there are more.
-            limit: limit + 1,
-            after_ms: days.map(|days| jiff::Timestamp::now().as_millisecond() - days * 86_400_000),
+        let sources = Vec::from_iter(view.plugins().map(Arc::as_ref).filter(is_searched));
+        let (offset, limit) = (search.offset, search.limit);
+        // Lists that are merged here are needed from their starts.
+        let is_merged = sources
+            .iter()
+            .any(|source| !source.code.exports.document_source);
+        let skipped = if is_merged {
+            std::mem::take(&mut search.offset)
+        } else {
+            0
         };
-        let sources: Vec<&Plugin> = view
-            .plugins()
-            .map(Arc::as_ref)
-            .filter(|plugin| plugin.is_source())
-            .filter(|plugin| search.like.is_none() || plugin.code.exports.document_source)
-            .collect();
+        // One more than is shown tells whether there are more.
+        search.limit += skipped + usize::from(search.within.is_none());
         if sources
             .iter()
             .any(|source| source.awaits_roots(&caller.roots))
@@ -174,21 +145,55 @@ impl Dispatcher {
             .into_iter()
             .flat_map(|hits| hits.into_iter().enumerate())
             .collect();
-        match search.query.as_str() {
-            "" if search.like.is_none() => ranked.sort_by(|a, b| {
-                b.1["lastModified"]
-                    .as_str()
-                    .cmp(&a.1["lastModified"].as_str())
-            }),
-            _ => ranked.sort_by_key(|(rank, _)| *rank),
+        let is_listing = search.query.is_empty() && search.like.is_none();
+        let newest_first = search
+            .sort
+            .map(|sort| sort.newest_first)
+            .or(is_listing.then_some(true));
+        match newest_first.filter(|_| is_merged) {
+            Some(newest_first) => {
+                let by_own_date = search
+                    .sort
+                    .is_some_and(|sort| sort.by != Some(DateBy::Modified));
+                let date = |hit: &Value| {
+                    let own = hit["passages"][0]["date"].as_str().or(hit["date"].as_str());
+                    own.filter(|_| by_own_date)
+                        .or(hit["lastModified"].as_str())
+                        .map(String::from)
+                };
+                ranked.sort_by(|(_, a), (_, b)| {
+                    if newest_first {
+                        date(b).cmp(&date(a))
+                    } else {
+                        date(a).cmp(&date(b))
+                    }
+                });
+            }
+            None => ranked.sort_by_key(|(rank, _)| *rank),
         }
-        let more = ranked.len() > limit;
-        let hits: Vec<_> = ranked.into_iter().take(limit).map(|(_, hit)| hit).collect();
-        // What ChatGPT's connectors read.
-        let results: Value = hits
-            .iter()
-            .map(|hit| json!({"id": hit["id"], "title": hit["title"], "url": hit["uri"]}))
+        let more = match (&search.within, ranked.first()) {
+            (Some(_), Some((_, hit))) => hit["matches"].as_u64() > Some((offset + limit) as u64),
+            _ => ranked.len() > skipped + limit,
+        };
+        if more {
+            remarks
+                .fields
+                .insert("nextOffset".into(), (offset + limit).into());
+        }
+        let hits: Vec<_> = ranked
+            .into_iter()
+            .skip(skipped)
+            .take(limit)
+            .map(|(_, hit)| hit)
             .collect();
+        // What ChatGPT's connectors read.
+        let result = |hit: &Value| {
+            let link = hit
+                .get("link")
+                .filter(|link| link.as_str().is_some_and(is_on_the_web));
+            json!({"id": hit["id"], "title": hit["title"], "url": link.unwrap_or(&hit["uri"])})
+        };
+        let results: Value = hits.iter().map(result).collect();
         Ok(remarks
             .add_to(json!({"hits": hits, "more": more, "failed": failed, "results": results})))
     }
@@ -233,18 +238,31 @@ impl Dispatcher {
                 .await
                 .map(Answer::Index);
         }
+        if search.own_days.is_some() {
+            let why = "it keeps its own index, and does not tell its documents' own dates";
+            return Err(plugin
+                .with_plugin_name(Error::Unsupported(why.into()))
+                .into());
+        }
         let Search {
             query,
             limit,
-            after_ms,
+            modified,
             ..
         } = search.clone();
+        let after_ms = modified.as_ref().and_then(|time| time.start.checked_sub(1));
+        let is_early = |hit: &Hit| {
+            modified
+                .as_ref()
+                .is_none_or(|time| hit.modified_ms < time.end)
+        };
         let invocation = self.invocation(view, caller, plugin, ("search", ""));
         let hits = invocation.reply(
             move |guest| guest.search(query, limit as u32, after_ms),
             |_, hits| {
                 Ok(hits
                     .into_iter()
+                    .filter(is_early)
                     .filter_map(|hit| shape(plugin, hit))
                     .take(limit)
                     .collect())
@@ -299,18 +317,21 @@ impl Dispatcher {
         search: Search,
     ) -> Result<(Vec<Value>, Remarks), Error> {
         let plugins: Vec<&Plugin> = sources.iter().map(|(plugin, _)| *plugin).collect();
-        let like = match search.like {
-            Some((name, uri)) => {
-                let source = plugins.iter().position(|plugin| plugin.name() == name);
-                Some((
-                    source.ok_or_else(|| {
-                        Error::Other(format!("{name}, which `like` names, did not answer"))
-                    })?,
-                    uri,
-                ))
+        let in_corpus = |argument: &str, document: &Option<(String, String)>| {
+            let Some((name, uri)) = document else {
+                return Ok(None);
+            };
+            match plugins.iter().position(|plugin| plugin.name() == name) {
+                Some(source) => Ok(Some((source, uri.clone()))),
+                None => Err(Error::Other(format!(
+                    "{name}, which `{argument}` names, did not answer"
+                ))),
             }
-            None => None,
         };
+        let (like, within) = (
+            in_corpus("like", &search.like)?,
+            in_corpus("within", &search.within)?,
+        );
         let (meaning, lacks) = self.meaning(caller, plugins.into_iter(), search.mode).await;
 
         let time = sources
@@ -320,17 +341,12 @@ impl Dispatcher {
             .unwrap_or_default();
         let indexes = sources.iter().map(|(_, indexed)| indexed.clone()).collect();
         let results = ask_engine(indexes, move |corpus| {
-            let modified = search
-                .after_ms
-                .map(|ms| (ms + 1).saturating_mul(1_000_000)..i64::MAX);
-            let filter = Filter {
-                modified,
-                ..Filter::default()
-            };
             corpus.search(&Request {
                 query: &search.query,
-                filter,
-                offset: 0,
+                filter: search.filter(),
+                offset: search.offset,
+                sort: search.sort,
+                within: within.as_ref().map(|(source, uri)| (*source, uri.as_str())),
                 limit: search.limit,
                 mode: search.mode,
                 like: like.as_ref().map(|(source, uri)| (*source, uri.as_str())),
@@ -350,24 +366,31 @@ impl Dispatcher {
                 .read_from_index(caller, plugin.name(), names);
         }
         let fields = remarks(&results);
+        let mut links = Links::new(caller.address.is_some());
         let hits = results.hits.into_iter().filter_map(|hit| {
-            let (entry, snippet) = (hit.entry, hit.snippet);
-            let (plugin, modified_ms) = (sources[entry.source].0, milliseconds(entry.modified));
+            let (plugin, first) = (sources[hit.entry.source].0, &hit.passages[0]);
+            let link = links.to_document(
+                &plugin.effective,
+                &hit.entry,
+                hit.url.as_deref(),
+                first.place.as_deref(),
+            );
+            let details = hit_details(&hit, link);
             let mut shape = shape(
                 plugin,
                 Hit {
-                    uri: entry.uri,
-                    title: entry.title,
-                    snippet,
-                    modified_ms,
+                    uri: hit.entry.uri,
+                    title: hit.entry.title,
+                    snippet: first.snippet.clone(),
+                    modified_ms: milliseconds(hit.entry.modified),
                 },
             )?;
-            for (key, label) in [("heading", hit.heading), ("place", hit.place)] {
-                if let Some(label) = label {
-                    shape[key] = label.into();
-                }
+            for key in ["heading", "place", "line"] {
+                details["passages"][0]
+                    .get(key)
+                    .inspect(|&value| shape[key] = value.clone());
             }
-            shape["matched"] = json!(hit.matched);
+            shape.as_object_mut()?.extend(details);
             plugin.vet(&mut shape).ok().map(|()| shape)
         });
         let (hits, mut notices) = (hits.collect(), [results.notices, lacks].concat());
@@ -375,9 +398,10 @@ impl Dispatcher {
             let name = plugin.name();
             let narrowing = self.scope(caller, plugin).narrowing();
             notices.extend(narrowing.map(|by| format!("{name}: The {by} leave out a part of it.")));
+            let told = &self.registry.runtime.services.told;
             notices.extend(
                 indexed
-                    .notice()
+                    .notice_with(told.is_news(caller.client.as_deref(), name, indexed))
                     .map(|notice| format!("{name}: {}", plugin.redacted(notice))),
             );
         }
@@ -389,10 +413,14 @@ impl Dispatcher {
 fn shape(plugin: &Plugin, hit: Hit) -> Option<Value> {
     let short = |words, bytes| text::clip(&plugin.redacted(words), bytes).into_owned();
     let uri = Some(plugin.outward(hit.uri)).filter(|uri| plugin.owns(uri))?;
-    Some(json!({
+    let mut shape = json!({
         "id": uri, "source": plugin.name(), "title": short(hit.title, 200), "snippet": short(hit.snippet, 500),
         "uri": uri, "lastModified": timestamp(hit.modified_ms),
-    }))
+    });
+    if is_on_the_web(&uri) {
+        shape["link"] = uri.into();
+    }
+    Some(shape)
 }
 
 impl Remarks {

@@ -64,7 +64,9 @@ fn is_damaged(file: &Path) -> bool {
             .ok()
             .is_none_or(|mut cache| cache.is_damaged(TIME_A_CHECK)),
         (Some("meta.json"), Some(folder)) if folder.ends_with("index") => {
-            Index::new(folder, 0).snapshot(None).is_err()
+            let index = Index::new(folder, 0);
+            index.distrust();
+            index.snapshot(None).is_err()
         }
         _ => false,
     }

@@ -16,18 +16,9 @@ pub(super) struct WriteAttempt(Option<(Arc<History>, Author, Arc<Run>)>);
 
 impl WriteAttempt {
     pub fn begin(invocation: &Invocation<'_>, run: &Arc<Run>) -> Self {
-        let (plugin, (method, name)) = (invocation.plugin, invocation.call);
-        let is_write = method == "tools/call"
-            && plugin
-                .effective
-                .grants
-                .folders
-                .values()
-                .any(|grant| grant.write)
-            && plugin
-                .listings
-                .tool(name)
-                .is_some_and(|tool| tool.shape["annotations"]["readOnlyHint"] != true);
+        let plugin = invocation.plugin;
+        let may_write = (plugin.effective.grants.folders.values()).any(|grant| grant.write);
+        let is_write = may_write && invocation.tool_only_reads() == Some(false);
         Self(is_write.then(|| {
             let author = invocation
                 .origin()

@@ -149,11 +149,20 @@ impl Invocation<'_> {
         plugin.with_plugin_name(error).into()
     }
 
+    /// None unless this is a call to one of the plugin's tools.
+    fn tool_only_reads(&self) -> Option<bool> {
+        let tool =
+            (self.plugin.listings.tool(self.call.1)).filter(|_| self.call.0 == "tools/call")?;
+        Some(tool.shape["annotations"]["readOnlyHint"] == true)
+    }
+
     fn origin(&self) -> Origin {
         Origin {
             who: audit::who(self.caller.token.as_ref()).into(),
             client: self.caller.client.clone(),
             name: crate::text::clip(self.call.1, 300).into(),
+            is_remote: self.caller.address.is_some(),
+            only_reads: self.tool_only_reads() == Some(true),
         }
     }
 

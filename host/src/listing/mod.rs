@@ -5,10 +5,12 @@
 //! shares one snapshot among all the calls, indexers and subscribers that have the same scope.
 
 mod journal;
+mod obsidian;
 mod snapshot;
 mod snapshot_cache;
 pub mod walk;
 mod watch;
 
+pub use obsidian::ExcludedFiles;
 pub use snapshot::{FolderSnapshot, Observations};
 pub use snapshot_cache::SnapshotCache;

@@ -93,6 +93,10 @@ impl<'a> Exchange<'a> {
         self.version.as_str() >= STATELESS
     }
 
+    pub async fn instructions(self) -> String {
+        self.session.dispatcher.instructions(&self.caller).await
+    }
+
     /// For a list, which in 2026-07-28 can neither ask for roots nor vary by connection.
     pub async fn list<R: Future<Output = Reply>>(mut self, request: impl Fn(Caller) -> R) -> Reply {
         if self.is_stateless() && self.caller.roots != Roots::Any {

@@ -58,10 +58,20 @@ impl ServerHandler for Handler {
         request: InitializeRequestParams,
         context: Context,
     ) -> Result<InitializeResult> {
-        let result = self.negotiate_initialize(&request)?;
+        let mut result = self.negotiate_initialize(&request)?;
         context.peer.set_peer_info(request);
         self.notifier(&context.peer);
+        result.instructions = Some(Exchange::new(&self.0, &context).instructions().await);
         Ok(result)
+    }
+
+    async fn discover(&self, context: Context) -> Result<DiscoverResult> {
+        let instructions = Exchange::new(&self.0, &context).instructions().await;
+        let versions = self.supported_protocol_versions().into_owned();
+        Ok(DiscoverResult::from_server_info(
+            versions,
+            self.get_info().with_instructions(instructions),
+        ))
     }
 
     async fn list_tools(

@@ -1,9 +1,9 @@
 //! One model's vectors on disk, shared by every source, scope and server.
 //!
-//! An index *uses* documents, a document has passages, and a passage has a vector. Documents and
-//! passages are known by the hash of their text alone. Whatever loses its last user is deleted.
+//! An index *uses* documents, a document has chunks, and a chunk has a vector. Documents and
+//! chunks are known by the hash of their text alone. Whatever loses its last user is deleted.
 
-use super::Passage;
+use super::Chunk;
 use crate::search::{Embedded, Vector};
 use anyhow::Result;
 use parking_lot::Mutex;
@@ -41,7 +41,7 @@ CREATE TRIGGER IF NOT EXISTS drop_vector AFTER DELETE ON passages
 ";
 const LOCKS: u64 = 64;
 
-/// When a passage got its vector.
+/// When a chunk got its vector.
 pub enum Filled {
     Now,
     Before,
@@ -95,17 +95,17 @@ impl Store {
         Ok((user, documents.collect::<Result<_, _>>()?))
     }
 
-    pub fn add(&self, user: i64, documents: &[(u64, Vec<Passage>)]) -> Result<()> {
+    pub fn add(&self, user: i64, documents: &[(u64, Vec<Chunk>)]) -> Result<()> {
         let mut connection = self.connection.lock();
         let transaction = connection.transaction_with_behavior(Immediate)?;
-        for (document, passages) in documents {
+        for (document, chunks) in documents {
             let document = document.cast_signed();
             transaction
                 .prepare_cached("INSERT OR IGNORE INTO uses VALUES (?, ?)")?
                 .execute([document, user])?;
             let mut insert =
                 transaction.prepare_cached("INSERT OR IGNORE INTO passages VALUES (?, ?, ?, ?)")?;
-            for Passage { range, hash, .. } in passages {
+            for Chunk { range, hash, .. } in chunks {
                 insert.execute(params![
                     document,
                     range.start,
@@ -143,23 +143,23 @@ impl Store {
         Ok(transaction.commit()?)
     }
 
-    /// None while some passage of it has no vector, and for a document with no passages.
+    /// None while some chunk of it has no vector, and for a document with no chunks.
     pub fn load(&self, document: u64, generic: &Vector) -> Result<Option<Embedded>> {
         let connection = self.connection.lock();
         let mut select = connection.prepare_cached(
             "SELECT start, end, vector FROM passages LEFT JOIN vectors USING (hash) WHERE document = ?",
         )?;
-        let (mut rows, mut passages) = (select.query([document.cast_signed()])?, vec![]);
+        let (mut rows, mut chunks) = (select.query([document.cast_signed()])?, vec![]);
         while let Some(row) = rows.next()? {
             let Some(vector) = row.get_ref(2)?.as_blob_or_null()? else {
                 return Ok(None);
             };
-            passages.push((row.get(0)?..row.get(1)?, Vector::from_bytes(vector)));
+            chunks.push((row.get(0)?..row.get(1)?, Vector::from_bytes(vector)));
         }
-        Ok((!passages.is_empty()).then(|| Embedded::new(&passages, generic)))
+        Ok((!chunks.is_empty()).then(|| Embedded::new(&chunks, generic)))
     }
 
-    /// Stores what `embed` gives, unless the passage has its vector.
+    /// Stores what `embed` gives, unless the chunk has its vector.
     pub fn fill(
         &self,
         hash: u64,

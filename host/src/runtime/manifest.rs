@@ -17,6 +17,8 @@ pub struct Manifest {
     pub name: String,
     pub version: String,
     pub description: String,
+    /// One line for the assistant, or nothing.
+    pub instructions: String,
     pub uri_prefixes: Vec<String>,
     pub needs: Vec<Need>,
     pub through_wasi: ThroughWasi,
@@ -100,8 +102,10 @@ impl Manifest {
         let extra = info
             .extra
             .and_then(|extra| crate::json::parse(&extra, 64).ok());
-        let folders = extra.is_some_and(|extra| extra["preopens"] == true);
+        let extra = extra.unwrap_or_default();
+        let folders = extra["preopens"] == true;
         Ok(Self {
+            instructions: short(extra["instructions"].as_str().unwrap_or_default()),
             through_wasi: ThroughWasi {
                 folders,
                 variables: false,

@@ -12,6 +12,8 @@ pub struct Block {
     /// Its whole lines, up to the next block.
     pub range: Range<usize>,
     pub is_heading: bool,
+    /// For fenced code, its language.
+    pub code: Option<String>,
 }
 
 /// The blocks of `text[within]`, in order. Together they cover it.
@@ -54,6 +56,12 @@ fn parse(piece: &str, offset: usize) -> Vec<Block> {
         let margin = piece[range.clone()].find(|c: char| !c.is_whitespace() && c != '>');
         let start = offset + line_start(piece, range.start + margin.unwrap_or(0));
         let is_heading = matches!(event, Event::Start(Tag::Heading { .. }));
+        let code = match event {
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => {
+                Some(language.to_lowercase())
+            }
+            _ => None,
+        };
         match blocks.last_mut() {
             Some(last) if last.range.start >= start => {}
             Some(last) => {
@@ -61,11 +69,13 @@ fn parse(piece: &str, offset: usize) -> Vec<Block> {
                 blocks.push(Block {
                     range: start..end,
                     is_heading,
+                    code,
                 });
             }
             None => blocks.push(Block {
                 range: offset..end,
                 is_heading,
+                code,
             }),
         }
     }
@@ -73,6 +83,7 @@ fn parse(piece: &str, offset: usize) -> Vec<Block> {
         blocks.push(Block {
             range: offset..end,
             is_heading: false,
+            code: None,
         });
     }
     blocks

@@ -35,6 +35,8 @@ pub(super) struct Placed<'a> {
 pub struct Entry {
     /// Which of the corpus's snapshots it is from.
     pub source: usize,
+    /// The need of its file's folder. None for an item.
+    pub need: Option<String>,
     /// Its file's path, or its item's id.
     pub id: String,
     pub uri: String,
@@ -142,6 +144,17 @@ impl<'a> Corpus<'a> {
         (length as f32 / self.searchable.count().max(1) as f32).max(1.0)
     }
 
+    /// The number of passages in the searchable documents, and their mean length.
+    pub(super) fn passages(&self) -> (f32, f32) {
+        let parts = self.snapshots.iter().flat_map(|snapshot| &snapshot.parts);
+        let count = parts.map(|part| part.live.passages).sum::<u64>();
+        let count = (count as f32).max(self.searchable.count() as f32).max(1.0);
+        (
+            count,
+            (self.mean_length() * self.searchable.count() as f32 / count).max(1.0),
+        )
+    }
+
     /// A document's segment, and its number there.
     #[inline]
     pub(super) fn locate(&self, doc: Doc) -> (&Placed<'a>, Doc) {
@@ -175,8 +188,14 @@ impl<'a> Corpus<'a> {
     }
 
     pub(super) fn entry(&self, doc: Doc, uri: &str, title: &str) -> Entry {
+        let (placed, row) = self.locate(doc);
+        let (need, _) = Item::split(placed.segment.keys.get(row));
         Entry {
-            source: self.locate(doc).0.source,
+            source: placed.source,
+            // What follows a colon belongs to whoever keeps the index.
+            need: need
+                .and_then(|need| need.split(':').next())
+                .map(String::from),
             id: self.id(doc).into(),
             uri: uri.into(),
             title: title.into(),
@@ -302,7 +321,21 @@ impl<'a> Corpus<'a> {
     }
 
     pub(super) fn docs_with(&self, fact: Fact, text: &str) -> Result<DocSet> {
-        self.docs_where(&TermRange::exact(&fact.term(text)), |_| true)
+        let mut docs = self.no_docs();
+        self.add_docs_with(fact, text, &mut docs)?;
+        Ok(docs)
+    }
+
+    pub(super) fn add_docs_with(&self, fact: Fact, text: &str, docs: &mut DocSet) -> Result<()> {
+        let term = fact.term(text);
+        for Placed { base, segment, .. } in &self.segments {
+            if let Some(info) = segment.facts.terms().get(&term)? {
+                DocReader::new(&segment.facts).each(&info, |row, _| {
+                    docs.extend(self.documents.contains(base + row).then_some(base + row));
+                })?;
+            }
+        }
+        Ok(())
     }
 
     fn scan(

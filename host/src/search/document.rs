@@ -4,9 +4,14 @@ use super::{
     analysis::letters_only,
     text::{composed, line_offset},
 };
+use crate::text::periods::day_in;
+use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Deserializer, Serialize};
 use std::ops::Range;
+
+/// The kind of key that holds a document's own day.
+pub const DATE_KEY: &str = "date";
 
 /// It is stored in this order, so that a search decodes the body alone.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -31,8 +36,8 @@ pub struct Body {
     pub front_matter_lines: u32,
     /// What every reply that shows the document says, such as that its encoding was guessed.
     pub notice: Option<String>,
-    /// Where each zone of positions starts in the text. The analysis sets it.
-    pub zones: Vec<u32>,
+    /// Its address on the web, if it has one.
+    pub url: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -79,6 +84,23 @@ fn long_text<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
 }
 
 impl Document {
+    /// The day that its source gives it, or else the one in its file's name or its title, or else the
+    /// day on which it was created.
+    pub(super) fn own_day(&self, path: Option<&str>) -> Option<Date> {
+        let given = self.details.keys.iter().find(|(kind, _)| kind == DATE_KEY);
+        if let Some((_, day)) = given {
+            return day.parse().ok();
+        }
+        let name = path.and_then(|path| path.rsplit('/').next());
+        let title =
+            (self.details.title_kind == TitleKind::Name).then_some(self.body.title.as_str());
+        let named = name.into_iter().chain(title).find_map(day_in);
+        named.map(|(day, _)| day).or_else(|| {
+            let created = Timestamp::from_millisecond(self.details.created_ms?).ok()?;
+            Some(created.to_zoned_datetime(TimeZone::system()).date())
+        })
+    }
+
     /// What it is called, for a model: the words of its file's name, its title and its aliases.
     pub fn label(&self) -> Option<String> {
         let title = Some(self.body.title.as_str())
@@ -133,7 +155,7 @@ impl Body {
     }
 
     /// The section that holds `offset`, and the one after it.
-    pub(super) fn section_at(&self, offset: usize) -> (Option<&Section>, Option<&Section>) {
+    pub fn section_at(&self, offset: usize) -> (Option<&Section>, Option<&Section>) {
         let next = self.sections.partition_point(|one| one.start <= offset);
         (self.sections[..next].last(), self.sections.get(next))
     }

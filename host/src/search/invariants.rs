@@ -7,7 +7,7 @@ use super::{
         self, Node, Pattern,
         plan::{Lookup, Plan, Role},
     },
-    rank::passage::{self, Wanted},
+    rank::sentence::{self, Wanted},
 };
 
 pub const NEVER: Stop<'static> = Stop(&|| false);
@@ -58,16 +58,20 @@ pub fn analysis(text: &str) {
         .take(2)
         .map(|(term, _)| (term.as_str(), (0, 1.0)))
         .collect();
-    let found = passage::best(&body, 0..body.text.len(), &wanted, &[0.0]);
+    let found = sentence::best(&body, 0..body.text.len(), &wanted, &[0.0]);
     assert_eq!(found.is_some(), !last.is_empty());
-    let spot = found.map_or_else(|| passage::opening(&body), |found| found.spot);
-    assert!(!passage::snippet(&body, spot).contains('\n'));
+    let spot = found.map_or_else(
+        || sentence::opening(&body, 0..body.text.len()),
+        |found| found.spot,
+    );
+    assert!(!sentence::snippet(&body, spot, usize::MAX, false).contains('\n'));
 }
 
 /// Any query parses or is refused, and a document that is the query itself has the terms that it needs.
 pub fn query(text: &str) {
     if let Ok(Some(query)) = query::read(text) {
         drop(query.node.to_string());
+        query::dated::split(&query.node, jiff::civil::date(2030, 1, 31));
         visit(&query.node, text);
     }
 }

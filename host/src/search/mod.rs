@@ -7,8 +7,8 @@
 //! 1. `query` parses the text, and plans the terms that stand for each word.
 //! 2. `matching` decides which documents match, reading the stored text only where the postings
 //!    cannot tell.
-//! 3. `rank` scores them with BM25, adds their nearness in [`Meaning`] if there is a model, then
-//!    looks closer at the best, and makes the snippets.
+//! 3. `rank` scores their [`Passage`]s with BM25, adds their nearness in [`Meaning`] if there is a
+//!    model, and makes the snippets of the best.
 //!
 //! tantivy keeps the postings, positions, columns and stored text. The analysis and scores are ours.
 
@@ -22,10 +22,13 @@ mod index;
 #[cfg(any(test, fuzzing))]
 pub mod invariants;
 mod matching;
+mod names;
+mod passages;
 mod query;
 mod rank;
 mod request;
 mod select;
+mod sentences;
 #[cfg(test)]
 mod tests;
 mod uris;
@@ -35,10 +38,12 @@ mod weights;
 pub use analysis::folded;
 pub use blocks::blocks;
 pub use corpus::{Corpus, Entry};
-pub use document::{Body, Details, Document, Task, TitleKind};
+pub use document::{Body, DATE_KEY, Details, Document, Section, Task, TitleKind};
 pub use facets::{Condition, Facet, Filter, Values};
 pub use index::{FORMAT, Index, Item, Record, Rows, Snapshot, Stored, Writer};
-pub use rank::Hit;
+pub use names::FileQuery;
+pub use passages::{Passage, passages};
+pub use rank::{DateBy, Excerpt, Hit, Sort};
 pub use request::{Mode, Request, Results};
 pub use select::Order;
 pub use vectors::{Embed, Embedded, Meaning, Vector, Vectors, digest, vectorized};

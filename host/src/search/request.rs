@@ -1,23 +1,28 @@
 //! One search, from the text of its query to its hits and notices.
 
 use super::{
-    Corpus, Error, Filter, Hit, Meaning, Result, Vector,
+    Corpus, Error, Filter, Hit, Meaning, Result, Sort, Vector,
     analysis::letters_only,
-    doc_set::DocSet,
+    doc_set::{Doc, DocSet},
     index::schema::Fact,
     matching::{
         Matcher,
         fallback::{self, LiteralRewriter},
-        typos,
+        own_prose, typos,
     },
-    query::{self, Node, Pattern},
-    rank::{self, Found, Fusion},
+    query::{
+        self, Node, Pattern,
+        dated::{self, Dated},
+    },
+    rank::{self, Dates, Found, Fusion, Ranker},
     text::shortened,
     weights::{
         EXACT_PATH,
+        date::WORTH,
         fusion::{LEAST_COVERAGE, MOST_WEAK_HITS},
     },
 };
+use crate::text::periods::{self, Kind, Period};
 
 const MOST_HITS: usize = 1000;
 const MOST_HIT_NOTICES: usize = 5;
@@ -31,6 +36,10 @@ pub struct Request<'a> {
     pub mode: Mode,
     /// A source, and the URI of a document there. The hits are those like it, and `query` only filters.
     pub like: Option<(usize, &'a str)>,
+    /// Likewise, the one document to search. `offset` and `limit` then count its passages.
+    pub within: Option<(usize, &'a str)>,
+    /// Without it, the best hits come first.
+    pub sort: Option<Sort>,
     /// Without it, every mode is by words.
     pub meaning: Option<&'a Meaning>,
 }
@@ -54,6 +63,8 @@ pub struct Results {
     pub is_weak: bool,
     /// The query as it was searched, if a word of it was corrected.
     pub corrected: Option<String>,
+    /// The dates in the query, as they were typed and as they were understood.
+    pub dates: Vec<(String, Period)>,
     /// Where the hits are not simply what the query asked for, why.
     pub notices: Vec<String>,
 }
@@ -96,6 +107,13 @@ impl Corpus<'_> {
             };
             let (mut among, mut results) = (self.passing(&request.filter)?, Results::default());
             among.intersect(&self.searchable);
+            let within = request
+                .within
+                .map(|uri| self.named_by("within", uri))
+                .transpose()?;
+            if let Some(only) = within {
+                among = among.filtered(|doc| doc == only);
+            }
             let mut found = match request.like {
                 Some(like) => self.like(like, &query.node, &among, request)?,
                 None => self.about(query.node, &among, request, &mut results)?,
@@ -113,19 +131,28 @@ impl Corpus<'_> {
                     fusion.near.intersect(&found.by_words);
                 }
             }
-            results.total = found.all().count().min(if results.is_weak {
+            let (mut docs, page) = (
+                found.all(),
+                request.offset..request.offset.saturating_add(request.limit),
+            );
+            let ranker = Ranker::new(self, &found)?;
+            if request.sort.is_some() {
+                docs = ranker.relevant(&docs)?;
+            }
+            results.total = docs.count().min(if results.is_weak {
                 MOST_WEAK_HITS
             } else {
                 usize::MAX
             });
-            let page = request.offset.min(results.total)
-                ..request
-                    .offset
-                    .saturating_add(request.limit)
-                    .min(results.total);
-            if !page.is_empty() {
-                results.hits = rank::hits(self, found, page)?;
-            }
+            let of_hits = page.start.min(results.total)..page.end.min(results.total);
+            results.hits = match (within, request.sort) {
+                (Some(doc), sort) if docs.contains(doc) => {
+                    Vec::from_iter(ranker.within(doc, page, sort)?)
+                }
+                _ if of_hits.is_empty() => vec![],
+                (_, Some(sort)) => ranker.sorted(&docs, of_hits, sort)?,
+                (_, None) => ranker.hits(&docs, of_hits)?,
+            };
             results.notices.extend(notices_of(&results.hits));
             query.notices.truncate(1);
             results.notices.extend(query.notices);
@@ -140,10 +167,31 @@ impl Corpus<'_> {
         request: &Request<'a>,
         results: &mut Results,
     ) -> Result<Found<'a>> {
-        let mut words = self.by_words(query, among)?;
+        let dated = dated::split(&query, periods::today());
+        results.dates = dated.iter().flat_map(|dated| dated.dates.clone()).collect();
+        let mut dated = dated.and_then(|Dated { dates, rest }| {
+            let periods = Vec::from_iter(dates.iter().map(|(_, period)| *period));
+            let is_relative = periods.iter().any(|period| period.kind == Kind::FromToday);
+            let dates = Dates::new(self, periods, among);
+            // Where nothing is from around then, "March 1989" is a matter of the text alone.
+            (is_relative || among.iter().any(|doc| dates.closest(doc) > 0.0))
+                .then_some((dates, rest))
+        });
+        let rest = dated.as_mut().and_then(|(_, rest)| rest.take());
+        let (has_rest, all_words) = (
+            rest.is_some(),
+            Vec::from_iter(query.prose().into_iter().map(String::from)),
+        );
+        let mut words = self.by_words(rest.unwrap_or(query), among)?;
         let typed = words.query.prose().join(" ");
-        if !self.add_named_files(&mut words, among)? {
+        let is_only_a_date = dated.is_some() && !has_rest;
+        if !self.add_named_files(&mut words, among)? && !is_only_a_date {
             words = self.correct(words, among, request, results)?;
+        }
+        let mut dates = dated.map(|(dates, _)| dates);
+        if let Some(dates) = &mut dates {
+            self.add_dated(&mut words, dates, &results.dates, has_rest)?;
+            words.matcher.words = all_words;
         }
         // A model makes more of a word that is merely not in the notes than of a guess at it.
         let prose = if words.is_guess {
@@ -153,7 +201,7 @@ impl Corpus<'_> {
         };
         let meaning = request
             .meaning()
-            .filter(|_| prose.contains(char::is_alphabetic));
+            .filter(|_| prose.contains(char::is_alphabetic) && !is_only_a_date);
         let mut fusion = None;
         if let Some(meaning) = meaning {
             let mut allowed = Matcher::new(self).run_strictly(&words.query.operators(), among)?;
@@ -180,6 +228,49 @@ impl Corpus<'_> {
             matcher: words.matcher,
             by_words: words.docs,
             fusion,
+            dates,
+        })
+    }
+
+    /// Lets the date's own words count for less than the date, and adds the documents of a named day.
+    /// `has_rest` says that the date was taken out of the query, because that has other keywords.
+    fn add_dated(
+        &self,
+        words: &mut ByWords<'_>,
+        dates: &mut Dates,
+        typed: &[(String, Period)],
+        has_rest: bool,
+    ) -> Result<()> {
+        let matcher = &mut words.matcher;
+        let (mut of_date, mut of_rest) = (matcher.scorer.weight(), 0.0);
+        if has_rest {
+            let typed = Vec::from_iter(typed.iter().map(|(text, _)| text.as_str()));
+            (of_date, of_rest) = (matcher.add_hints(&typed.join(" "))?, of_date);
+        }
+        dates.worth = 1.0 + WORTH.0 * of_date + WORTH.1 * of_rest;
+        let mut dated = Matcher::new(self).run_strictly(&words.query.operators(), &dates.docs)?;
+        if !has_rest && !dated.is_empty() {
+            matcher.full.union(&dated);
+            if std::mem::take(&mut words.is_partial) {
+                words.docs = self.no_docs();
+            }
+        } else if !typed.iter().all(|(_, period)| period.is_day()) {
+            // A whole month's notes would bury those that have the words.
+            dated = dated
+                .filtered(|doc| matcher.scorer.coverage[doc as usize] > LEAST_COVERAGE * of_rest);
+        }
+        words.is_partial |= has_rest && words.docs.is_empty() && !dated.is_empty();
+        words.docs.union(&dated);
+        Ok(())
+    }
+
+    /// The document that the argument `name` gives by its source and its URI.
+    fn named_by(&self, name: &str, (source, uri): (usize, &str)) -> Result<Doc> {
+        self.find(source, uri)?.ok_or_else(|| {
+            Error::Invalid(format!(
+                "`{name}` names {}, which is not among the notes that are searched",
+                shortened(uri, 200)
+            ))
         })
     }
 
@@ -202,11 +293,8 @@ impl Corpus<'_> {
         }
         words.docs.union(&named);
         words.matcher.full.union(&named);
-        let scorer = &mut words.matcher.scorer;
-        let bonus = EXACT_PATH * scorer.weight();
-        named
-            .iter()
-            .for_each(|doc| scorer.scores[doc as usize] += bonus);
+        let bonus = EXACT_PATH * words.matcher.scorer.weight().max(1.0);
+        (words.matcher.bonuses).extend(named.iter().map(|doc| (doc, bonus)));
         Ok(true)
     }
 
@@ -299,23 +387,20 @@ impl Corpus<'_> {
         among: &DocSet,
         request: &Request<'a>,
     ) -> Result<Found<'a>> {
-        let doc = self.find(source, uri)?.ok_or_else(|| {
-            Error::Invalid(format!(
-                "`like` names {}, which is not among the notes that are searched",
-                shortened(uri, 200)
-            ))
-        })?;
+        let doc = self.named_by("like", (source, uri))?;
+        let body = self.body(doc)?;
+        let prose = own_prose(&body);
         let allowed =
             Matcher::new(self).run_strictly(query, &among.filtered(|other| other != doc))?;
         let mut matcher = Matcher::new(self);
-        let mut by_words = matcher.run_like(&self.body(doc)?, &allowed)?;
+        let mut by_words = matcher.run_like(&body, &prose, &allowed)?;
         let mean = |meaning: &'a Meaning| -> Option<(_, Vector)> {
             Some((
                 meaning,
                 meaning.vectors[source]
                     .read()
                     .get(&self.row(doc).digest)?
-                    .mean()?,
+                    .mean(&prose)?,
             ))
         };
         let mut fusion = match request.meaning().and_then(mean) {
@@ -329,6 +414,7 @@ impl Corpus<'_> {
             matcher,
             by_words,
             fusion,
+            dates: None,
         })
     }
 }

@@ -109,7 +109,12 @@ fn shape(node: &Node) -> String {
         Node::Within(unit, node) => format!("{unit:?}{}", shape(node)),
         Node::Content(node) => format!("content:{}", shape(node)),
         Node::Filter(Filter::Tag(tag)) => format!("tag<{tag}>"),
-        Node::Filter(Filter::Property(key, values)) => format!("{key}<{}>", values.len()),
+        Node::Filter(Filter::Property(key, test)) => {
+            format!(
+                "{key}<{}>",
+                test.as_ref().map(ToString::to_string).unwrap_or_default()
+            )
+        }
         Node::Filter(_) => "name".into(),
         Node::FilterOrWord(_, word) => format!("{word}?"),
         Node::Doubtful { operator, .. } => format!("~{}", shape(operator)),

@@ -1,4 +1,4 @@
-//! The vectors of queries and passages, in 8 bits a number.
+//! The vectors of queries and chunks, in 8 bits a number.
 
 use parking_lot::RwLock;
 use rten_simd::{Isa, SimdOp};
@@ -49,14 +49,14 @@ pub struct Vector {
     values: Vec<i8>,
 }
 
-/// The vectors of one document's passages.
+/// The vectors of one document's chunks.
 #[derive(Default)]
 pub struct Embedded {
-    pub(super) passages: Box<[Passage]>,
+    pub(super) chunks: Box<[Chunk]>,
     values: Box<[i8]>,
 }
 
-pub(super) struct Passage {
+pub(super) struct Chunk {
     /// In the document's text.
     pub range: Range<u32>,
     scale: f32,
@@ -132,15 +132,15 @@ impl Vector {
 }
 
 impl Embedded {
-    pub fn new(passages: &[(Range<u32>, Vector)], generic: &Vector) -> Self {
-        let values: Vec<_> = passages
+    pub fn new(chunks: &[(Range<u32>, Vector)], generic: &Vector) -> Self {
+        let values: Vec<_> = chunks
             .iter()
             .map(|(_, vector)| &vector.values[..])
             .collect();
         Self {
-            passages: passages
+            chunks: chunks
                 .iter()
-                .map(|(range, vector)| Passage {
+                .map(|(range, vector)| Chunk {
                     range: range.clone(),
                     scale: vector.scale,
                     generic: vector.cosine(generic),
@@ -150,40 +150,46 @@ impl Embedded {
         }
     }
 
-    pub fn passages(&self) -> usize {
-        self.passages.len()
+    pub fn chunks(&self) -> usize {
+        self.chunks.len()
     }
 
-    fn each(&self) -> impl Iterator<Item = (&Passage, &[i8])> {
-        let width = self.values.len() / self.passages.len().max(1);
-        self.passages
+    fn each(&self) -> impl Iterator<Item = (&Chunk, &[i8])> {
+        let width = self.values.len() / self.chunks.len().max(1);
+        self.chunks
             .iter()
             .zip(self.values.chunks_exact(width.max(1)))
     }
 
-    /// The passage with the highest cosine, less what it is more generic than `usual`, and that number.
-    pub(super) fn nearest(&self, query: &Vector, usual: f32) -> Option<(f32, &Passage)> {
+    /// Calls `each` with every chunk and its cosine, less what the chunk is more generic than `usual`.
+    pub(super) fn nearness<'a>(
+        &'a self,
+        query: &Vector,
+        usual: f32,
+        mut each: impl FnMut(f32, &'a Chunk),
+    ) {
         vectorized(
             #[inline(always)]
             || {
-                let mut best = None;
-                for (passage, values) in self.each() {
-                    let cosine = dot(values, &query.values) as f32 * passage.scale * query.scale;
-                    let nearness = cosine - (passage.generic - usual).max(0.0);
-                    if best.is_none_or(|(most, _)| nearness > most) {
-                        best = Some((nearness, passage));
-                    }
+                for (chunk, values) in self.each() {
+                    let cosine = dot(values, &query.values) as f32 * chunk.scale * query.scale;
+                    each(cosine - (chunk.generic - usual).max(0.0), chunk);
                 }
-                best
             },
         )
     }
 
-    /// What the whole document is about.
-    pub(super) fn mean(&self) -> Option<Vector> {
+    /// What these parts of the document's text are about.
+    pub(super) fn mean(&self, parts: &[Range<usize>]) -> Option<Vector> {
         let mut sum = vec![0.0; self.each().next()?.1.len()];
-        for (Passage { range, scale, .. }, values) in self.each() {
-            let weight = scale * (1 + range.len()) as f32;
+        for (Chunk { range, scale, .. }, values) in self.each() {
+            let (start, end) = (range.start as usize, range.end as usize);
+            let shared = parts
+                .iter()
+                .map(|part| part.end.min(end).saturating_sub(part.start.max(start)));
+            let shared = shared.sum::<usize>() as f32;
+            // A chunk that is mostly something else says little of them.
+            let weight = scale * (0.01 + shared * (shared / (1 + range.len()) as f32).powi(2));
             sum.iter_mut()
                 .zip(values)
                 .for_each(|(sum, &value)| *sum += weight * f32::from(value));

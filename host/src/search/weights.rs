@@ -18,18 +18,84 @@ pub const EXACT_FILE_NAME: f32 = 1.0;
 /// With the extension or the folder, whose words the file need not have.
 pub const EXACT_PATH: f32 = 5.0;
 
-/// These multiply the weight of the terms in the best two zones, and in the best sentence.
-pub const IN_ZONES: f32 = 0.5;
+/// Multiplies the score of a document whose whole name is among the query's words.
+pub const NAME_IN_QUERY: f32 = 1.25;
+
+/// Multiplies the weight of the terms in a passage's best sentence.
 pub const IN_SENTENCE: f32 = 1.0;
 /// What two words of a sentence gain by following each other as they do in the query.
 pub const IN_ORDER: f32 = 0.3;
-/// Between passages that score alike through a name, these prefer one with the words themselves.
+/// Between sentences that score alike through a name, this prefers one with the words themselves.
 pub const OWN_WORDS: f32 = 0.1;
-pub const OWN_WORDS_IN_FRONT_MATTER: f32 = 0.05;
-pub const IN_FIRST_ZONE: f32 = 0.01;
 
+/// The share of the best score that a hit needs to be among those that are sorted by date.
+pub const LEAST_SORTED: f32 = 0.6;
 /// The share of the best score that a note needs to be like another by its words.
 pub const LEAST_LIKENESS: f32 = 0.25;
+
+pub mod passage {
+    /// BM25: how much a long passage's counts are discounted.
+    pub const B: f32 = 0.4;
+    /// The share of a passage's BM25 score that is its whole document's.
+    pub const OF_DOCUMENT: f32 = 0.35;
+    /// Multiplies the weight of the terms that it has.
+    pub const COVERED: f32 = 0.5;
+    /// What a term in the text around a passage adds to its frequency there.
+    pub const CONTEXT: f32 = 0.3;
+    /// In bytes: that falls to a third over this distance.
+    pub const REACH: f32 = 1500.0;
+    /// The share of it that reaches into another section.
+    pub const ACROSS_A_HEADING: f32 = 0.3;
+    /// The share of its score that a passage loses for touching a better one.
+    pub const BESIDE_A_BETTER: f32 = 0.03;
+
+    /// The share of a passage's nearness in meaning that is its whole document's.
+    pub const MEANING_OF_DOCUMENT: f32 = 0.2;
+    /// What the nearness of a neighbour counts for, beside the passage's own.
+    pub const MEANING_AROUND: f32 = 0.5;
+    pub const MOST_AROUND: usize = 8;
+    /// In standard deviations: what a passage loses for lacking the words that another in its document has.
+    pub const FEW_WORDS: f32 = 1.0;
+
+    /// A passage matches a question with this share of what the document's best passage has of it,
+    pub const LEAST_MATCH: f32 = 0.5;
+    /// or by being at most this many standard deviations less near than the nearest.
+    pub const MOST_BEHIND: f32 = 0.75;
+
+    pub const MOST_SHOWN: usize = 5;
+    /// As shares of the best score. A further passage needs the first of these to be shown. In a hit that has
+    /// the second, it is always shown if it has the third.
+    pub const LEAST_SHOWN: f32 = 0.5;
+    pub const LEADER: f32 = 0.95;
+    pub const NEARLY_BEST: f32 = 0.7;
+}
+
+/// A document's *closeness* to a date in the query goes from 0 to 1.
+pub mod date {
+    pub const BY_DAYS_AWAY: [f32; 4] = [1.0, 0.5, 0.35, 0.2];
+    /// For a date that names no year, in another year than the latest.
+    pub const IN_ANOTHER_YEAR: f32 = 0.85;
+    pub const BY_MODIFICATION: f32 = 0.5;
+    /// What a score gains, as a share of itself.
+    pub const FOR_A_DAY: f32 = 1.0;
+    pub const FOR_MORE_DAYS: f32 = 0.6;
+    /// Being of the date is worth the weight of the date's own words times the first, and that of the other
+    /// words times the second.
+    pub const WORTH: (f32, f32) = (3.0, 0.5);
+    /// In standard deviations of nearness in meaning.
+    pub const IN_MEANING: f32 = 2.0;
+}
+
+pub fn tuned(name: &str, default: f32) -> f32 {
+    static ALL: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
+        std::env::vars()
+            .filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?)))
+            .collect()
+    });
+    ALL.iter()
+        .find(|(k, _)| k == name)
+        .map_or(default, |(_, v)| *v)
+}
 
 /// The weight of a query's term, before its idf. An ordinary word has 1.
 pub mod weight {
@@ -86,17 +152,17 @@ pub mod share {
     pub const FIRST_SYLLABLE: f32 = 0.3;
 }
 
-/// A passage's *similarity* is how much nearer it is to the query than to the model's generic one. Its
+/// A chunk's *similarity* is how much nearer it is to the query than to the model's generic one. Its
 /// unit is how far apart the model puts unrelated texts, so that one setting serves every model.
 pub mod fusion {
     /// What the score of words counts for, against standard deviations of nearness.
     pub const WORDS: f32 = 1.5;
     /// Puts an exact file name or identifier above whatever is only near.
     pub const EXACT: f32 = 100.0;
-    /// A passage is more generic than usual from this many standard deviations above the mean.
+    /// A chunk is more generic than usual from this many standard deviations above the mean.
     pub const USUAL_GENERIC: f32 = 0.3;
-    /// Of many passages one is near by chance, so nearness loses this times the logarithm of their number.
-    pub const PER_PASSAGES: f32 = 0.004;
+    /// Of many chunks one is near by chance, so nearness loses this times the logarithm of their number.
+    pub const PER_CHUNKS: f32 = 0.004;
     /// With none this similar, the hits by meaning are weak.
     pub const LEAST_SIMILARITY: f32 = 0.38;
     /// A hit by words with this share of the query is no weak one.

@@ -5,9 +5,10 @@ use super::{
     source::Shared,
 };
 use crate::{
-    meaning::{Filled, Passage, Store, passages},
+    meaning::{Chunk, Filled, Store, chunks},
     runtime::Purpose,
     search::{Embed, Embedded, Meaning, Snapshot, Stored, Vectors},
+    text,
 };
 use anyhow::{Context, Result, anyhow, ensure};
 use futures::{FutureExt, StreamExt, TryStreamExt, stream};
@@ -15,8 +16,8 @@ use rustc_hash::FxHashSet;
 use std::{cmp::Reverse, path::PathBuf, sync::Arc};
 use tokio::time::Instant;
 
-/// They are all kept in memory.
-const MOST_PASSAGES: usize = 1_000_000;
+/// What a chunk takes in memory beside its vector.
+const BYTES_BESIDE_A_VECTOR: usize = 16;
 const DOCUMENTS_A_TRANSACTION: usize = 64;
 
 /// How far the embedder has got.
@@ -32,7 +33,7 @@ pub struct Status {
     /// In documents.
     pub missing: usize,
     pub total: usize,
-    /// The passages that this process has embedded.
+    /// The chunks that this process has embedded.
     pub embedded: usize,
     pub error: Option<String>,
 }
@@ -135,8 +136,7 @@ impl Embedder {
         };
         let known = self.known.insert(known);
 
-        let documents = newest_first(&snapshot);
-        let missing = known.read(&documents).await?;
+        let missing = known.read(&snapshot).await?;
         self.shared.embedding.send_modify(|status| {
             *status = Status {
                 answers: request,
@@ -147,15 +147,20 @@ impl Embedder {
                 }),
                 working_since: Some(Instant::now()),
                 missing: missing.len(),
-                total: documents.len(),
+                total: known.tried.len(),
                 embedded: status.embedded,
                 error: None,
             };
         });
-        known.register(&self.models, &documents).await?;
+        let config = self.models.registry.config();
+        let entry = (config.entries.iter()).find(|entry| entry.name == self.shared.identity.plugin);
+        let room = entry.map_or(config.limits, |entry| entry.limits).cache_size;
+        let most_chunks =
+            room as usize / (known.loaded.model.generic().to_bytes().len() + BYTES_BESIDE_A_VECTOR);
+        known.register(&self.models, &snapshot, most_chunks).await?;
 
         let (known, models, shared) = (&*known, &*self.models, &self.shared);
-        let mut passages: usize = known.vectors.read().values().map(Embedded::passages).sum();
+        let mut chunks: usize = known.vectors.read().values().map(Embedded::chunks).sum();
         let embed = |document: Arc<Stored>| known.embed(models, shared, document).boxed();
         let mut embedded = stream::iter(missing)
             .map(embed)
@@ -164,9 +169,13 @@ impl Embedder {
         while !shared.state.lock().is_unwanted()
             && let Some(count) = embedded.try_next().await?
         {
-            passages += count;
-            check_size(passages)?;
+            chunks += count;
             shared.embedding.send_modify(|status| status.missing -= 1);
+            ensure!(
+                chunks <= most_chunks,
+                "its vectors have filled {} (limits.cache_size)",
+                text::size(room)
+            );
         }
         Ok(())
     }
@@ -188,8 +197,8 @@ impl Known {
     }
 
     /// Takes in the vectors that are on disk, and gives the documents that still have none.
-    async fn read(&mut self, documents: &[Arc<Stored>]) -> Result<Vec<Arc<Stored>>> {
-        let live: FxHashSet<u64> = documents.iter().map(|one| one.digest).collect();
+    async fn read(&mut self, snapshot: &Snapshot) -> Result<Vec<Arc<Stored>>> {
+        let live: FxHashSet<u64> = snapshot.searchable().map(|one| one.digest).collect();
         self.vectors
             .write()
             .retain(|digest, _| live.contains(digest));
@@ -208,22 +217,21 @@ impl Known {
         .await?;
         self.tried = live;
         let vectors = self.vectors.read();
-        Ok(documents
-            .iter()
-            .filter(|one| !vectors.contains_key(&one.digest))
-            .cloned()
-            .collect())
+        Ok(newest_first(snapshot, |digest| {
+            !vectors.contains_key(&digest)
+        }))
     }
 
-    /// Tells the store of the new documents first, so that it keeps the passages that they share
+    /// Tells the store of the new documents first, so that it keeps the chunks that they share
     /// with those that have gone.
-    async fn register(&mut self, models: &Models, documents: &[Arc<Stored>]) -> Result<()> {
-        let new: Vec<_> = documents
-            .iter()
-            .filter(|one| !self.used.contains(&one.digest))
-            .cloned()
-            .collect();
-        let (user, mut passages) = (self.user, 0);
+    async fn register(
+        &mut self,
+        models: &Models,
+        snapshot: &Snapshot,
+        most_chunks: usize,
+    ) -> Result<()> {
+        let new = newest_first(snapshot, |digest| !self.used.contains(&digest));
+        let (user, mut chunks) = (self.user, 0);
         for batch in new.chunks(DOCUMENTS_A_TRANSACTION) {
             let (loaded, documents) = (self.loaded.clone(), batch.to_vec());
             let add = move || {
@@ -233,26 +241,25 @@ impl Known {
                     .collect::<Result<Vec<_>>>()
                     .and_then(|split| {
                         loaded.store.add(user, &split)?;
-                        Ok(split
-                            .iter()
-                            .map(|(_, passages)| passages.len())
-                            .sum::<usize>())
+                        Ok(split.iter().map(|(_, chunks)| chunks.len()).sum::<usize>())
                     })
             };
-            passages += models.work(add).await?;
+            chunks += models.work(add).await?;
             self.used.extend(batch.iter().map(|one| one.digest));
-            check_size(passages)?;
+            if chunks > most_chunks {
+                break;
+            }
         }
         let gone: Vec<u64> = self.used.difference(&self.tried).copied().collect();
         let loaded = self.loaded.clone();
         models
             .work(move || loaded.store.remove(user, &gone))
             .await?;
-        self.used.clone_from(&self.tried);
+        self.used.retain(|digest| self.tried.contains(digest));
         Ok(())
     }
 
-    /// Gives the number of its passages.
+    /// Gives the number of its chunks.
     async fn embed(
         &self,
         models: &Models,
@@ -264,19 +271,19 @@ impl Known {
             let split = [loaded.split(&document)?];
             // Another server may have dropped it, for a version of the index that lacked it.
             loaded.store.add(user, &split)?;
-            let [(_, passages)] = split;
-            Ok(passages)
+            let [(_, chunks)] = split;
+            Ok(chunks)
         };
         let mut left = models.work(split).await?;
         let count = left.len();
         for wait in [false, true] {
-            let fill = |passage: Passage| {
+            let fill = |chunk: Chunk| {
                 let loaded = self.loaded.clone();
                 let embed = move || {
-                    let filled = loaded.store.fill(passage.hash, wait, || {
-                        Ok(loaded.model.embed_passage(&passage.text)?.0)
+                    let filled = loaded.store.fill(chunk.hash, wait, || {
+                        Ok(loaded.model.embed_chunk(&chunk.text)?.0)
                     })?;
-                    Ok((filled, passage))
+                    Ok((filled, chunk))
                 };
                 models.work(embed).boxed()
             };
@@ -284,11 +291,11 @@ impl Known {
                 .map(fill)
                 .buffer_unordered(models.threads)
                 .boxed();
-            while let Some((filled, passage)) = filled.try_next().await? {
+            while let Some((filled, chunk)) = filled.try_next().await? {
                 match filled {
                     Filled::Now => shared.embedding.send_modify(|status| status.embedded += 1),
                     Filled::Before => {}
-                    Filled::Busy => left.push(passage),
+                    Filled::Busy => left.push(chunk),
                 }
             }
         }
@@ -308,30 +315,20 @@ impl Loaded {
         self.store.load(document, self.model.generic())
     }
 
-    fn split(&self, stored: &Stored) -> Result<(u64, Vec<Passage>)> {
+    fn split(&self, stored: &Stored) -> Result<(u64, Vec<Chunk>)> {
         let document = stored.read().map_err(|error| anyhow!("{error}"))?;
-        Ok((
-            stored.digest,
-            passages(&document, self.model.longest_passage()),
-        ))
+        Ok((stored.digest, chunks(&document, self.model.longest_chunk())))
     }
 }
 
-/// Each content once.
-fn newest_first(snapshot: &Snapshot) -> Vec<Arc<Stored>> {
-    let mut documents: Vec<_> = snapshot.searchable().map(Arc::new).collect();
+/// The documents whose digests are wanted, each content once. After an edit those are few.
+fn newest_first(snapshot: &Snapshot, is_wanted: impl Fn(u64) -> bool) -> Vec<Arc<Stored>> {
+    let wanted = snapshot.searchable().filter(|one| is_wanted(one.digest));
+    let mut documents: Vec<_> = wanted.map(Arc::new).collect();
     documents.sort_unstable_by_key(|one| Reverse(one.modified));
     let mut seen = FxHashSet::default();
     documents.retain(|one| seen.insert(one.digest));
     documents
-}
-
-fn check_size(passages: usize) -> Result<()> {
-    ensure!(
-        passages <= MOST_PASSAGES,
-        "the source has more than {MOST_PASSAGES} passages"
-    );
-    Ok(())
 }
 
 async fn off_the_event_loop<T: Send + 'static>(

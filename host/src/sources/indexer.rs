@@ -195,6 +195,7 @@ impl Indexer {
         let retry = std::mem::take(&mut self.parser.shared.state.lock().retry);
         if self.index.is_none() || self.snapshot.is_suspect() {
             self.release().await;
+            self.index.iter().for_each(|(index, _)| index.distrust());
             self.open(Label::of(&scan.scope)).await?;
         }
         let compares_all = retry != Retry::Due || !retried.is_empty();

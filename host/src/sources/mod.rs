@@ -14,7 +14,6 @@ mod indexer;
 mod keys;
 mod limited;
 mod models;
-mod obsidian;
 mod parser;
 mod plan;
 mod revision;

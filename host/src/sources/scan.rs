@@ -1,7 +1,6 @@
 //! What a source has now: the files of its folders, or the items that it lists.
 
 use super::{
-    obsidian::ExcludedFiles,
     parser::Parser,
     revision::{ParseSettings, hash},
 };
@@ -9,7 +8,7 @@ use crate::{
     config::Limits,
     disk::DatabaseStamp,
     folder::ScopedDir,
-    listing::{FolderSnapshot, Observations, SnapshotCache},
+    listing::{ExcludedFiles, FolderSnapshot, Observations, SnapshotCache},
     scope::{FolderScope, Scope},
     search::Item,
     text,

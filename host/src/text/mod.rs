@@ -1,5 +1,6 @@
 //! Small helpers for text that people read, and for keys. `shared` has the rules that plugins use too.
 
+pub mod periods;
 pub mod shared;
 #[cfg(test)]
 mod tests;
@@ -85,6 +86,23 @@ pub fn path(path: &Path) -> String {
         Some(rest) => format!("~{}{}", std::path::MAIN_SEPARATOR, rest.display()),
         None => path.display().to_string(),
     }
+}
+
+/// A path for a link. Letters of every script stay as they are, because Korean takes three times the
+/// room when it is percent-encoded, and browsers and editors read both forms.
+pub fn escaped(path: &str) -> String {
+    let mut link = String::with_capacity(path.len());
+    for c in path.chars() {
+        match c.is_alphanumeric() || "/-_.~:".contains(c) {
+            true => link.push(c),
+            false => link.extend(
+                c.encode_utf8(&mut [0; 4])
+                    .bytes()
+                    .map(percent_encoding::percent_encode_byte),
+            ),
+        }
+    }
+    link
 }
 
 /// A time in ISO 8601. A day stands for its start, and one with no offset is in the user's time zone.

@@ -74,7 +74,7 @@ fn document(
         ("author", parsed.author.map(|author| one_line(&author))),
         ("created", date(parsed.created_ms)),
         ("updated", date(parsed.modified_ms)),
-        ("url", parsed.url),
+        ("url", parsed.url.clone()),
     ];
     let fields: Map<String, Value> = (fields.into_iter())
         .filter_map(|(key, value)| {
@@ -95,4 +95,5 @@ fn document(
             ..details
         })
         .notice(parsed.notice)
+        .url(parsed.url)
 }

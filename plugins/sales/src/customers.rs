@@ -12,7 +12,7 @@ const COLUMNS: &Wanted = &[("customers", &["id", "name", "email", "region"])];
 const MOST_COMPLETIONS: u32 = 1000;
 
 /// Gives one customer's name, email and region.
-#[tool(read_only)]
+#[tool(title = "Look up a customer", read_only)]
 pub fn get_customer(
     /// The customer's `id` in the table `customers`.
     customer_id: String,

@@ -19,7 +19,7 @@ const SUMMARY_COLUMNS: &Wanted = &[
 /// Runs one read-only SQLite statement on the sales database. Each row is an array in the order of
 /// `columns`. A BLOB comes as {"blob": hex}, an integer past 2^53 as {"integer": digits}, and an
 /// infinity as {"real": text}.
-#[tool(read_only)]
+#[tool(title = "Query the sales database", read_only)]
 pub fn query_sales(
     /// Such as a SELECT or WITH statement. Read the schema first.
     sql: String,
@@ -32,7 +32,7 @@ pub fn query_sales(
 }
 
 /// Gives the number of orders and the revenue (quantity × price), over all time.
-#[tool(read_only)]
+#[tool(title = "Summarize sales", read_only)]
 pub fn get_sales_summary() -> Result<Json> {
     let database = database()?;
     let summarise = |sum: &str| {

@@ -9,7 +9,7 @@ use crate::{REPLY_BYTES, database};
 pub type Wanted = [(&'static str, &'static [&'static str])];
 
 /// Lists the sales database's tables, a line for each: [table] column(type), ...
-#[tool(read_only)]
+#[tool(title = "Describe the sales database", read_only)]
 pub fn get_sales_schema(
     /// How many tables to skip, when a long list says to.
     #[arg(default = 0)]

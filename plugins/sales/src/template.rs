@@ -47,7 +47,7 @@ const KOREAN: &str = "\
 ";
 
 /// Gives the layout to follow in a sales report.
-#[tool(read_only)]
+#[tool(title = "Get the report template", read_only)]
 pub fn get_report_template() -> String {
     settings::get("report_template").unwrap_or_else(|| settings::localized(ENGLISH, KOREAN).into())
 }

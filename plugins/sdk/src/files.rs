@@ -101,6 +101,11 @@ impl Folder {
         self.0.narrowed()
     }
 
+    /// An address with which a person opens the file, if it has one for this client.
+    pub fn link(&self, path: &str) -> Option<String> {
+        self.0.link(path)
+    }
+
     /// All files under `path` (`""` for the whole folder), at any depth. Links are not listed.
     pub fn walk(&self, path: &str) -> Result<Listing> {
         let mut all = self.walk_page(path, None)?;

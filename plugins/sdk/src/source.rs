@@ -218,14 +218,23 @@ impl Document {
 
     /// A sentence for every reply that shows it, such as that its encoding was guessed. It is kept in
     /// the details, so set those first.
-    pub fn notice(mut self, notice: impl Into<Option<String>>) -> Self {
-        if let Some(notice) = notice.into() {
+    pub fn notice(self, notice: impl Into<Option<String>>) -> Self {
+        self.with_extra("notice", notice.into())
+    }
+
+    /// Its address on the web, which replies give as its link. It is kept in the details, so set those first.
+    pub fn url(self, url: impl Into<Option<String>>) -> Self {
+        self.with_extra("url", url.into())
+    }
+
+    fn with_extra(mut self, key: &str, value: Option<String>) -> Self {
+        if let Some(value) = value {
             let extra = &mut self.details.get_or_insert_default().extra;
             let earlier = extra
                 .as_deref()
                 .and_then(|extra| serde_json::from_str(extra).ok());
             let mut fields: Map<String, Value> = earlier.unwrap_or_default();
-            fields.insert("notice".into(), notice.into());
+            fields.insert(key.into(), value.into());
             *extra = Some(Value::from(fields).to_string());
         }
         self

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::bindings::text as host;
-pub use crate::bindings::text::{Date, DateOrder, LocalTime};
+pub use crate::bindings::text::{Date, DateOrder, Days, LocalTime};
 use crate::{Error, Result};
 
 /// Text that was decoded from bytes.
@@ -64,4 +64,9 @@ pub fn to_local(instant_ms: i64) -> Result<LocalTime> {
 /// The instant at which a day such as `2030-01-31` starts for the user.
 pub fn day_start(day: &str) -> Result<i64> {
     host::day_start(day).map_err(Error::lift)
+}
+
+/// The days that all of `text` names, such as "2030-01", "March 4" or "last week".
+pub fn read_days(text: &str) -> Option<Days> {
+    crate::bindings::text::read_days(text)
 }

@@ -1,6 +1,7 @@
 //! The bundled documents plugin. `files/` has what LibreOffice made, and the rest is built here.
 
 mod built;
+mod citing;
 mod formats;
 mod hwp;
 mod pdf;

@@ -301,6 +301,28 @@ fn a_damaged_index_is_reported_and_rebuilt() {
     }
 }
 
+#[test]
+fn a_large_index_file_that_passed_its_check_is_checked_again_once_it_is_written() {
+    // Digests do not compress.
+    let digest =
+        |number: u32| hex::encode(<sha2::Sha256 as sha2::Digest>::digest(number.to_le_bytes()));
+    let text: String = (0..80_000).map(|number| digest(number) + "\n").collect();
+    let world = texts(&[("a.txt", &format!("otter\n{text}"))], "");
+    for _ in 0..2 {
+        assert_has(&world.ok(&["index"]), "1 document");
+    }
+    let files = index_files(&world);
+    assert!(files.iter().any(|file| file.ends_with("checked")));
+    let store = files
+        .iter()
+        .find(|file| file.extension().is_some_and(|end| end == "store"))
+        .unwrap();
+    let mut bytes = fs::read(store).unwrap();
+    bytes[1 << 20] ^= 0x55;
+    fs::write(store, bytes).unwrap();
+    assert_has(&world.ok(&["index"]), "1 parsed now");
+}
+
 #[cfg(unix)]
 #[test]
 fn an_index_that_is_deleted_under_a_server_is_rebuilt() {

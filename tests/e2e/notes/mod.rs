@@ -1,6 +1,7 @@
 //! The notes plugin, through the real binary.
 
 mod asking;
+mod dated_search;
 mod dates;
 mod durability;
 mod encodings;
@@ -11,6 +12,8 @@ mod meaning;
 mod moving;
 mod odd;
 mod operators;
+mod passages;
+mod properties;
 mod reading;
 mod roots;
 mod search;

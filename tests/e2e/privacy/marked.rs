@@ -150,6 +150,8 @@ fn calls() -> Vec<(&'static str, Value)> {
         "task:walrus",
         "[status]",
         "file:pdf",
+        "path:/./",
+        "2030-01-01",
         "",
     ] {
         calls.extend(["search", "search_notes"].map(|tool| (tool, json!({"query": query}))));
@@ -170,6 +172,11 @@ fn calls() -> Vec<(&'static str, Value)> {
             ("analyze_note", json!({"id": id})),
             ("note_links", json!({"id": id})),
             ("search_notes", json!({"like": id})),
+            ("search", json!({"within": id})),
+            (
+                "fetch",
+                json!({"id": id.rsplit('/').next(), "outline": true}),
+            ),
             ("fetch", json!({"id": format!("note://{id}")})),
             ("fetch", json!({"id": format!("doc://{id}.txt")})),
             (

@@ -5,6 +5,7 @@ mod batches;
 mod changes;
 mod content;
 mod http;
+mod instructions;
 mod notices;
 mod oauth;
 mod questions;

@@ -55,6 +55,8 @@ impl Profile {
 pub struct Client {
     pub wire: Wire,
     pub profile: Profile,
+    /// The result of `initialize`.
+    pub greeting: Value,
     /// Results for elicitation and sampling, in the order asked. With none left, the client is silent.
     pub answers: VecDeque<Value>,
     /// Every question so far, as `{method, params}`.
@@ -71,6 +73,7 @@ impl Client {
         let mut client = Self {
             wire,
             profile,
+            greeting: Value::Null,
             answers,
             asked,
             notifications,
@@ -85,10 +88,8 @@ impl Client {
             } = client.profile.clone();
             let info = json!({"name": "tests", "version": "1"});
             let hello = json!({"protocolVersion": version, "capabilities": capabilities, "clientInfo": info});
-            assert_eq!(
-                client.request("initialize", hello).unwrap()["protocolVersion"],
-                version
-            );
+            client.greeting = client.request("initialize", hello).unwrap();
+            assert_eq!(client.greeting["protocolVersion"], version);
             client.notify("notifications/initialized", json!({}));
         }
         client

@@ -154,6 +154,16 @@ impl HostFolder for Imports {
         self.change(&folder, |writer| writer.remove_empty_folder(&path))
     }
 
+    async fn link(&mut self, folder: Resource<Folder>, path: String) -> Result<Option<String>> {
+        let scope = &self.scoped(&folder)?.scope;
+        let inside = scope.file(&path).ok();
+        Ok(inside.and_then(|inside| {
+            self.call
+                .links()
+                .to_file(scope.grant(), inside.as_str(), None)
+        }))
+    }
+
     async fn journal(&mut self, folder: Resource<Folder>) -> Result<String> {
         Ok(self.snapshot(&folder)?.name.clone())
     }

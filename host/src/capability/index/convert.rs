@@ -1,33 +1,102 @@
 //! Between the WIT's records and the search engine's.
 
 use crate::{
-    search, text,
+    links::is_on_the_web,
+    search,
+    text::{self, periods::Kind},
     wit::{Error, documents, index},
 };
 use serde_json::{Map, Value, json};
 
 const LONGEST_NOTICE: usize = 500;
+const LONGEST_URL: usize = 2000;
+
+/// The fields of a reply that have a value.
+fn present<const N: usize>(fields: [(&str, Value); N]) -> Map<String, Value> {
+    let fields = fields.into_iter().filter(|(_, value)| !value.is_null());
+    fields.map(|(name, value)| (name.into(), value)).collect()
+}
 
 /// The fields that a reply has only when they are so.
 pub fn remarks(results: &search::Results) -> Map<String, Value> {
-    let corrected = results
-        .corrected
-        .clone()
-        .map(|query| ("corrected".into(), query.into()));
-    corrected
-        .into_iter()
-        .chain(results.is_weak.then(|| ("weak".into(), true.into())))
-        .collect()
+    let dates = results.dates.iter().map(|(typed, period)| {
+        present([
+            ("text", typed.as_str().into()),
+            ("since", period.first.to_string().into()),
+            ("until", period.last.to_string().into()),
+            (
+                "anyYear",
+                (period.kind == Kind::AnyYear).then_some(true).into(),
+            ),
+        ])
+    });
+    present([
+        ("corrected", results.corrected.clone().into()),
+        ("weak", results.is_weak.then_some(true).into()),
+        (
+            "dates",
+            (!results.dates.is_empty())
+                .then(|| Value::from_iter(dates))
+                .into(),
+        ),
+    ])
 }
 
-/// The `notice` in a document's `extra`.
-fn notice_in(extra: &str) -> Option<String> {
-    #[derive(serde::Deserialize)]
+/// What a hit has beside its document and its first passage, in every tool.
+pub fn hit_details(hit: &search::Hit, link: Option<String>) -> Map<String, Value> {
+    let passage = |passage: &search::Excerpt| {
+        present([
+            ("snippet", passage.snippet.as_str().into()),
+            ("line", passage.line.into()),
+            ("heading", passage.heading.clone().into()),
+            ("place", passage.place.clone().into()),
+            ("date", passage.day.map(|day| day.to_string()).into()),
+            (
+                "score",
+                ((f64::from(passage.score) * 1000.0).round() / 1000.0).into(),
+            ),
+        ])
+    };
+    present([
+        ("date", hit.day.map(|day| day.to_string()).into()),
+        ("link", link.into()),
+        ("matched", json!(hit.matched)),
+        ("matches", hit.matches.into()),
+        ("passages", hit.passages.iter().map(passage).collect()),
+    ])
+}
+
+/// The order that the arguments `sort` and `date_by` ask for.
+pub fn sort(sort: Option<&str>, by: Option<search::DateBy>) -> Result<Option<search::Sort>, Error> {
+    match sort.map(str::trim) {
+        None | Some("") => Ok(None),
+        Some(sort @ ("date" | "-date")) => Ok(Some(search::Sort {
+            newest_first: sort == "-date",
+            by,
+        })),
+        Some(_) => Err(Error::InvalidArgument(
+            "`sort` must be date, or -date for the newest first".into(),
+        )),
+    }
+}
+
+/// The `notice` and the `url` in a document's `extra`.
+fn read_extra(extra: &str) -> (Option<String>, Option<String>) {
+    #[derive(Default, serde::Deserialize)]
     struct Extra {
         notice: Option<String>,
+        url: Option<String>,
     }
-    let notice = serde_json::from_str::<Extra>(extra).ok()?.notice?;
-    Some(text::clip(&text::one_line(&notice), LONGEST_NOTICE).into())
+    let Extra { notice, url } = serde_json::from_str(extra).unwrap_or_default();
+    let notice = notice.map(|notice| text::clip(&text::one_line(&notice), LONGEST_NOTICE).into());
+    // A person clicks on it, so it may not start a program as other schemes can.
+    let url = url
+        .and_then(|url| url::Url::parse(&url).ok())
+        .map(String::from);
+    (
+        notice,
+        url.filter(|url| url.len() <= LONGEST_URL && is_on_the_web(url)),
+    )
 }
 
 pub fn milliseconds(nanoseconds: i64) -> i64 {
@@ -76,7 +145,7 @@ impl From<documents::Document> for search::Document {
             };
             body.tasks = given.tasks.into_iter().map(task).collect();
             body.front_matter_lines = given.front_matter_lines;
-            body.notice = given.extra.as_deref().and_then(notice_in);
+            (body.notice, body.url) = given.extra.as_deref().map(read_extra).unwrap_or_default();
             details = search::Details {
                 title_kind: match given.title_kind {
                     documents::TitleKind::Name => search::TitleKind::Name,
@@ -227,27 +296,18 @@ impl From<(search::Entry, String)> for index::Entry {
     }
 }
 
-impl From<search::Results> for index::Results {
-    fn from(results: search::Results) -> Self {
-        let hit = |hit: search::Hit| index::Hit {
-            id: hit.entry.id,
-            uri: hit.entry.uri,
-            title: hit.entry.title,
-            modified_ms: milliseconds(hit.entry.modified),
-            score: hit.score,
-            snippet: hit.snippet,
-            line: hit.line as u32,
-            heading: hit.heading,
-            place: hit.place,
-            extra: Some(json!({"matched": hit.matched}).to_string()),
-        };
-        let extra = remarks(&results);
-        Self {
-            total: results.total as u32,
-            hits: results.hits.into_iter().map(hit).collect(),
-            partial: results.is_partial,
-            notices: results.notices,
-            extra: (!extra.is_empty()).then(|| Value::from(extra).to_string()),
-        }
+pub fn hit(mut hit: search::Hit, link: Option<String>) -> index::Hit {
+    let (extra, first) = (hit_details(&hit, link), hit.passages.swap_remove(0));
+    index::Hit {
+        id: hit.entry.id,
+        uri: hit.entry.uri,
+        title: hit.entry.title,
+        modified_ms: milliseconds(hit.entry.modified),
+        score: first.score,
+        snippet: first.snippet,
+        line: first.line as u32,
+        heading: first.heading,
+        place: first.place,
+        extra: Some(Value::from(extra).to_string()),
     }
 }

@@ -1,6 +1,7 @@
 //! The `index` import: thin glue over the search engine, for the plugin's own documents alone.
 
 pub mod convert;
+mod other_files;
 
 use super::{
     Imports,
@@ -19,6 +20,7 @@ use crate::{
         },
     },
 };
+use serde_json::{Value, json};
 use std::sync::Arc;
 use wasmtime::{Result, component::Resource};
 
@@ -28,6 +30,11 @@ use wasmtime::{Result, component::Resource};
 struct Options {
     mode: Option<Mode>,
     like: Option<String>,
+    within: Option<String>,
+    sort: Option<String>,
+    date_by: Option<search::DateBy>,
+    /// The need of a folder whose other files are matched too.
+    files: Option<String>,
 }
 
 impl Handle for Snapshot {
@@ -76,14 +83,18 @@ impl HostSnapshot for Imports {
         request: Request,
     ) -> Result<Result<Results, Error>> {
         let extra = request.extra.as_deref().unwrap_or("{}");
-        let Ok(Options { mode, like }) = serde_json::from_str(extra) else {
+        let Ok(options) = serde_json::from_str::<Options>(extra) else {
             let why = format!(
                 "this notedock does not know the search options {}",
                 text::clip(extra, 200)
             );
             return Ok(Err(Error::Unsupported(why)));
         };
-        let mode = mode.unwrap_or_default();
+        let sort = match convert::sort(options.sort.as_deref(), options.date_by) {
+            Ok(sort) => sort,
+            Err(error) => return Ok(Err(error)),
+        };
+        let mode = options.mode.unwrap_or_default();
         let embedding = match self.call.index.clone() {
             Some(source) => Embedding::for_search(&*source, mode).await,
             None => Embedding::default(),
@@ -94,17 +105,43 @@ impl HostSnapshot for Imports {
             offset: request.offset as usize,
             limit: request.limit as usize,
             mode,
-            like: like.as_deref().map(|uri| (0, uri)),
+            like: options.like.as_deref().map(|uri| (0, uri)),
+            within: options.within.as_deref().map(|uri| (0, uri)),
+            sort,
             meaning: embedding.meaning.as_ref(),
         };
-        self.on_corpus(&handle, |corpus| {
-            let mut results = corpus.search(&request)?;
-            results.notices.extend(embedding.notice);
-            for hit in &results.hits {
-                self.call.note_read("", &hit.entry.id);
+        let found = self.on_corpus(&handle, |corpus| corpus.search(&request))?;
+        let snapshot = &self.table.held(&handle)?.snapshot;
+        Ok(found.and_then(|mut results| {
+            let (mut extra, mut links) = (convert::remarks(&results), self.call.links());
+            if let Some(need) = &options.files {
+                let skip = request.offset.saturating_sub(results.total);
+                let page = skip..skip
+                    .saturating_add(request.limit - results.hits.len().min(request.limit));
+                let (total, paths) = self.call.other_files(need, snapshot, &request, page)?;
+                if total > 0 {
+                    extra.insert("files".into(), json!({"total": total, "paths": paths}));
+                    results.notices.retain(|_| results.total > 0);
+                }
             }
-            Ok(results.into())
-        })
+            let hit = |hit: search::Hit| {
+                self.call.note_read("", &hit.entry.id);
+                let (plugin, place) = (
+                    self.call.scope.effective(),
+                    hit.passages[0].place.as_deref(),
+                );
+                let link = links.to_document(plugin, &hit.entry, hit.url.as_deref(), place);
+                convert::hit(hit, link)
+            };
+            results.notices.extend(embedding.notice);
+            Ok(Results {
+                total: results.total as u32,
+                hits: results.hits.into_iter().map(hit).collect(),
+                partial: results.is_partial,
+                notices: results.notices,
+                extra: (!extra.is_empty()).then(|| Value::from(extra).to_string()),
+            })
+        }))
     }
 
     async fn select(
@@ -197,7 +234,13 @@ impl HostSnapshot for Imports {
     }
 
     async fn notice(&mut self, handle: Resource<Snapshot>) -> Result<Option<String>> {
-        Ok(self.table.held(&handle)?.notice())
+        let (indexed, call) = (self.table.held(&handle)?, &self.call);
+        // A tool that writes always says which files it could not look into.
+        let reader = call.origin.as_ref().filter(|origin| origin.only_reads);
+        let client = reader.and_then(|origin| origin.client.as_deref());
+        let is_news =
+            || (call.services.told).is_news(client, &call.scope.effective().name, indexed);
+        Ok(indexed.notice_with(*self.skipped_is_news.get_or_insert_with(is_news)))
     }
 
     async fn drop(&mut self, handle: Resource<Snapshot>) -> Result<()> {

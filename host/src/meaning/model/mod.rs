@@ -18,13 +18,13 @@ use std::path::Path;
 use tokenizer::Tokenizer;
 use weights::Weights;
 
-/// Raise this when the same text would get other passages or another vector.
+/// Raise this when the same text would get other chunks or another vector.
 const FORMAT: u32 = 1;
 const LARGEST_TOKENIZER: u64 = 64 << 20;
 /// A token is about this many bytes of UTF-8, in English, Korean and Chinese alike.
 const BYTES_A_TOKEN: usize = 4;
-/// Longer passages blur their subjects, and cost more for each token.
-const MOST_PASSAGE_TOKENS: usize = 320;
+/// Longer chunks blur their subjects, and cost more for each token.
+const MOST_CHUNK_TOKENS: usize = 320;
 
 /// Queries that have nothing to do with each other. What their vectors share is what any query has.
 const UNRELATED: [&str; 20] = [
@@ -94,12 +94,12 @@ impl Model {
         Ok(model)
     }
 
-    pub fn longest_passage(&self) -> usize {
-        self.description.most_tokens.min(MOST_PASSAGE_TOKENS) * BYTES_A_TOKEN
+    pub fn longest_chunk(&self) -> usize {
+        self.description.most_tokens.min(MOST_CHUNK_TOKENS) * BYTES_A_TOKEN
     }
 
     /// With the number of its tokens.
-    pub fn embed_passage(&self, text: &str) -> Result<(Vector, usize)> {
+    pub fn embed_chunk(&self, text: &str) -> Result<(Vector, usize)> {
         self.embed(&self.description.passage_prompt, text)
     }
 

@@ -202,6 +202,7 @@ impl Functions {
             (name.clone(), description, function.schemas.clone())
         };
         Manifest {
+            instructions: String::new(),
             name: "component".into(),
             version: String::new(),
             description: docs

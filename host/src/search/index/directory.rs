@@ -1,7 +1,7 @@
 //! tantivy's files, kept as a cache should be.
 //!
 //! They are read rather than mapped, so that they never count as the server's memory and a file
-//! that is cut short cannot end the process. They are not synced: [`verify`] finds what a power
+//! that is cut short cannot end the process. They are not synced: `checksums` finds what a power
 //! failure tore. And they stop growing at a limit.
 
 use crate::{
@@ -25,9 +25,7 @@ use tantivy::{
         AntiCallToken, DirectoryLock, FileHandle, Lock, OwnedBytes, TerminatingWrite,
         WatchCallback, WatchHandle, WritePtr,
         error::{DeleteError, LockError, OpenReadError, OpenWriteError},
-        footer::Footer,
     },
-    index::SegmentComponent,
 };
 
 const LOCK_PATIENCE: Duration = Duration::from_millis(500);
@@ -75,7 +73,7 @@ impl CacheDirectory {
         self.0.is_full.load(Relaxed)
     }
 
-    fn path(&self, name: &Path) -> PathBuf {
+    pub fn path(&self, name: &Path) -> PathBuf {
         self.0.folder.join(name)
     }
 }
@@ -205,27 +203,4 @@ impl TerminatingWrite for QuotaFile {
     fn terminate_ref(&mut self, _: AntiCallToken) -> io::Result<()> {
         Ok(())
     }
-}
-
-/// Checks a segment's files against their checksums, a little at a time.
-pub fn verify(segment: &tantivy::Segment, directory: &CacheDirectory) -> Result<()> {
-    use SegmentComponent::{Delete, FastFields, FieldNorms, Positions, Postings, Store, Terms};
-    for component in [
-        Terms, Postings, Positions, FastFields, FieldNorms, Store, Delete,
-    ] {
-        let name = segment.relative_path(component);
-        // Not every segment has each. One that is needed and missing fails when the segment is opened.
-        let Ok(file) = directory.open_read(&name) else {
-            continue;
-        };
-        let (footer, body) = Footer::extract_footer(file)?;
-        let mut sum = crc32fast::Hasher::new();
-        for start in (0..body.len()).step_by(BUFFER) {
-            sum.update(&body.read_bytes_slice(start..body.len().min(start + BUFFER))?);
-        }
-        if sum.finalize() != footer.crc {
-            return Err(Error::Storage(format!("{} is damaged", name.display())));
-        }
-    }
-    Ok(())
 }

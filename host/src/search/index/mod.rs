@@ -6,7 +6,9 @@
 //!
 //! Any number of processes read an index. The one that holds its lock writes it.
 
+mod checksums;
 mod directory;
+pub(super) mod layout;
 mod lock;
 mod rows;
 pub(super) mod schema;
@@ -14,7 +16,7 @@ pub(super) mod segment;
 mod token_stream;
 mod writer;
 
-pub use rows::{Item, Rows, ZONE};
+pub use rows::{Item, Rows};
 pub use writer::Writer;
 
 use super::{
@@ -38,7 +40,7 @@ use tantivy::{
 };
 
 /// Raise this when the same document would be indexed or stored differently.
-pub const FORMAT: u32 = 5;
+pub const FORMAT: u32 = 6;
 
 #[derive(Clone)]
 pub struct Index {
@@ -73,6 +75,8 @@ pub(super) struct LiveDocs {
     pub searchable: DocSet,
     /// The bytes of text in the searchable documents.
     pub length: u64,
+    /// The passages in them.
+    pub passages: u64,
 }
 
 /// What the index holds for an item.
@@ -123,6 +127,9 @@ impl Index {
         if !self.folder.join("meta.json").exists() {
             return Ok(Snapshot::default());
         }
+        if earlier.is_some_and(Snapshot::is_suspect) {
+            self.distrust();
+        }
         let earlier = earlier.filter(|earlier| !earlier.is_suspect());
         catching_panics(|| {
             let directory = CacheDirectory::new(&self.folder, self.max_size);
@@ -133,16 +140,14 @@ impl Index {
             let IndexMeta {
                 segments, payload, ..
             } = index.load_metas()?;
-            let open = |meta| {
-                let files = index.segment(meta);
-                if earlier.is_none() {
-                    directory::verify(&files, &directory)?;
-                }
-                Part::open(&files, earlier)
-            };
+            let segments = Vec::from_iter(segments.into_iter().map(|meta| index.segment(meta)));
+            if earlier.is_none() {
+                checksums::verify(&segments, &directory)?;
+            }
+            let open = |files| Part::open(files, earlier);
             Ok(Snapshot {
                 commit: payload,
-                parts: segments.into_iter().map(open).collect::<Result<_>>()?,
+                parts: segments.iter().map(open).collect::<Result<_>>()?,
                 ..Snapshot::default()
             })
         })
@@ -164,6 +169,11 @@ impl Index {
             })?;
         let directory = CacheDirectory::new(&self.folder, self.max_size).measured()?;
         Ok(Some((Writer::open(directory, lock)?, snapshot)))
+    }
+
+    /// Has the next check read even the files that have passed one before.
+    pub fn distrust(&self) {
+        checksums::forget(&self.folder);
     }
 
     /// Keeps changing while the process that writes the index runs.
@@ -217,6 +227,7 @@ impl Part {
             documents: none.clone(),
             searchable: none,
             length: 0,
+            passages: 0,
         };
         for doc in rows {
             let row = &segment.rows[doc as usize];
@@ -229,6 +240,7 @@ impl Part {
                     live.documents.insert(doc);
                     live.searchable.insert(doc);
                     live.length += u64::from(row.length);
+                    live.passages += u64::from(row.passages);
                 }
             }
         }

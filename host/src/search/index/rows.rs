@@ -1,14 +1,15 @@
 //! Analyses an item's documents into the rows that the index takes.
 
 use super::{
+    layout,
     schema::{FIELDS, Fact, Origin},
     segment::RowKind,
     token_stream::Packer,
 };
 use crate::search::{
-    Document, Error, Result, TitleKind,
+    Body, DATE_KEY, Document, Error, Passage, Result, TitleKind,
     analysis::{Kind, folded, inflection, korean, letters_only, terms, tokens},
-    catching_panics, digest,
+    catching_panics, digest, passages,
     text::{first_chars, one_line},
     uris,
 };
@@ -16,9 +17,6 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde_json::Value;
 use std::hash::BuildHasher;
 use tantivy::schema::{Field, OwnedValue};
-
-/// The positions in a zone, which is about a paragraph. Proximity is judged by zones.
-pub const ZONE: u32 = 384;
 
 /// These bound the memory that one document takes in the writer. The rest of it is stored, and not
 /// indexed.
@@ -121,10 +119,16 @@ fn row(item: &Item, kind: RowKind, title: &str) -> Row {
     ]
 }
 
-/// Stands for all that a document's passages are made from.
-fn content_digest(document: &Document) -> u64 {
+/// Stands for all that a document's vectors are made from.
+fn content_digest(document: &Document, passages: &[Passage]) -> u64 {
     let body = &document.body;
-    let outline = (document.label(), &body.sections, body.front_matter_lines);
+    let starts = Vec::from_iter(passages.iter().map(|one| one.range.start));
+    let outline = (
+        document.label(),
+        &body.sections,
+        body.front_matter_lines,
+        starts,
+    );
     digest([
         &postcard::to_allocvec(&outline).unwrap_or_default(),
         body.text.as_bytes(),
@@ -146,16 +150,27 @@ struct Analyser {
 impl Analyser {
     fn row(&mut self, item: &Item, path: Option<&str>, mut document: Document) -> Result<Row> {
         document.body.title = one_line(first_chars(&document.body.title, LONGEST_VALUE));
-        let mut kind = RowKind::Unsearchable;
+        let (mut kind, mut passages, mut spans) = (RowKind::Unsearchable, vec![], vec![]);
         if !document.details.unsearchable {
-            (document.body.zones, kind) = self.add_text(&document.body.text);
+            passages = self::passages(&document.body);
+            let positions;
+            (positions, kind) = self.add_text(&document.body.text, &passages);
             self.add_names(&document, path);
+            spans = self.add_headings(&document.body, &passages, &positions);
+        }
+        let day = document.own_day(path);
+        if let Some(day) = day {
+            document.details.keys.retain(|(kind, _)| kind != DATE_KEY);
+            document
+                .details
+                .keys
+                .push((DATE_KEY.into(), day.to_string()));
         }
         self.add_facts(&document)?;
         let mut stored =
             postcard::to_allocvec(&document).map_err(|error| Error::Invalid(error.to_string()))?;
         stored.extend((stored.len() as u32).to_le_bytes());
-        let content = content_digest(&document);
+        let content = content_digest(&document, &passages);
         let Document { body, details, .. } = document;
         let modified =
             (details.modified_ms).map_or(item.modified, |ms| ms.saturating_mul(1_000_000));
@@ -175,22 +190,37 @@ impl Analyser {
             (FIELDS.modified, modified.into()),
             (FIELDS.digest, content.into()),
             (FIELDS.length, (body.text.len() as u64).into()),
+            (FIELDS.day, layout::pack_day(day).into()),
         ]);
+        self.bytes += spans.len() * size_of::<(Field, OwnedValue)>();
+        row.extend(spans.into_iter().map(|span| (FIELDS.passages, span.into())));
+        if passages.iter().any(|one| one.day.is_some()) {
+            let days = passages.iter().map(|one| layout::pack_day(one.day));
+            row.extend(days.map(|day| (FIELDS.passage_days, day.into())));
+        }
         row.extend(self.facts.drain().map(|fact| (FIELDS.facts, fact.into())));
         Ok(row)
     }
 
-    /// Gives the offsets of the zones, and whether the text is English.
-    fn add_text(&mut self, text: &str) -> (Vec<u32>, RowKind) {
+    /// Gives the position at which each passage starts and then the end, and whether the text is English.
+    fn add_text(&mut self, text: &str, passages: &[Passage]) -> (Vec<u32>, RowKind) {
         self.packer
             .packed
             .reserve(text.len().min(UNCOUNTED_BYTES) * 2);
-        let (mut zones, mut words, mut english) = (vec![], 0, 0);
+        let (mut positions, mut end, mut words, mut english) = (vec![0], 0, 0, 0);
         let on_run = |run: &crate::search::analysis::Run, _, position: u32| {
-            while zones.len() as u32 * ZONE < position + run.text.len() as u32 {
-                let into_run = (zones.len() as u32 * ZONE).saturating_sub(position);
-                zones.push((run.start as u32 + into_run).min(run.end as u32));
+            while let Some(next) = passages
+                .get(positions.len())
+                .filter(|next| next.range.start < run.end)
+            {
+                let into_run = next
+                    .range
+                    .start
+                    .saturating_sub(run.start)
+                    .min(run.text.len());
+                positions.push(position + into_run as u32);
             }
+            end = position + run.text.len() as u32;
         };
         tokens(text, on_run, |token| {
             if token.kind == Kind::Word {
@@ -205,8 +235,9 @@ impl Analyser {
             self.add_term(token.term, origin, token.position);
         });
         let is_english = english * ENGLISH_SHARE > words;
+        positions.resize(passages.len() + 1, end);
         (
-            zones,
+            positions,
             if is_english {
                 RowKind::English
             } else {
@@ -228,31 +259,55 @@ impl Analyser {
         let aliases = details.aliases.iter().map(String::as_str);
         for name in aliases.chain(stem).chain(title(TitleKind::Name)) {
             let letters = letters_only(first_chars(name, LONGEST_VALUE));
-            self.add_label(name, Origin::Name);
+            self.add_label(name, Origin::Name, 0);
             self.add_fact(Fact::WholeName.term(&letters));
             let initials = korean::initials(&letters);
             if !initials.is_empty() {
-                self.add_label(&initials, Origin::Name);
+                self.add_label(&initials, Origin::Name, 0);
                 self.add_fact(Fact::WholeName.term(&initials));
             }
         }
         for name in [stem, name, path].into_iter().flatten() {
             self.add_fact(Fact::FileName.term(&letters_only(name)));
         }
-        // A section that goes on over several pages has its heading once.
-        let runs = body
-            .sections
-            .chunk_by(|one, next| one.heading == next.heading);
-        let headings = runs.filter_map(|run| run[0].heading.as_deref());
         let tags = tags.iter().map(String::as_str);
-        for label in headings.chain(tags).chain(title(TitleKind::FirstLine)) {
-            self.add_label(label, Origin::Heading);
+        for label in tags.chain(title(TitleKind::FirstLine)) {
+            self.add_label(label, Origin::Heading, 0);
         }
     }
 
-    fn add_label(&mut self, text: &str, origin: Origin) {
+    /// Gives the packed passages. A section that goes on over several pages has its heading once.
+    fn add_headings(&mut self, body: &Body, passages: &[Passage], positions: &[u32]) -> Vec<u64> {
+        let (mut spans, mut unread, mut last) = (vec![], 0, None);
+        for (number, (passage, ends)) in passages.iter().zip(positions.windows(2)).enumerate() {
+            let mut starts_heading = false;
+            // A section with no text has no passage, so its heading counts for the one beside it.
+            let until = if number + 1 == passages.len() {
+                body.sections.len()
+            } else {
+                passage.section + 1
+            };
+            for section in &body.sections[std::mem::replace(&mut unread, until)..until] {
+                let heading = section.heading.as_deref();
+                if std::mem::replace(&mut last, heading) != heading {
+                    starts_heading = true;
+                    self.add_label(heading.unwrap_or_default(), Origin::Heading, ends[0] + 1);
+                }
+            }
+            spans.push(layout::pack(passage, ends[1] - ends[0], starts_heading));
+        }
+        for heading in body.sections[unread..]
+            .iter()
+            .filter_map(|one| one.heading.as_deref())
+        {
+            self.add_label(heading, Origin::Heading, 0);
+        }
+        spans
+    }
+
+    fn add_label(&mut self, text: &str, origin: Origin, position: u32) {
         terms(first_chars(text, LONGEST_VALUE), |term, _, _| {
-            self.add_term(term, origin, 0)
+            self.add_term(term, origin, position)
         });
     }
 
@@ -304,18 +359,30 @@ impl Analyser {
             Error::Invalid(format!("its `fields` are not a JSON object: {error}"))
         })?;
         for (name, value) in fields.iter().flatten() {
-            let name = first_chars(name, LONGEST_VALUE);
-            let key = folded(name);
-            self.add_fact(Fact::FieldName.pair(&key, name));
-            if value.is_null() {
-                self.add_fact(Fact::NullField.term(&key));
-            }
-            self.add_values(&key, value);
+            self.add_field(first_chars(name, LONGEST_VALUE), value);
         }
         for link in &details.links {
             self.add_fact(Fact::Link.term(link));
         }
         Ok(())
+    }
+
+    /// A field of an object is also a field of its own, as in `wellbeing.mood`.
+    fn add_field(&mut self, name: &str, value: &Value) {
+        let key = folded(name);
+        self.add_fact(Fact::FieldName.pair(&key, name));
+        if value.is_null() {
+            self.add_fact(Fact::NullField.term(&key));
+        }
+        self.add_values(&key, value);
+        let items = value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice);
+        for (inner, value) in items.iter().filter_map(Value::as_object).flatten() {
+            if name.len() + inner.len() < LONGEST_VALUE && !self.is_cut {
+                self.add_field(&format!("{name}.{inner}"), value);
+            }
+        }
     }
 
     /// Every scalar, at any depth. serde_json has bounded that.

@@ -25,6 +25,11 @@ pub struct Fields {
     pub modified: Field,
     pub length: Field,
     pub digest: Field,
+    /// The document's own day.
+    pub day: Field,
+    /// One value for each passage, as `layout` packs them.
+    pub passages: Field,
+    pub passage_days: Field,
 }
 
 pub static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
@@ -47,6 +52,9 @@ pub static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
         modified: builder.add_i64_field("modified", FAST),
         length: builder.add_u64_field("length", FAST),
         digest: builder.add_u64_field("digest", FAST),
+        day: builder.add_u64_field("day", FAST),
+        passages: builder.add_u64_field("passages", FAST),
+        passage_days: builder.add_u64_field("passage_days", FAST),
         schema: builder.build(),
     }
 });
@@ -58,7 +66,8 @@ pub enum Origin {
     Text,
     /// In the text, across a space or inside a word.
     Bridge,
-    /// In a heading or a tag.
+    /// In a heading or a tag. Its position is one past that of the heading's first passage, or zero if
+    /// it holds for the whole document.
     Heading,
     /// In the title, an alias or the file's name.
     Name,

@@ -1,11 +1,16 @@
 //! Reads one of tantivy's segments, and keeps in memory what every search needs of it.
 
-use super::schema::FIELDS;
+use super::{
+    layout::{self, Span},
+    schema::FIELDS,
+};
 use crate::search::{Error, Result, doc_set::Doc};
+use jiff::civil::Date;
 use serde::de::DeserializeOwned;
 use std::sync::{Arc, OnceLock};
 use tantivy::{
     InvertedIndexReader, SegmentReader,
+    columnar::Column,
     index::SegmentId,
     postings::{BlockSegmentPostings, TermInfo},
     schema::IndexRecordOption,
@@ -31,6 +36,9 @@ pub struct Row {
     pub modified: i64,
     /// The bytes in its text.
     pub length: u32,
+    pub passages: u32,
+    /// Its own day, which need not be when it was changed.
+    pub day: Option<Date>,
     /// Of its content, which is what its vectors are kept under.
     pub digest: u64,
 }
@@ -42,6 +50,8 @@ pub struct Segment {
     pub keys: TextColumn,
     uris: OnceLock<TextColumn>,
     titles: OnceLock<TextColumn>,
+    passages: Column<u64>,
+    passage_days: Column<u64>,
     reader: SegmentReader,
     store: StoreReader,
 }
@@ -62,7 +72,8 @@ impl Segment {
         let columns = reader.fast_fields();
         let (kinds, revisions) = (columns.u64("kind")?, columns.u64("revision")?);
         let (times, lengths) = (columns.i64("modified")?, columns.u64("length")?);
-        let digests = columns.u64("digest")?;
+        let (digests, days) = (columns.u64("digest")?, columns.u64("day")?);
+        let passages = columns.u64("passages")?;
         let row = |doc| Row {
             digest: digests.first(doc).unwrap_or(0),
             kind: [Empty, Problem, Unsearchable, Document, English]
@@ -70,6 +81,8 @@ impl Segment {
             revision: revisions.first(doc).unwrap_or(0),
             modified: times.first(doc).unwrap_or(0),
             length: lengths.first(doc).unwrap_or(0) as u32,
+            passages: passages.index.value_row_ids(doc).len() as u32,
+            day: days.first(doc).and_then(layout::unpack_day),
         };
         Ok(Self {
             words: reader.inverted_index(FIELDS.words)?,
@@ -78,6 +91,8 @@ impl Segment {
             keys: TextColumn::read(&reader, "key")?,
             uris: OnceLock::new(),
             titles: OnceLock::new(),
+            passage_days: columns.u64("passage_days")?,
+            passages,
             // No cache, which would keep a huge document long after its search.
             store: reader.get_store_reader(0)?,
             reader,
@@ -86,6 +101,20 @@ impl Segment {
 
     pub fn id(&self) -> SegmentId {
         self.reader.segment_id()
+    }
+
+    pub fn spans(&self, doc: Doc) -> Vec<Span> {
+        layout::unpack(
+            self.passages.values_for_doc(doc),
+            self.passage_days.values_for_doc(doc),
+        )
+    }
+
+    /// The day of each of a row's passages that has one.
+    pub fn passage_days(&self, doc: Doc) -> impl Iterator<Item = Date> {
+        self.passage_days
+            .values_for_doc(doc)
+            .filter_map(layout::unpack_day)
     }
 
     pub fn uris(&self) -> Result<&TextColumn> {

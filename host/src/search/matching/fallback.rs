@@ -70,7 +70,7 @@ impl LiteralRewriter<'_> {
     fn is_known(&self, operator: &Node) -> Result<bool> {
         let named = match operator {
             Node::Filter(tag @ Filter::Tag(_)) => tag.clone(),
-            Node::Filter(Filter::Property(key, _)) => Filter::Property(key.clone(), Vec::new()),
+            Node::Filter(Filter::Property(key, _)) => Filter::Property(key.clone(), None),
             _ => return Ok(false),
         };
         Ok(!filter::docs(self.corpus, &named)?.is_empty())

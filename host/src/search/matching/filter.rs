@@ -6,9 +6,10 @@ use crate::search::{
     corpus::TermRange,
     doc_set::DocSet,
     index::schema::Fact,
-    query::{Filter, Pattern, ValueTest, compare},
+    query::{Filter, Pattern, PropertyName, ValueTest, compare},
     text::dates,
 };
+use std::collections::BTreeSet;
 
 pub fn docs(corpus: &Corpus<'_>, filter: &Filter) -> Result<DocSet> {
     match filter {
@@ -26,29 +27,66 @@ pub fn docs(corpus: &Corpus<'_>, filter: &Filter) -> Result<DocSet> {
             }
             Ok(docs)
         }
-        Filter::Property(name, tests) if tests.is_empty() => {
-            corpus.docs_where(&Facet::FieldName.exactly(name), |_| true)
+        Filter::Property(PropertyName::Exact(name), test) => {
+            with_property(corpus, name, test.as_ref())
         }
-        Filter::Property(name, tests) => {
-            let field = Facet::Field(name.clone());
-            let mut docs = corpus.docs_where(&TermRange::prefix(&field.term("")), |fact| {
-                let (value, _) = field.value(fact);
-                tests.iter().any(|test| match test {
-                    // If it was stopped, so is the scan.
-                    ValueTest::Holds(pattern) => {
-                        pattern.matches(value, corpus.stop).unwrap_or(false)
-                            || is_same_date(pattern, value)
-                    }
-                    ValueTest::Compare(all) => all.iter().all(|one| one.holds_for(value)),
-                    ValueTest::Null => false,
-                })
-            })?;
-            corpus.stop.check()?;
-            if tests.iter().any(|test| matches!(test, ValueTest::Null)) {
-                docs.union(&corpus.docs_with(Fact::NullField, &folded(name))?);
+        Filter::Property(PropertyName::Matching(pattern), test) => {
+            let (mut names, mut docs) = (BTreeSet::new(), corpus.no_docs());
+            let note_name = |fact: &str| {
+                let (name, spelling) = Facet::FieldName.value(fact);
+                if pattern.matches(spelling, corpus.stop).unwrap_or(false) {
+                    names.insert(name.to_owned());
+                }
+                false
+            };
+            corpus.docs_where(&TermRange::prefix(&Facet::FieldName.term("")), note_name)?;
+            for name in names {
+                docs.union(&with_property(corpus, &name, test.as_ref())?);
             }
             Ok(docs)
         }
+    }
+}
+
+fn with_property(corpus: &Corpus<'_>, name: &str, test: Option<&ValueTest>) -> Result<DocSet> {
+    let field = Facet::Field(name.into());
+    let with_value = |passes: &dyn Fn(&str) -> bool| {
+        let docs = corpus.docs_where(&TermRange::prefix(&field.term("")), |fact| {
+            passes(field.value(fact).0)
+        });
+        corpus.stop.check().and(docs)
+    };
+    let with = |test| with_property(corpus, name, test);
+    match test {
+        None => corpus.docs_where(&Facet::FieldName.exactly(name), |_| true),
+        // If a pattern was stopped, so is the scan.
+        Some(ValueTest::Holds(pattern)) => with_value(&|value| {
+            pattern.matches(value, corpus.stop).unwrap_or(false) || is_same_date(pattern, value)
+        }),
+        Some(ValueTest::Equals(pattern)) => {
+            with_value(&|value| pattern.equals(value) || is_same_date(pattern, value))
+        }
+        Some(ValueTest::Compare(all)) => {
+            with_value(&|value| all.iter().all(|one| one.holds_for(value)))
+        }
+        Some(ValueTest::Null) => corpus.docs_with(Fact::NullField, &folded(name)),
+        Some(ValueTest::Not(test)) => {
+            let mut docs = with(None)?;
+            docs.subtract(&with(Some(test))?);
+            Ok(docs)
+        }
+        Some(ValueTest::All(tests)) => {
+            tests
+                .iter()
+                .try_fold(corpus.documents.clone(), |mut docs, test| {
+                    docs.intersect(&with(Some(test))?);
+                    Ok(docs)
+                })
+        }
+        Some(ValueTest::Any(tests)) => tests.iter().try_fold(corpus.no_docs(), |mut docs, test| {
+            docs.union(&with(Some(test))?);
+            Ok(docs)
+        }),
     }
 }
 

@@ -8,7 +8,6 @@ use crate::search::{
     doc_set::{Doc, DocSet},
     query::{Pattern, Unit},
     rank::Spelling,
-    text::line_offset,
 };
 use rustc_hash::FxHashMap;
 use std::{
@@ -98,6 +97,7 @@ pub struct Reading<'a> {
     body: &'a Body,
     /// For each tag that was asked for, whether some task has it.
     task_tags: RefCell<FxHashMap<String, bool>>,
+    line_starts: OnceCell<Vec<usize>>,
 }
 
 /// A part of the text, or a task.
@@ -132,6 +132,7 @@ impl<'a> Reading<'a> {
             doc,
             body,
             task_tags: RefCell::default(),
+            line_starts: OnceCell::new(),
         }
     }
 
@@ -156,6 +157,46 @@ impl<'a> Reading<'a> {
     /// Where the document passes the test, if it does.
     pub fn find(&self, test: &TextTest) -> Result<Option<usize>> {
         self.find_in(test, &Piece::new(&self.body.text, 0))
+    }
+
+    /// Adds the places where the test is passed: one for each line, block, section or task that it is
+    /// about, or else one for each of `passages`.
+    pub fn find_all(
+        &self,
+        test: &TextTest,
+        passages: &[Range<usize>],
+        spots: &mut Vec<usize>,
+    ) -> Result<()> {
+        let (text, known) = (&self.body.text, spots.len());
+        let pattern = match test {
+            TextTest::Within(unit, inner) => {
+                let whole = Piece::new(text, 0);
+                for spot in self.find_within(*unit, inner, &whole) {
+                    spots.extend(spot?);
+                }
+                return Ok(());
+            }
+            TextTest::Pattern(pattern) | TextTest::PatternOrName(pattern) => pattern,
+            _ => return Ok(()),
+        };
+        for range in passages {
+            let found = pattern.find(&text[range.clone()], self.corpus.stop)?;
+            spots.extend(found.map(|at| range.start + at));
+        }
+        // The only match may cross from one passage into the next.
+        if spots.len() == known && passages.len() > 1 {
+            spots.extend(pattern.find(text, self.corpus.stop)?);
+        }
+        Ok(())
+    }
+
+    fn line_start(&self, line: u32) -> usize {
+        let starts = self.line_starts.get_or_init(|| {
+            let ends = memchr::memchr_iter(b'\n', self.body.text.as_bytes());
+            [0].into_iter().chain(ends.map(|at| at + 1)).collect()
+        });
+        let start = starts.get((line as usize).saturating_sub(1));
+        start.copied().unwrap_or(self.body.text.len())
     }
 
     fn find_in(&self, test: &TextTest, piece: &Piece<'_>) -> Result<Option<usize>> {
@@ -190,7 +231,7 @@ impl<'a> Reading<'a> {
                 docs.contains(self.doc) && (has_tag(piece.text, tag) || !self.is_on_a_task(tag)),
             ),
             TextTest::Among(docs) => here(docs.contains(self.doc)),
-            TextTest::Within(unit, test) => self.find_within(*unit, test, piece)?,
+            TextTest::Within(unit, test) => first(self.find_within(*unit, test, piece))?,
             TextTest::Not(test) => here(self.find_in(test, piece)?.is_none()),
             TextTest::All(tests) => {
                 let mut last = piece.start;
@@ -206,35 +247,42 @@ impl<'a> Reading<'a> {
         })
     }
 
-    fn find_within(&self, unit: Unit, test: &TextTest, outer: &Piece<'_>) -> Result<Option<usize>> {
-        let (text, within) = (&self.body.text, outer.start..outer.start + outer.text.len());
-        let try_part = |part: Range<usize>| {
+    /// For each line, block, section or task of `outer`, where it passes the test.
+    fn find_within<'b>(
+        &'b self,
+        unit: Unit,
+        test: &'b TextTest,
+        outer: &'b Piece<'b>,
+    ) -> Box<dyn Iterator<Item = Result<Option<usize>>> + 'b> {
+        let (text, start, end) = (&self.body.text, outer.start, outer.start + outer.text.len());
+        let try_part = move |part: Range<usize>| {
             self.corpus.stop.check()?;
-            let (start, end) = (part.start.max(within.start), part.end.min(within.end));
+            let (start, end) = (part.start.max(start), part.end.min(end));
             match text.get(start..end).filter(|part| !part.trim().is_empty()) {
                 Some(part) => self.find_in(test, &Piece::new(part, start)),
                 None => Ok(None),
             }
         };
-        match unit {
-            Unit::Line => first(lines(outer).map(try_part)),
-            Unit::Block => first(blocks(text, within.clone()).map(|block| try_part(block.range))),
-            Unit::Section => first(self.body.section_ranges().map(|(_, range)| try_part(range))),
-            Unit::Task | Unit::OpenTask | Unit::DoneTask => {
-                if let Some(task) = outer.task {
-                    let passes = unit.takes_task(task.done) && self.task_passes(task, test)?;
-                    return Ok(passes.then_some(0));
-                }
-                for task in &self.body.tasks {
-                    if unit.takes_task(task.done) && self.task_passes(task, test)? {
-                        let start = line_offset(text, task.line as usize);
-                        if outer.text.len() == text.len() || within.contains(&start) {
-                            return Ok(Some(start));
-                        }
-                    }
-                }
-                Ok(None)
+        let try_task = move |task: &Task| {
+            if !(unit.takes_task(task.done) && self.task_passes(task, test)?) {
+                return Ok(None);
             }
+            let is_anywhere = outer.task.is_some() || outer.text.len() == text.len();
+            Ok(Some(self.line_start(task.line))
+                .filter(|at| is_anywhere || (start..end).contains(at)))
+        };
+        match (unit, outer.task) {
+            (Unit::Line, _) => Box::new(lines(outer).map(try_part)),
+            (Unit::Block, _) => {
+                Box::new(blocks(text, start..end).map(move |block| try_part(block.range)))
+            }
+            (Unit::Section, _) => Box::new(
+                self.body
+                    .section_ranges()
+                    .map(move |(_, range)| try_part(range)),
+            ),
+            (_, Some(task)) => Box::new([task].into_iter().map(try_task)),
+            (_, None) => Box::new(self.body.tasks.iter().map(try_task)),
         }
     }
 }

@@ -12,6 +12,8 @@ mod related;
 mod tasks;
 pub mod typos;
 
+pub use filter::file_name;
+pub use related::own_prose;
 pub use tasks::TaskMatcher;
 
 use super::{
@@ -23,7 +25,8 @@ use super::{
     weights::LEAST_LIKENESS,
 };
 use in_text::{Reading, TextTest, Vocabulary, tag_mark};
-use std::rc::Rc;
+use rustc_hash::FxHashMap;
+use std::{ops::Range, rc::Rc};
 
 /// A query of more words than this is a question, which need not be matched in full.
 const MOST_KEYWORDS: usize = 3;
@@ -81,7 +84,10 @@ pub struct Matcher<'a> {
     pub words: Vec<String>,
     /// The documents that match in full.
     pub full: DocSet,
-
+    /// What documents gain for being named by the query.
+    pub bonuses: FxHashMap<Doc, f32>,
+    /// The query has an `OR`.
+    pub has_alternatives: bool,
     vocabulary: Vocabulary,
     /// The tests whose match a hit points at.
     pointers: Vec<Rc<TextTest>>,
@@ -96,7 +102,8 @@ impl<'a> Matcher<'a> {
             scorer: Scorer::new(corpus),
             missing: vec![],
             unknown: vec![],
-
+            bonuses: FxHashMap::default(),
+            has_alternatives: false,
             words: vec![],
             full: corpus.no_docs(),
             vocabulary: Vocabulary::default(),
@@ -123,12 +130,19 @@ impl<'a> Matcher<'a> {
     }
 
     pub fn is_question(&self) -> bool {
-        self.is_prose || self.keywords > MOST_KEYWORDS
+        // Whoever writes `OR` means the other words to be required.
+        self.is_prose || self.keywords > MOST_KEYWORDS && !self.has_alternatives
     }
 
     /// The documents of `among` that share some of the distinctive terms of `body`.
-    pub fn run_like(&mut self, body: &Body, among: &DocSet) -> Result<DocSet> {
-        let plan = related::distinctive_terms(self.corpus, body);
+    pub fn run_like(
+        &mut self,
+        body: &Body,
+        prose: &[Range<usize>],
+        among: &DocSet,
+    ) -> Result<DocSet> {
+        let plan = related::distinctive_terms(self.corpus, body, prose);
+        self.is_prose = true;
         let mut docs = self.scorer.add(&plan, Usage::WANTED)?.part;
         docs.intersect(among);
         let score = |doc: Doc| self.scorer.scores[doc as usize];
@@ -142,13 +156,33 @@ impl<'a> Matcher<'a> {
         self.check(&mut test, among, Required::EveryWord)
     }
 
-    /// Where a phrase, a regular expression or an operator such as `line:` matches in a hit.
-    pub fn spot(&self, doc: Doc, body: &Body) -> Result<Option<usize>> {
-        let reading = self.reading(doc, body);
-        self.pointers
-            .iter()
-            .find_map(|test| reading.find(test).transpose())
-            .transpose()
+    /// Lets documents gain by words that none needs to have, and gives the weight of those words.
+    pub fn add_hints(&mut self, text: &str) -> Result<f32> {
+        let (usage, before) = (
+            Usage {
+                is_hint: true,
+                ..Usage::WANTED
+            },
+            self.scorer.weight(),
+        );
+        for word in text.split_whitespace() {
+            self.scorer.add(&Plan::word("", word), usage)?;
+        }
+        Ok(self.scorer.weight() - before)
+    }
+
+    /// Whether the query has a phrase, a regular expression or an operator such as `line:`.
+    pub fn has_pointers(&self) -> bool {
+        !self.pointers.is_empty()
+    }
+
+    /// Where those match in a hit, at least once for each of its `passages` in which one does.
+    pub fn spots(&self, doc: Doc, body: &Body, passages: &[Range<usize>]) -> Result<Vec<usize>> {
+        let (reading, mut spots) = (self.reading(doc, body), vec![]);
+        for test in &self.pointers {
+            reading.find_all(test, passages, &mut spots)?;
+        }
+        Ok(spots)
     }
 
     fn reading<'b>(&'b self, doc: Doc, body: &'b Body) -> Reading<'b> {
@@ -206,6 +240,7 @@ impl<'a> Matcher<'a> {
             }
             Node::Not(node) => Test::Not(self.prepare(node, usage.negated(), true)?.into()),
             Node::Any(nodes) => {
+                self.has_alternatives |= usage.is_wanted;
                 let tests = nodes.iter().map(|node| self.prepare(node, usage, true));
                 Test::Any(tests.collect::<Result<_>>()?)
             }

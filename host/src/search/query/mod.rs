@@ -4,14 +4,17 @@
 //! for the index, and a phrase or a regular expression a [`Pattern`] for the stored text.
 
 pub mod compare;
+pub mod dated;
 mod parse;
 mod pattern;
 pub mod plan;
+mod property;
 mod regex;
 mod show;
 
 pub use parse::words;
 pub use pattern::{Extent, Pattern};
+pub use property::{PropertyName, ValueTest};
 
 use super::{Error, Result, text::composed};
 use parse::MOST_REGEXES;
@@ -82,16 +85,8 @@ pub enum Filter {
     Tag(String),
     Path(Pattern),
     File(Pattern),
-    /// A key, and tests of which the property must pass one, if there are any.
-    Property(String, Vec<ValueTest>),
-}
-
-#[derive(Clone, Debug)]
-pub enum ValueTest {
-    Holds(Pattern),
-    /// One value must pass them all.
-    Compare(Vec<compare::Comparison>),
-    Null,
+    /// With a test that its value must pass, if there is one.
+    Property(PropertyName, Option<ValueTest>),
 }
 
 impl Node {
@@ -123,7 +118,7 @@ impl Node {
         }
     }
 
-    fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         matches!(self, Self::All(nodes) if nodes.is_empty())
     }
 }

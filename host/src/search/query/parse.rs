@@ -1,6 +1,6 @@
 //! Reads a query. Whatever is not a well-formed operator is ordinary text, so nothing is an error.
 
-use super::{Extent, Filter, Node, Pattern, Query, Unit, ValueTest, compare::Comparison};
+use super::{Extent, Filter, Node, Pattern, Query, Unit};
 use crate::search::analysis::{inflection, letters_only};
 
 const DEEPEST: usize = 16;
@@ -11,7 +11,7 @@ const LONGEST_FLAG: usize = 3;
 
 /// What the operators around an operand make of it.
 #[derive(Clone, Copy)]
-struct Context {
+pub(super) struct Context {
     field: Field,
     match_case: bool,
 }
@@ -53,12 +53,8 @@ pub fn words(text: &str) -> impl Iterator<Item = Node> {
         .map(|word| Node::Word(word.to_owned()))
 }
 
-fn bare(text: &str) -> &str {
-    text.trim().trim_matches(['"', '“', '”', '(', ')'])
-}
-
 impl Context {
-    fn pattern(self, text: &str, extent: Extent) -> Pattern {
+    pub(super) fn pattern(self, text: &str, extent: Extent) -> Pattern {
         let cased = (self.match_case && !text.is_empty()).then(|| Pattern::cased(text, extent));
         cased
             .flatten()
@@ -79,15 +75,15 @@ fn has_question_mark(text: &str) -> bool {
         .any(|word| word.ends_with(['?', '？']))
 }
 
-struct Parser<'a> {
+pub(super) struct Parser<'a> {
     query: &'a str,
-    rest: &'a str,
+    pub(super) rest: &'a str,
     /// How many parentheses are open.
-    depth: usize,
+    pub(super) depth: usize,
     /// How many operators the operand at hand stands under.
     operators: usize,
     regexes: usize,
-    notices: Vec<String>,
+    pub(super) notices: Vec<String>,
 }
 
 impl<'a> Parser<'a> {
@@ -202,7 +198,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn skip(&mut self, text: &str) -> bool {
+    pub(super) fn skip(&mut self, text: &str) -> bool {
         self.rest
             .strip_prefix(text)
             .map(|rest| self.rest = rest)
@@ -319,52 +315,7 @@ impl<'a> Parser<'a> {
         Some(operator)
     }
 
-    fn property(&mut self, context: Context) -> Option<Node> {
-        let rest = self
-            .rest
-            .strip_prefix('[')
-            .filter(|rest| !rest.starts_with('['))?;
-        let mut open = 1;
-        let end = rest.find(|c| {
-            open += i32::from(c == '[') - i32::from(c == ']');
-            open == 0
-        })?;
-        let (key, values) = rest[..end].split_once(':').unwrap_or((&rest[..end], ""));
-        if !key.contains(char::is_alphabetic) || rest[end + 1..].starts_with('(') {
-            return None;
-        }
-        let values = values.split(" OR ").filter(|value| !bare(value).is_empty());
-        let tests = values
-            .map(|value| self.value_test(value, context))
-            .collect();
-        self.rest = &rest[end + 1..];
-        let filter = Filter::Property(bare(key).to_owned(), tests);
-        Some(match rest[..end].contains(':') {
-            true => Node::Filter(filter),
-            false => Node::FilterOrWord(filter, key.to_owned()),
-        })
-    }
-
-    /// Quotes make `null` and `>6` plain text.
-    fn value_test(&mut self, value: &'a str, context: Context) -> ValueTest {
-        let text = bare(value);
-        if !value.contains(['"', '“']) && text.eq_ignore_ascii_case("null") {
-            return ValueTest::Null;
-        }
-        if value.trim_start_matches([' ', '(']).starts_with(['<', '>']) {
-            if let Some(all) = Comparison::parse_all(text) {
-                return ValueTest::Compare(all);
-            }
-            self.notices.push(format!("{text} compares no number or date, such as >6 or <=2030-01-31, so it was searched as text."));
-        }
-        self.rest = text;
-        ValueTest::Holds(
-            self.regex(context)
-                .unwrap_or_else(|| context.pattern(text, Extent::Phrase)),
-        )
-    }
-
-    fn regex(&mut self, context: Context) -> Option<Pattern> {
+    pub(super) fn regex(&mut self, context: Context) -> Option<Pattern> {
         let rest = self
             .rest
             .strip_prefix('/')
@@ -393,7 +344,7 @@ impl<'a> Parser<'a> {
 
     /// Inside, `\"` is a quote and `\\` a backslash. Where that leaves the phrase open, as in
     /// `"C:\notes\"`, a backslash is only itself.
-    fn quoted(&mut self) -> Option<String> {
+    pub(super) fn quoted(&mut self) -> Option<String> {
         let inside = self.rest.strip_prefix(['"', '“'])?;
         let (mut text, mut chars) = (String::new(), inside.chars());
         while let Some(c) = chars.next() {
@@ -414,7 +365,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads to a space, or to the parenthesis that closes the group.
-    fn word(&mut self) -> &'a str {
+    pub(super) fn word(&mut self) -> &'a str {
         let mut open = 0;
         let end = self.rest.find(|c: char| {
             open += i32::from(c == '(') - i32::from(c == ')');

@@ -87,6 +87,28 @@ impl Pattern {
         })
     }
 
+    pub fn typed(&self) -> &str {
+        match self {
+            Self::Literal { typed, .. } | Self::Cased { typed, .. } => typed,
+            Self::Regex { source, .. } => source,
+        }
+    }
+
+    /// Whether it is all of `text`. A link is also its target's name, without folder, heading or alias.
+    pub fn equals(&self, text: &str) -> bool {
+        let is_same = |text: &str| match self {
+            Self::Literal { folded: own, .. } => *own == folded(text),
+            _ => self.typed().trim_matches(MARKUP) == text.trim_matches(MARKUP),
+        };
+        let inside = text
+            .strip_prefix("[[")
+            .and_then(|rest| rest.strip_suffix("]]"));
+        let target = inside.and_then(|link| link.split(['|', '#']).next());
+        is_same(text)
+            || target
+                .is_some_and(|path| is_same(path) || path.rsplit('/').next().is_some_and(is_same))
+    }
+
     pub fn matches(&self, text: &str, stop: Stop<'_>) -> Result<bool> {
         Ok(self.find(text, stop)?.is_some())
     }

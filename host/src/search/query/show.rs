@@ -1,6 +1,6 @@
 //! Writes a query back in its syntax, for notices.
 
-use super::{Filter, Node, Pattern, Unit, ValueTest};
+use super::{Filter, Node, Pattern, PropertyName, Unit, ValueTest};
 use std::fmt::{Display, Formatter, Result};
 
 impl Display for Node {
@@ -42,8 +42,17 @@ impl Display for Filter {
             Self::Tag(tag) => write!(out, "tag:{tag}"),
             Self::Path(pattern) => write!(out, "path:{pattern}"),
             Self::File(pattern) => write!(out, "file:{pattern}"),
-            Self::Property(key, tests) if tests.is_empty() => write!(out, "[{key}]"),
-            Self::Property(key, tests) => write!(out, "[{key}:{}]", joined(tests, " OR ")),
+            Self::Property(name, None) => write!(out, "[{name}]"),
+            Self::Property(name, Some(test)) => write!(out, "[{name}:{test}]"),
+        }
+    }
+}
+
+impl Display for PropertyName {
+    fn fmt(&self, out: &mut Formatter<'_>) -> Result {
+        match self {
+            Self::Exact(name) => out.write_str(name),
+            Self::Matching(pattern) => pattern.fmt(out),
         }
     }
 }
@@ -53,7 +62,11 @@ impl Display for ValueTest {
         match self {
             Self::Holds(pattern) => pattern.fmt(out),
             Self::Compare(all) => out.write_str(&joined(all.iter().map(|one| &one.typed), " ")),
+            Self::Equals(pattern) => write!(out, "\"{}\"", pattern.typed()),
             Self::Null => out.write_str("null"),
+            Self::Not(test) => write!(out, "-{test}"),
+            Self::All(tests) => write!(out, "({})", joined(tests, " ")),
+            Self::Any(tests) => write!(out, "({})", joined(tests, " OR ")),
         }
     }
 }

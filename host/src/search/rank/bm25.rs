@@ -30,6 +30,8 @@ pub struct Usage {
     /// Names, and headings that are not in the text, do not count.
     pub text_only: bool,
     pub keeps_spellings: bool,
+    /// It only raises scores.
+    pub is_hint: bool,
 }
 
 impl Usage {
@@ -39,6 +41,7 @@ impl Usage {
         is_phrase: false,
         text_only: false,
         keeps_spellings: false,
+        is_hint: false,
     };
     pub const PHRASE_TEST: Self = Self {
         is_phrase: true,
@@ -87,6 +90,8 @@ pub struct Scored {
     pub text: String,
     /// Its weight in the query times its idf.
     pub weight: f32,
+    /// It is a part of a keyword, and no ending or stop word.
+    pub is_core: bool,
     pub variants: Vec<Variant>,
     /// The documents that have it in a name, in order, each with its share.
     pub named: Vec<(Doc, f32)>,
@@ -102,6 +107,7 @@ struct Occurrence {
     origins: u8,
     share: f32,
     length: u32,
+    passages: u32,
 }
 
 impl Occurrence {
@@ -116,7 +122,7 @@ impl Occurrence {
 
 pub struct Scorer<'a> {
     corpus: &'a Corpus<'a>,
-    documents: f32,
+    passages: f32,
     mean_length: f32,
     pub scores: Vec<f32>,
     /// For each document, the weight of the terms that it has.
@@ -134,7 +140,7 @@ impl<'a> Scorer<'a> {
         let size = corpus.documents.capacity();
         Self {
             corpus,
-            documents: corpus.searchable.count() as f32,
+            passages: corpus.passages().0,
             mean_length: corpus.mean_length(),
             scores: vec![0.0; size],
             coverage: vec![0.0; size],
@@ -214,7 +220,8 @@ impl<'a> Scorer<'a> {
                 let weight = term.weight * self.idf();
                 self.typed_weight += weight;
                 if !self.occurrences.is_empty() {
-                    self.score(term, weight, variants);
+                    let is_core = term.role != Role::Hint && !usage.is_hint;
+                    self.score(term, (weight, is_core), variants);
                 }
             }
         }
@@ -339,6 +346,7 @@ impl<'a> Scorer<'a> {
                         *share
                     },
                     length: row.length,
+                    passages: row.passages.max(1),
                 };
                 let place = &mut self.places[doc as usize];
                 let Some(known) = self
@@ -363,21 +371,27 @@ impl<'a> Scorer<'a> {
         Ok(())
     }
 
+    /// Over passages, because every long document has nearly every word. The number of a document's
+    /// passages that have the term is estimated from how often it occurs there.
     fn idf(&self) -> f32 {
-        let strong = self
-            .occurrences
-            .iter()
-            .filter(|one| one.share >= share::STRONG)
-            .count();
-        let with = if strong > 0 {
-            strong
-        } else {
-            self.occurrences.len()
-        } as f32;
-        idf(self.documents, with)
+        let (mut strong, mut all) = (0.0, 0.0);
+        for one in &self.occurrences {
+            let (count, passages) = (one.count.max(1) as f32, one.passages as f32);
+            let with_term = count * passages / (count + passages - 1.0);
+            all += with_term;
+            strong += if one.share >= share::STRONG {
+                with_term
+            } else {
+                0.0
+            };
+        }
+        idf(
+            self.passages,
+            if strong > 0.0 { strong } else { all }.min(self.passages),
+        )
     }
 
-    fn score(&mut self, term: &Term, weight: f32, mut variants: Vec<Variant>) {
+    fn score(&mut self, term: &Term, (weight, is_core): (f32, bool), mut variants: Vec<Variant>) {
         let mut named = vec![];
         for one in &self.occurrences {
             let (extra, bonus) = if one.has(Origin::Name) {
@@ -394,20 +408,25 @@ impl<'a> Scorer<'a> {
                 one.count as f32
             };
             let frequency = count / (1.0 - B + B * one.length as f32 / self.mean_length) + extra;
-            self.scores[one.doc as usize] +=
-                weight * one.share * (frequency * (K1 + 1.0) / (frequency + K1) + bonus);
+            self.scores[one.doc as usize] += weight * one.share * (saturated(frequency) + bonus);
             self.coverage[one.doc as usize] += weight * one.share;
         }
         named.sort_unstable_by_key(|(doc, _)| *doc);
-        variants.retain(|variant| matches!(variant.postings.origin, Origin::Text | Origin::Bridge));
+        variants.retain(|variant| variant.postings.origin != Origin::Name);
         keep_commonest(&mut variants);
         self.terms.push(Scored {
             text: term.text.clone(),
             weight,
+            is_core,
             variants,
             named,
         });
     }
+}
+
+/// What a term's frequency counts for. Further mentions add ever less.
+pub fn saturated(frequency: f32) -> f32 {
+    frequency * (K1 + 1.0) / (frequency + K1)
 }
 
 pub fn idf(documents: f32, with_term: f32) -> f32 {

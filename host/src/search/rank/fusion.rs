@@ -1,19 +1,18 @@
 //! Adds nearness in meaning to the scores of words.
 //!
-//! A document is as near as its best passage, and that counts by how far it stands out from the other
+//! A document is as near as its best chunk, and that counts by how far it stands out from the other
 //! documents. Its words count by how much of the query it has: with nearly all of it they decide, and
 //! with a few they are mostly noise.
 //!
-//! A short, vague passage such as "Notes" is near every query. So one that is nearer to the model's
+//! A short, vague chunk such as "Notes" is near every query. So one that is nearer to the model's
 //! generic query than is usual among these documents loses the difference.
 
 use crate::search::{
     Corpus, Embedded, Meaning, Result, Vector,
     doc_set::{Doc, DocSet},
     select::keep_first,
-    weights::fusion::*,
+    weights::{fusion::*, tuned},
 };
-use std::ops::Range;
 
 pub struct Fusion<'a> {
     meaning: &'a Meaning,
@@ -22,6 +21,8 @@ pub struct Fusion<'a> {
     /// Each document's nearness in standard deviations. Not a number for one with no vectors.
     standings: Vec<f32>,
     best_standing: f32,
+    /// The mean and the standard deviation of nearness.
+    scale: (f32, f32),
     pub ignores_words: bool,
     /// The hits by meaning.
     pub near: DocSet,
@@ -41,7 +42,7 @@ impl<'a> Fusion<'a> {
         let mut generics = Moments::default();
         each_embedded(corpus, meaning, |_, embedded| {
             embedded
-                .passages
+                .chunks
                 .iter()
                 .for_each(|one| generics.add(one.generic, 1.0))
         })?;
@@ -55,12 +56,24 @@ impl<'a> Fusion<'a> {
                 PRIOR_DOCUMENTS / 2.0,
             );
         }
+        let by_chunks = tuned("BY_CHUNKS", 1.0) > 0.0;
         let (mut standings, mut nearest) = (vec![f32::NAN; corpus.documents.capacity()], vec![]);
         each_embedded(corpus, meaning, |doc, embedded| {
-            if let Some((nearness, passage)) = embedded.nearest(&query, usual_generic) {
-                let similarity = (nearness - passage.generic.min(usual_generic)) / unit;
-                let nearness = nearness - PER_PASSAGES * (embedded.passages() as f32).ln();
-                all.add(nearness, 1.0);
+            let mut nearest_chunk = None;
+            embedded.nearness(&query, usual_generic, |nearness, chunk| {
+                if by_chunks {
+                    all.add(nearness, 1.0);
+                }
+                if nearest_chunk.is_none_or(|(most, _)| nearness > most) {
+                    nearest_chunk = Some((nearness, chunk));
+                }
+            });
+            if let Some((nearness, chunk)) = nearest_chunk {
+                let similarity = (nearness - chunk.generic.min(usual_generic)) / unit;
+                let nearness = nearness - PER_CHUNKS * (embedded.chunks() as f32).ln();
+                if !by_chunks {
+                    all.add(nearness, 1.0);
+                }
                 standings[doc as usize] = nearness;
                 nearest.extend(among.contains(doc).then_some((nearness, similarity, doc)));
             }
@@ -98,38 +111,49 @@ impl<'a> Fusion<'a> {
             usual_generic,
             standings,
             best_standing,
+            scale: (mean, deviation),
             ignores_words: false,
             near,
             is_weak,
         }))
     }
 
-    /// `words` is the document's score by words, `weight` that of the whole query, and `covered` how
-    /// much of that weight the document has.
-    pub fn score(&self, doc: Doc, words: f32, covered: f32, weight: f32) -> f32 {
-        let weight = weight.max(f32::MIN_POSITIVE);
-        let (standing, share) = (self.standings[doc as usize], (covered / weight).min(1.0));
-        // One that has no vectors yet is taken to be as near as its words suggest.
-        let standing = if standing.is_nan() {
-            self.best_standing * share
-        } else {
-            standing
-        };
-        standing
-            + if self.ignores_words {
-                0.0
-            } else {
-                WORDS * words / weight.sqrt() * share * share.sqrt()
-            }
+    /// That of the document's nearest chunk. None while it has no vectors.
+    pub fn standing(&self, doc: Doc) -> Option<f32> {
+        Some(self.standings[doc as usize]).filter(|standing| !standing.is_nan())
     }
 
-    /// Where a document's nearest passage is.
-    pub fn passage(&self, corpus: &Corpus<'_>, doc: Doc) -> Option<Range<usize>> {
+    /// Where each of a document's chunks starts, and its standing.
+    pub fn chunks(&self, corpus: &Corpus<'_>, doc: Doc) -> Vec<(usize, f32)> {
         let vectors = self.meaning.vectors[corpus.locate(doc).0.source].read();
-        let (_, passage) = vectors
-            .get(&corpus.row(doc).digest)?
-            .nearest(&self.query, self.usual_generic)?;
-        Some(passage.range.start as usize..passage.range.end as usize)
+        let (mut chunks, (mean, deviation)) = (vec![], self.scale);
+        if let Some(embedded) = vectors.get(&corpus.row(doc).digest) {
+            let by_chance = PER_CHUNKS * (embedded.chunks() as f32).ln();
+            embedded.nearness(&self.query, self.usual_generic, |nearness, chunk| {
+                chunks.push((
+                    chunk.range.start as usize,
+                    (nearness - by_chance - mean) / deviation,
+                ));
+            });
+        }
+        chunks
+    }
+
+    /// `words` is a score by words, `weight` that of the whole query, and `covered` how much of that
+    /// weight was found.
+    pub fn score(&self, standing: Option<f32>, words: f32, covered: f32, weight: f32) -> f32 {
+        let weight = weight.max(f32::MIN_POSITIVE);
+        let share = (covered / weight).min(1.0);
+        // What has no vectors yet is taken to be as near as its words suggest.
+        let standing = standing.unwrap_or(self.best_standing * share);
+        match self.ignores_words {
+            true => standing,
+            false => {
+                standing
+                    + tuned("WORDS", WORDS) * words / weight.sqrt()
+                        * share.powf(tuned("POWER", 1.5))
+            }
+        }
     }
 }
 

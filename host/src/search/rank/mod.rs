@@ -1,62 +1,54 @@
-//! Orders the documents that match, in three passes that each look closer at fewer of them.
+//! Orders the documents that match by their best passages, in three passes that each look closer at fewer.
 //!
-//! `bm25` scores all of them, and `fusion` adds their meaning. For the best, `proximity` adds how near each other the terms stand,
-//! and for the very best, `passage` adds the best sentence of the stored text. The weights are all
-//! in `weights.rs`, and `NOTEDOCK_LOG=notedock::search=debug` logs each hit's three scores.
+//! 1. `bm25` scores whole documents, to choose the candidates.
+//! 2. `passages` scores each passage of those from the index, and `matches` keeps the ones that match.
+//! 3. `hit` reads the very best, adds their best `sentence`, and makes the snippets.
+//!
+//! In every pass, `fusion` adds meaning and `boosts` adds names and dates. The weights are all in
+//! `weights.rs`, and `NOTEDOCK_LOG=notedock::search=debug` logs the parts of each passage's score.
 
 mod bm25;
+mod boosts;
 mod diversity;
 mod fusion;
-pub(super) mod passage;
-mod proximity;
+mod hit;
+mod matches;
+mod passages;
+pub(super) mod sentence;
+mod sorting;
 
 pub use bm25::{Matches, Scorer, Spelling, Usage, idf};
+pub use boosts::Dates;
 pub use fusion::Fusion;
+pub use hit::{Excerpt, Hit};
+pub use sorting::{DateBy, Sort};
 
 use super::{
-    Corpus, Entry, Result,
+    Corpus, Result,
     analysis::letters_only,
     doc_set::{Doc, DocSet},
     index::schema::Fact,
     matching::Matcher,
     select::keep_first,
-    text::{line_at, shortened},
-    weights::{EXACT_FILE_NAME, EXACT_NAME, IN_SENTENCE, IN_ZONES, fusion::EXACT},
+    weights::{date, fusion::EXACT, passage::OF_DOCUMENT},
 };
-use passage::{Passage, Wanted};
+use boosts::Names;
+use matches::Candidate;
+use sentence::Wanted;
 use std::ops::Range;
 
 /// The documents in the second and the third pass. They are fixed, so that pages agree on one order.
 const NEAR: usize = 48;
 const READ: usize = 10;
-/// A text this short is searched whole for its best sentence.
-const SHORT_TEXT: usize = 2400;
-const LONGEST_LABEL: usize = 120;
-
-pub struct Hit {
-    pub entry: Entry,
-    pub score: f32,
-    pub snippet: String,
-    pub line: usize,
-    pub heading: Option<String>,
-    pub place: Option<String>,
-    pub matched: Matched,
-    pub notice: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Matched {
-    Words,
-    Meaning,
-    Both,
-}
+/// This many of the second pass are chosen for having the most of the query, however long they are.
+const BY_COVERAGE: usize = 16;
 
 /// The hits of a search, before they are in order.
 pub struct Found<'a> {
     pub matcher: Matcher<'a>,
     pub by_words: DocSet,
     pub fusion: Option<Fusion<'a>>,
+    pub dates: Option<Dates>,
 }
 
 impl Found<'_> {
@@ -69,29 +61,28 @@ impl Found<'_> {
     }
 }
 
-#[derive(Default)]
-struct Candidate {
-    doc: Doc,
-    score: f32,
-    /// The part of that which is by words.
-    words: f32,
-    /// For each term, the weight that it has in the document's name.
-    named: Vec<f32>,
-    /// The first of the two zones that hold the most of the query, and the weight in them.
-    zone: usize,
-    nearness: f32,
-    /// Once it has been read.
-    hit: Option<Hit>,
-}
-
-struct Ranker<'a> {
+pub struct Ranker<'a> {
     corpus: &'a Corpus<'a>,
     matcher: &'a Matcher<'a>,
     by_words: &'a DocSet,
     fusion: Option<&'a Fusion<'a>>,
+    dates: Option<&'a Dates>,
+    names: Names,
     /// With a `fusion`, those that come first whatever it says.
     exact: DocSet,
     wanted: Wanted<'a>,
+}
+
+/// What speaks for a document, or for one of its passages.
+#[derive(Clone, Copy, Debug, Default)]
+struct Evidence {
+    words: f32,
+    /// The weight of the terms that it has.
+    covered: f32,
+    /// Its nearness in meaning, if it has vectors.
+    standing: Option<f32>,
+    /// To a date in the query.
+    closeness: f32,
 }
 
 /// The documents whose file name is the query, or that have all of a query with an identifier.
@@ -119,60 +110,14 @@ fn is_identifier(word: &str) -> bool {
                 || word.contains(|c: char| c.is_ascii_alphabetic()))
 }
 
-/// One page of the hits, best first. With nothing to rank by, newest first.
-pub fn hits(corpus: &Corpus<'_>, mut found: Found<'_>, page: Range<usize>) -> Result<Vec<Hit>> {
-    let (docs, matcher) = (&found.all(), &mut found.matcher);
-    let (name, weight) = (
-        letters_only(&matcher.words.concat()),
-        matcher.scorer.weight(),
-    );
-    for (fact, bonus) in [
-        (Fact::WholeName, EXACT_NAME),
-        (Fact::FileName, EXACT_FILE_NAME),
-    ] {
-        for doc in corpus.docs_with(fact, &name)?.iter() {
-            matcher.scorer.scores[doc as usize] += bonus * weight;
-        }
-    }
-    let exact = found
-        .fusion
-        .as_ref()
-        .map(|_| exact(corpus, matcher))
-        .transpose()?;
-    let ranker = Ranker::new(corpus, &found, exact.unwrap_or_default());
-    let candidates = match found.matcher.scorer.terms.is_empty() && found.fusion.is_none() {
-        true => corpus
-            .newest(docs, page.end)
-            .into_iter()
-            .map(|doc| Candidate {
-                doc,
-                ..Candidate::default()
-            })
-            .collect(),
-        false => ranker.ranked(docs, &page)?,
-    };
-    let hit = |mut candidate: Candidate| match candidate.hit.take() {
-        Some(hit) => Ok(hit),
-        None => Ok(ranker.read(&candidate)?.0),
-    };
-    candidates
-        .into_iter()
-        .take(page.end)
-        .skip(page.start)
-        .map(hit)
-        .collect()
-}
-
 impl<'a> Ranker<'a> {
-    fn new(
-        corpus: &'a Corpus<'a>,
-        Found {
+    pub fn new(corpus: &'a Corpus<'a>, found: &'a Found<'a>) -> Result<Self> {
+        let Found {
             matcher,
             by_words,
             fusion,
-        }: &'a Found<'a>,
-        exact: DocSet,
-    ) -> Self {
+            dates,
+        } = found;
         let mut wanted = Wanted::default();
         for (index, term) in matcher.scorer.terms.iter().enumerate() {
             for variant in &term.variants {
@@ -182,109 +127,150 @@ impl<'a> Ranker<'a> {
                 }
             }
         }
-        Self {
+        let exact = fusion.as_ref().map(|_| exact(corpus, matcher));
+        Ok(Self {
             corpus,
             matcher,
             by_words,
             fusion: fusion.as_ref(),
-            exact,
+            dates: dates.as_ref(),
+            names: Names::new(corpus, matcher)?,
+            exact: exact.transpose()?.unwrap_or_default(),
             wanted,
-        }
-    }
-
-    /// The documents up to the end of `page`, at least.
-    fn ranked(&self, docs: &DocSet, page: &Range<usize>) -> Result<Vec<Candidate>> {
-        let Self {
-            corpus, matcher, ..
-        } = *self;
-        let terms = &matcher.scorer.terms;
-        let mut best = self.best(docs, page.end.max(NEAR));
-        if corpus.sources() > 1 {
-            best.extend(self.other_answers(docs, &best, page.end));
-        }
-        let candidate = |(score, doc): (f32, Doc)| {
-            let named = terms.iter().map(|term| {
-                let found = term.named.binary_search_by_key(&doc, |(doc, _)| *doc);
-                found.map_or(0.0, |at| term.named[at].1 * term.weight)
-            });
-            Candidate {
-                doc,
-                score,
-                words: matcher.scorer.scores[doc as usize],
-                named: named.collect(),
-                ..Candidate::default()
-            }
-        };
-        let mut candidates: Vec<_> = best.into_iter().map(candidate).collect();
-        let near = candidates.len().min(NEAR);
-        let (first, rest) = candidates.split_at_mut(near);
-        proximity::locate(corpus, terms, first)?;
-        // These need only the place of their snippets.
-        proximity::locate(
-            corpus,
-            terms,
-            rest.get_mut(page.start.saturating_sub(NEAR)..)
-                .unwrap_or_default(),
-        )?;
-
-        let by_score = |a: &Candidate, b: &Candidate| b.score.total_cmp(&a.score);
-        first
-            .iter_mut()
-            .for_each(|one| self.add(one, IN_ZONES * one.nearness));
-        first.sort_by(by_score);
-        if page.start < READ {
-            let first = &mut first[..near.min(READ)];
-            for candidate in first.iter_mut() {
-                let (mut hit, sentence) = self.read(candidate)?;
-                tracing::debug!(
-                    "{}: BM25 {:.2}, nearness {:.2}, sentence {sentence:.2}",
-                    hit.entry.uri.escape_debug(),
-                    matcher.scorer.scores[candidate.doc as usize],
-                    candidate.nearness,
-                );
-                self.add(candidate, IN_SENTENCE * sentence);
-                hit.score = candidate.score;
-                candidate.hit = Some(hit);
-            }
-            first.sort_by(by_score);
-        }
-        if corpus.sources() == 1 {
-            return Ok(candidates);
-        }
-        let source = |one: &Candidate| corpus.locate(one.doc).0.source;
-        Ok(diversity::spread(candidates, page.end, source, |one| {
-            self.is_answer(one.doc)
-        }))
-    }
-
-    fn fused(&self, doc: Doc, words: f32, covered: f32) -> f32 {
-        self.fusion.map_or(words, |fusion| {
-            let bonus = if self.exact.contains(doc) { EXACT } else { 0.0 };
-            fusion.score(doc, words, covered, self.matcher.scorer.typed_weight) + bonus
         })
     }
 
-    /// A long document has many of a query's words by chance, so those that stand together count more.
-    fn add(&self, candidate: &mut Candidate, words: f32) {
-        let covered =
-            self.matcher.scorer.coverage[candidate.doc as usize].midpoint(candidate.nearness);
-        candidate.words += words;
-        candidate.score = self.fused(candidate.doc, candidate.words, covered);
+    fn has_scores(&self) -> bool {
+        !self.matcher.scorer.terms.is_empty() || self.fusion.is_some() || self.dates.is_some()
+    }
+
+    /// One page of the hits, best first. With nothing to rank by, the newest come first.
+    pub fn hits(&self, docs: &DocSet, page: Range<usize>) -> Result<Vec<Hit>> {
+        if !self.has_scores() {
+            let newest = self.corpus.newest(docs, page.end);
+            let candidates = self.candidates(&newest[page.start.min(newest.len())..])?;
+            return self.show(candidates, None, None);
+        }
+        let mut near = self.near(docs)?;
+        let bar = matches::Bar::of(&near);
+        let (read, floor) = (
+            near.len().min(READ),
+            near.last().map_or(0.0, |last| last.score()),
+        );
+        for candidate in &mut near[..read] {
+            candidate.shown = bar.shown(candidate);
+            self.look_closer(candidate, candidate.shown)?;
+        }
+        near[..read].sort_by(|a, b| b.score().total_cmp(&a.score()));
+        let best = near.first().map(Candidate::score);
+
+        let mut rest = docs.clone();
+        rest.subtract(&self.set_of(near.iter().map(|one| one.doc)));
+        let mut order = Vec::from_iter(near.iter().map(|one| one.doc));
+        order.extend(self.later(&rest, page.end));
+        if self.corpus.sources() > 1 {
+            let source = |&doc: &Doc| self.corpus.locate(doc).0.source;
+            order = diversity::spread(order, page.end, source, |&doc| self.is_answer(doc));
+        }
+        let shown = &order[page.start.min(order.len())..page.end.min(order.len())];
+        let later = Vec::from_iter(shown.iter().copied().filter(|&doc| rest.contains(doc)));
+        for mut candidate in self.candidates(&later)? {
+            // Its place comes from the first pass, so its score must not suggest an earlier one.
+            candidate.lower_to(floor.min(OF_DOCUMENT * self.first_score(candidate.doc)));
+            near.push(candidate);
+        }
+        let take = |&doc: &Doc| Some(near.swap_remove(near.iter().position(|one| one.doc == doc)?));
+        self.show(shown.iter().filter_map(take).collect(), best, None)
+    }
+
+    /// The second pass, best first.
+    fn near(&self, docs: &DocSet) -> Result<Vec<Candidate>> {
+        let mut chosen = self.best(docs, NEAR - BY_COVERAGE, |doc| self.first_score(doc));
+        let mut rest = docs.clone();
+        rest.subtract(&self.set_of(chosen.iter().copied()));
+        // BM25 gives a long document little for a word that is in one passage, though that may be the answer.
+        let scorer = &self.matcher.scorer;
+        chosen.extend(self.best(&rest, BY_COVERAGE, |doc| {
+            let words = scorer.coverage[doc as usize] + OF_DOCUMENT * scorer.scores[doc as usize];
+            self.score(
+                doc,
+                Evidence {
+                    words,
+                    ..self.evidence(doc)
+                },
+            )
+        }));
+        let mut candidates = self.candidates(&chosen)?;
+        candidates.sort_by(|a, b| {
+            (b.score().total_cmp(&a.score())).then_with(|| self.corpus.by_id(a.doc, b.doc))
+        });
+        Ok(candidates)
+    }
+
+    /// The documents that follow the second pass, up to the place `end`, and each source's best answers.
+    fn later(&self, rest: &DocSet, end: usize) -> Vec<Doc> {
+        let score = |doc| self.first_score(doc);
+        let mut later = self.best(rest, end.saturating_sub(NEAR), score);
+        if self.corpus.sources() > 1 {
+            let (taken, source) = (self.set_of(later.iter().copied()), |doc| {
+                self.corpus.locate(doc).0.source
+            });
+            let answers = rest.filtered(|doc| !taken.contains(doc) && self.is_answer(doc));
+            let of = |wanted| self.best(&answers.filtered(|doc| source(doc) == wanted), end, score);
+            let mut others: Vec<_> = (0..self.corpus.sources()).flat_map(of).collect();
+            others.sort_by(|&a, &b| score(b).total_cmp(&score(a)));
+            later.extend(others);
+        }
+        later
+    }
+
+    fn set_of(&self, docs: impl Iterator<Item = Doc>) -> DocSet {
+        let mut set = self.corpus.no_docs();
+        set.extend(docs);
+        set
+    }
+
+    fn evidence(&self, doc: Doc) -> Evidence {
+        Evidence {
+            words: self.matcher.scorer.scores[doc as usize],
+            covered: self.matcher.scorer.coverage[doc as usize],
+            standing: self.fusion.and_then(|fusion| fusion.standing(doc)),
+            closeness: self.dates.map_or(0.0, |dates| dates.closest(doc)),
+        }
+    }
+
+    fn first_score(&self, doc: Doc) -> f32 {
+        self.score(doc, self.evidence(doc))
+    }
+
+    fn score(&self, doc: Doc, evidence: Evidence) -> f32 {
+        let Evidence {
+            words,
+            covered,
+            standing,
+            closeness,
+        } = evidence;
+        let words = self.names.raise(doc, words);
+        let words = self
+            .dates
+            .map_or(words, |dates| dates.raise(words, closeness));
+        self.fusion.map_or(words, |fusion| {
+            let bonus = if self.exact.contains(doc) { EXACT } else { 0.0 };
+            fusion.score(standing, words, covered, self.matcher.scorer.typed_weight)
+                + bonus
+                + date::IN_MEANING * closeness
+        })
     }
 
     /// The `count` of `docs` that score highest, in order.
-    fn best(&self, docs: &DocSet, count: usize) -> Vec<(f32, Doc)> {
+    fn best(&self, docs: &DocSet, count: usize, score: impl Fn(Doc) -> f32) -> Vec<Doc> {
         let order = |a: &(f32, Doc), b: &(f32, Doc)| {
             b.0.total_cmp(&a.0)
                 .then_with(|| self.corpus.by_id(a.1, b.1))
         };
-        let (scorer, mut kept, mut floor) = (&self.matcher.scorer, vec![], f32::MIN);
-        for doc in docs.iter() {
-            let score = self.fused(
-                doc,
-                scorer.scores[doc as usize],
-                scorer.coverage[doc as usize],
-            );
+        let (mut kept, mut floor) = (vec![], f32::MIN);
+        for doc in docs.iter().take_while(|_| count > 0) {
+            let score = score(doc);
             kept.extend((score >= floor).then_some((score, doc)));
             if kept.len() > count.saturating_mul(4) {
                 keep_first(&mut kept, count, order);
@@ -292,19 +278,7 @@ impl<'a> Ranker<'a> {
             }
         }
         keep_first(&mut kept, count, order);
-        kept
-    }
-
-    /// Each source's best answers from beyond `chosen`, best first.
-    fn other_answers(&self, docs: &DocSet, chosen: &[(f32, Doc)], count: usize) -> Vec<(f32, Doc)> {
-        let source = |doc| self.corpus.locate(doc).0.source;
-        let mut taken = self.corpus.no_docs();
-        taken.extend(chosen.iter().map(|(_, doc)| *doc));
-        let answers = docs.filtered(|doc| !taken.contains(doc) && self.is_answer(doc));
-        let of = |wanted| self.best(&answers.filtered(|doc| source(doc) == wanted), count);
-        let mut others: Vec<_> = (0..self.corpus.sources()).flat_map(of).collect();
-        others.sort_by(|a, b| b.0.total_cmp(&a.0));
-        others
+        kept.into_iter().map(|(_, doc)| doc).collect()
     }
 
     fn is_answer(&self, doc: Doc) -> bool {
@@ -314,58 +288,5 @@ impl<'a> Ranker<'a> {
             || self
                 .fusion
                 .is_some_and(|fusion| !fusion.is_weak && fusion.near.contains(doc))
-    }
-
-    /// The hit, and the weight in its best sentence.
-    fn read(&self, candidate: &Candidate) -> Result<(Hit, f32)> {
-        let body = self.corpus.body(candidate.doc)?;
-        let offset = |zone: usize| {
-            body.zones
-                .get(zone)
-                .map_or(body.text.len(), |&at| at as usize)
-        };
-        let region = match body.text.len() {
-            length @ ..=SHORT_TEXT => 0..length,
-            _ => offset(candidate.zone)..offset(candidate.zone + 2),
-        };
-        let found = (!self.wanted.is_empty())
-            .then(|| passage::best(&body, region, &self.wanted, &candidate.named));
-        let Passage { spot, score } = found.flatten().unwrap_or_else(|| Passage {
-            spot: passage::opening(&body),
-            score: candidate.named.iter().sum(),
-        });
-        let doc = candidate.doc;
-        let near = self.fusion.filter(|fusion| fusion.near.contains(doc));
-        let matched = match (near, self.by_words.contains(doc)) {
-            (None, _) => Matched::Words,
-            (Some(_), true) => Matched::Both,
-            (Some(_), false) => Matched::Meaning,
-        };
-        let has_all = matched == Matched::Both && self.matcher.full.contains(doc);
-        let spot = match near
-            .filter(|_| !has_all)
-            .and_then(|fusion| fusion.passage(self.corpus, doc))
-        {
-            Some(range) => passage::within(&body, range, &self.wanted, &candidate.named),
-            None => self.matcher.spot(doc, &body)?.unwrap_or(spot),
-        };
-        let spot = body.text.floor_char_boundary(spot);
-        let (section, _) = body.section_at(spot);
-        let label = |text: &Option<String>| {
-            text.as_deref()
-                .filter(|text| !text.is_empty())
-                .map(|text| shortened(text, LONGEST_LABEL))
-        };
-        let hit = Hit {
-            entry: self.corpus.entry_of(candidate.doc, &body),
-            score: candidate.score,
-            snippet: passage::snippet(&body, spot),
-            line: line_at(&body.text, spot),
-            heading: section.and_then(|section| label(&section.heading)),
-            place: section.and_then(|section| label(&section.place)),
-            matched,
-            notice: body.notice.clone(),
-        };
-        Ok((hit, score))
     }
 }

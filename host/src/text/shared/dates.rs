@@ -16,6 +16,8 @@ pub struct Date {
     pub iso: String,
     /// Nothing but spaces and closing marks follows it.
     pub is_whole: bool,
+    /// Where it ends in the text.
+    pub end: usize,
 }
 
 /// A date may be quoted, be a link to a daily note, or follow an emoji's variation selector.
@@ -47,7 +49,7 @@ fn form(pattern: &str) -> Regex {
 /// The date that `text` starts with. One with its year last is read only with an `order`. A time
 /// zone is not applied.
 pub fn read(text: &str, order: Option<Order>) -> Option<Date> {
-    let text = text.trim_start_matches(OPENING);
+    let (length, text) = (text.len(), text.trim_start_matches(OPENING));
     let (form, month, day) = match (text.bytes().take_while(u8::is_ascii_digit).count(), order) {
         (4, _) => (&YEAR_FIRST, "m", "d"),
         (8 | 12 | 14, _) => (&DIGITS_ONLY, "m", "d"),
@@ -78,5 +80,6 @@ pub fn read(text: &str, order: Option<Order>) -> Option<Date> {
         }
         (hour, ..) => is_whole &= hour.is_none(),
     }
-    Some(Date { iso, is_whole })
+    let end = length - text.len() + parts["date"].len();
+    Some(Date { iso, is_whole, end })
 }

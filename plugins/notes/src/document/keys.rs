@@ -17,7 +17,7 @@ pub const ANY: &str = "any";
 /// Its folder, with a slash in front.
 pub const FOLDER: &str = "folder";
 pub const TITLE: &str = "title";
-/// Its own day.
+/// Its own day. The host adds the one in its name or title, if it has no other.
 pub const DATE: &str = "date";
 /// For each property, its type, a space and the `ids::key` of its name.
 pub const TYPE: &str = "type";

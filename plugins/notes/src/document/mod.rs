@@ -11,7 +11,6 @@ use notedock_sdk::source::{Details, Document, Key, Section, Task, TitleKind};
 use serde_json::{Value, json};
 
 use crate::canvas::{self, Role};
-use crate::dates;
 use crate::ids::{self, Kind, display_name, key, path_key, typed_key};
 use crate::links::{Target, name_key};
 use crate::markdown::{self, Link, Structure, TitleSource};
@@ -44,10 +43,7 @@ pub fn parse(path: &str, uri: String, bytes: &[u8], options: &Options) -> Docume
         path,
         document: Document::new(uri, composed(display_name(path))),
         details: Details::default(),
-        date: options
-            .daily_notes
-            .day(path)
-            .or_else(|| dates::in_name(display_name(path))),
+        date: options.daily_notes.day(path),
     };
     if ids::kind(path) == Kind::Canvas {
         builder.read_canvas(&text);

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use crate::dates;
 use crate::markdown::Structure;
 use crate::markdown::front_matter::{Property, Shape};
+use crate::markdown::nested::typed;
 
 /// Those of the front matter and those in the text. A key that comes again makes a list.
 pub fn all(text: &str, note: &Structure) -> Map<String, Value> {
@@ -40,6 +41,9 @@ pub fn all(text: &str, note: &Structure) -> Map<String, Value> {
 }
 
 fn value(property: &Property) -> Value {
+    if let Some(nested) = &property.nested {
+        return nested.clone();
+    }
     let item = |text: &String| {
         if property.is_bare {
             typed(text)
@@ -52,16 +56,6 @@ fn value(property: &Property) -> Value {
         (Shape::Scalar, [text]) => item(text),
         (_, values) => values.iter().map(item).collect(),
     }
-}
-
-/// A number or a boolean only if it is written back the same, so `01234` stays text.
-fn typed(text: &str) -> Value {
-    let value = serde_json::from_str(text).ok();
-    let is_same = |value: &Value| {
-        (value.is_number() || value.is_boolean())
-            && serde_json::to_string(value).is_ok_and(|written| written == text)
-    };
-    value.filter(is_same).unwrap_or_else(|| text.into())
 }
 
 /// The name that Obsidian has for the type of `value`.
@@ -78,7 +72,8 @@ pub fn type_name(value: &Value) -> Option<&'static str> {
             }
         }
         Value::String(_) => "text",
-        _ => "list",
+        Value::Object(_) => "object",
+        Value::Array(_) => "list",
     })
 }
 

@@ -54,6 +54,7 @@ pub fn set_exactly(note: &str, key: &str, value: &Value) -> Result<Splice, Strin
         .as_array()
         .map_or(std::slice::from_ref(value), Vec::as_slice);
     let wanted = Property {
+        nested: None,
         key: found
             .map_or(key, |index| &front.properties[index].key)
             .to_owned(),

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use saphyr_parser::{Event, Parser, ScalarStyle};
+use serde_json::Value;
 
+use super::nested::Builder;
 use crate::text::line_start;
 
 /// Where the front matter lies in a note.
@@ -70,6 +72,8 @@ pub struct Property {
     pub values: Vec<String>,
     /// None of its scalars has quotes.
     pub is_bare: bool,
+    /// The value with its structure, if there is a map in it.
+    pub nested: Option<Value>,
     /// The line of the key in the YAML, from 0.
     pub line: usize,
 }
@@ -95,10 +99,14 @@ pub fn parse(yaml: &str) -> Result<Vec<Property>, String> {
     }
     let mut properties: Vec<Property> = Vec::new();
     let (mut depth, mut in_value) = (0_usize, false);
+    let mut nested = Builder::default();
     for event in Parser::new_from_str(yaml) {
         let (event, span) = event
             .map_err(|error| format!("{} on line {}", error.info(), error.marker().line() + 1))?;
-        let value = properties.last_mut().filter(|_| in_value);
+        let mut value = properties.last_mut().filter(|_| in_value);
+        if let Some(property) = &mut value {
+            property.nested = nested.add(&event);
+        }
         match (event, value) {
             (Event::MappingStart(..), _) if depth == 0 => depth = 1,
             (Event::Scalar(text, ..), _) if depth == 0 && matches!(&*text, "" | "~") => {}
@@ -109,6 +117,7 @@ pub fn parse(yaml: &str) -> Result<Vec<Property>, String> {
                     shape: Shape::Scalar,
                     values: Vec::new(),
                     is_bare: false,
+                    nested: None,
                     line,
                 });
                 in_value = true;
@@ -164,7 +173,8 @@ fn parse_values(yaml: &str) -> Result<Vec<Property>, String> {
                 .get(property.line)
                 .is_some_and(|line| line.contains(": {{"))
             {
-                (property.shape, property.values) = (Shape::Scalar, Vec::new());
+                (property.shape, property.values, property.nested) =
+                    (Shape::Scalar, Vec::new(), None);
             }
         }
     }
@@ -202,5 +212,5 @@ fn with_value_quoted(entry: &str) -> Option<String> {
     let is_prose = !value.contains('\n')
         && !value.trim_start().starts_with(['[', '{', '"', '\''])
         && value.matches(['[', '{']).count() == value.matches([']', '}']).count();
-    is_prose.then(|| format!("{key}: {}", serde_json::Value::from(value.trim())))
+    is_prose.then(|| format!("{key}: {}", Value::from(value.trim())))
 }

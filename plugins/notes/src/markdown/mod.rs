@@ -6,6 +6,7 @@ mod blocks;
 mod fields;
 pub mod front_matter;
 mod inline;
+pub mod nested;
 pub mod sections;
 mod tasks;
 mod title;

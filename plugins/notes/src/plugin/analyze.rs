@@ -21,7 +21,7 @@ struct Choice {
 }
 
 /// Have the client's model analyse a note. Without `id`, asks the user which one.
-#[tool(read_only)]
+#[tool(title = "Analyse a note", read_only)]
 pub fn analyze_note(
     id: Option<String>,
     /// What to find out. The default is a summary with next actions.

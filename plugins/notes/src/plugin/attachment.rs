@@ -83,9 +83,11 @@ pub fn described(vault: &Vault, path: &str) -> Result<Value> {
         "This is an image. Read it by itself, as `id`, to see it.".to_owned()
     };
     let modified = timestamp(file.modified_ns / 1_000_000);
-    Ok(
-        json!({"id": vault.id(path), "mimeType": media_type, "size": file.size, "lastModified": modified, "notice": notice}),
-    )
+    let mut reply = json!({"id": vault.id(path), "mimeType": media_type, "size": file.size, "lastModified": modified, "notice": notice});
+    if let Some(link) = vault.folder.link(path) {
+        reply["link"] = link.into();
+    }
+    Ok(reply)
 }
 
 pub fn read(vault: &Vault, path: &str) -> Result<Output> {
@@ -99,7 +101,10 @@ pub fn read(vault: &Vault, path: &str) -> Result<Output> {
             "This file is named as an image but does not hold one, so it is not shown.".into();
         return Output::structured(&reply);
     };
-    let reply = json!({"id": reply["id"], "mimeType": image_type, "size": bytes.len(), "lastModified": reply["lastModified"]});
+    (reply["mimeType"], reply["size"]) = (image_type.into(), bytes.len().into());
+    reply
+        .as_object_mut()
+        .map(|fields| fields.shift_remove("notice"));
     Ok(Output::structured(&reply)?
         .with(reply.to_string())
         .with(Content::image(image_type, bytes)))

@@ -22,7 +22,7 @@ const SNIPPET_CHARS: usize = 160;
 const LEAD_BYTES: usize = 100;
 
 /// List the notes that link to a note or an attachment, the files that it links to, and its broken links.
-#[tool(read_only)]
+#[tool(title = "Show links and backlinks", read_only)]
 pub fn note_links(
     id: String,
     /// Entries to skip in each list, for the next page.

@@ -24,7 +24,7 @@ const ATTEMPTS: u32 = 1000;
 /// append, prepend (text, section?); replace (old, text; old must be unique unless all); replace_section (section, text);
 /// set_property (key, value); remove_property (key); add_tag, remove_tag (tag); rewrite (text, version; the whole note).
 /// Adding to daily:today, daily:yesterday or daily:YYYY-MM-DD makes that note if it is missing.
-#[tool(destructive, when = settings::writable(NEED))]
+#[tool(title = "Edit a note", destructive, when = settings::writable(NEED))]
 #[expect(
     clippy::too_many_arguments,
     reason = "one flat schema, which every client accepts"

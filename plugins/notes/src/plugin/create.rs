@@ -13,7 +13,7 @@ use crate::text::{Placeholders, version};
 use crate::vault::{NEED, Vault};
 
 /// Create a note, a .canvas or a .base, and its folders. Never overwrites.
-#[tool(when = settings::writable(NEED))]
+#[tool(title = "Create a note", when = settings::writable(NEED))]
 pub fn create_note(
     /// Its path in the vault, without .md.
     id: String,

@@ -18,7 +18,7 @@ struct Confirmation {
 }
 
 /// Move a note to the vault's .trash folder. Asks the user first, where the client can.
-#[tool(destructive, when = settings::writable(NEED))]
+#[tool(title = "Delete a note", destructive, when = settings::writable(NEED))]
 pub fn delete_note(id: String) -> Result<Value> {
     let vault = Vault::open()?;
     let path = vault.find(&id)?;

@@ -26,7 +26,7 @@ type Page = (usize, Vec<Value>);
 
 /// Give an overview: folders with counts, properties with types and common values, broken_links, or
 /// orphans (notes that nothing links to).
-#[tool(read_only)]
+#[tool(title = "Describe the vault", read_only)]
 pub fn describe_vault(
     #[arg(extra = json!({"enum": ["folders", "properties", "broken_links", "orphans"]}))]
     view: String,

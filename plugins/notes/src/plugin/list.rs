@@ -16,7 +16,7 @@ const MOST_FIELDS: usize = 50;
 const BUILT_IN: [&str; 6] = ["id", "title", "date", "tags", "uri", "lastModified"];
 
 /// List notes, newest first, or as a table of their properties. Pass `next` as `cursor` for more.
-#[tool(read_only)]
+#[tool(title = "List notes", read_only)]
 #[expect(
     clippy::too_many_arguments,
     reason = "one flat schema, which every client accepts"
@@ -183,11 +183,6 @@ fn described(vault: &Vault, note: &Entry, fields: &[&str], shows_date: bool) -> 
         let all: Map<String, Value> =
             serde_json::from_str(document.fields.as_deref().unwrap_or("{}"))?;
         let value = |&field: &&str| {
-            let alike = || {
-                all.iter()
-                    .find(|(name, _)| key(name) == key(field))
-                    .map(|(_, value)| value)
-            };
             let built_in = || match field {
                 "date" => date.map(Value::from),
                 "tags" => Some(json!(document.tags)),
@@ -195,7 +190,7 @@ fn described(vault: &Vault, note: &Entry, fields: &[&str], shows_date: bool) -> 
             };
             Some((
                 field.to_owned(),
-                all.get(field).or_else(alike).cloned().or_else(built_in)?,
+                property(&all, field).cloned().or_else(built_in)?,
             ))
         };
         let properties: Map<String, Value> = fields.iter().filter_map(value).collect();
@@ -205,6 +200,15 @@ fn described(vault: &Vault, note: &Entry, fields: &[&str], shows_date: bool) -> 
         entry["date"] = date.into();
     }
     Ok(entry)
+}
+
+/// The property with this name in any case, or the part of one that a name such as `wellbeing.mood` gives.
+fn property<'a>(all: &'a Map<String, Value>, name: &str) -> Option<&'a Value> {
+    let alike = || all.iter().find(|(own, _)| key(own) == key(name));
+    all.get(name).or_else(|| Some(alike()?.1)).or_else(|| {
+        let (outer, inner) = name.split_once('.')?;
+        property(property(all, outer)?.as_object()?, inner)
+    })
 }
 
 /// One page of notes. `next` makes what the caller passes to get the page after it.
@@ -237,7 +241,7 @@ pub fn notes(
 }
 
 /// List tags with the number of notes for each, most used first.
-#[tool(read_only)]
+#[tool(title = "List tags", read_only)]
 pub fn list_tags(
     /// Tags to skip, for the next page.
     #[arg(default = 0)]

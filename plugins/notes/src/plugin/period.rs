@@ -22,15 +22,23 @@ pub struct Period {
     pub by_own_date: bool,
 }
 
-/// The day in the argument `name`.
-pub fn day(name: &str, text: &Option<String>) -> Result<Option<Date>> {
+/// The first day that the argument `name` names.
+pub fn first_day(name: &str, text: &Option<String>) -> Result<Option<Date>> {
+    Ok(days_in(name, text)?.map(|(first, _)| first))
+}
+
+pub fn last_day(name: &str, text: &Option<String>) -> Result<Option<Date>> {
+    Ok(days_in(name, text)?.map(|(_, last)| last))
+}
+
+fn days_in(name: &str, text: &Option<String>) -> Result<Option<(Date, Date)>> {
     let wrong = || {
         Error::invalid_argument(format!(
             "`{name}` must be a day such as 2030-01-31, or today"
         ))
     };
     given(text)
-        .map(|text| dates::named(text, clock::today()).ok_or_else(wrong))
+        .map(|text| clock::named(text).ok_or_else(wrong))
         .transpose()
 }
 
@@ -60,8 +68,8 @@ impl Period {
         };
         Ok(Self {
             days,
-            since: day("since", since)?,
-            until: day("until", until)?,
+            since: first_day("since", since)?,
+            until: last_day("until", until)?,
             by_own_date,
         })
     }

@@ -16,7 +16,7 @@ const OUTLINE_BYTES: usize = 2600;
 const MOST_IDS: usize = 100;
 
 /// Read a note or one section of it, a canvas, a base or an image. A long note comes in pages, with its outline.
-#[tool(read_only)]
+#[tool(title = "Read a note", read_only)]
 pub fn read_note(
     /// A path in the vault without .md, a unique file name, an alias, a URI, a [[wikilink]], or daily:today, daily:yesterday or daily:YYYY-MM-DD.
     id: Option<String>,
@@ -106,6 +106,9 @@ fn one_page(
         )));
     };
     let mut reply = json!({"id": vault.id(path), "uri": vault.uri(path), "text": note[shown.clone()], "version": version});
+    if let Some(link) = vault.folder.link(path) {
+        reply["link"] = link.into();
+    }
     if pages.len() > 1 {
         reply["page"] = page.into();
         reply["pages"] = pages.len().into();

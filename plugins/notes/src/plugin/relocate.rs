@@ -12,7 +12,7 @@ use crate::links::{Files, Move, link_keys, name_key};
 use crate::vault::{NEED, Vault};
 
 /// Move or rename a note, an attachment or a folder, and fix the links in notes and canvases. Never overwrites.
-#[tool(destructive, when = settings::writable(NEED))]
+#[tool(title = "Move or rename", destructive, when = settings::writable(NEED))]
 pub fn move_note(
     /// End a folder with /.
     id: String,

@@ -12,7 +12,7 @@ use crate::text::shortened;
 use crate::vault::{NEED, Vault};
 
 /// Rename a tag and those nested under it, in properties and text but not in code. An existing `to` is merged with it.
-#[tool(destructive, when = settings::writable(NEED))]
+#[tool(title = "Rename a tag", destructive, when = settings::writable(NEED))]
 pub fn rename_tag(
     tag: String,
     to: String,

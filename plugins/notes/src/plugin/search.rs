@@ -6,8 +6,9 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::period::Period;
-use super::timestamp;
-use crate::vault::Vault;
+use super::{given, timestamp};
+use crate::ids::file_name;
+use crate::vault::{NEED, Vault};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -40,10 +41,11 @@ struct Hit {
     extra: Map<String, Value>,
 }
 
-/// Search the notes by keywords or a whole question, in any language. Best hits first.
+/// Search the notes by keywords or a whole question, in any language. Best hits first, each with its best passages.
+/// A date in the query, such as "March 4" or "last week", favours the notes of that date.
 /// Operators: "a phrase", -word, OR, tag:x, path:x, file:x, content:x, match-case:X, line:(a b), block:(a b), section:(a b),
 /// task-todo:x, [property:value], [rating:>6], [due:<2030-01-31], [key:null], /regex/.
-#[tool(read_only)]
+#[tool(title = "Search notes", read_only)]
 pub fn search_notes(
     query: Option<String>,
     /// auto, the default, goes by both words and meaning.
@@ -51,6 +53,11 @@ pub fn search_notes(
     mode: Option<String>,
     /// A note's id, to find the notes related to it. Then `query` only filters.
     like: Option<String>,
+    /// A note's id, to get all its matching passages. `offset` and `limit` then count those.
+    within: Option<String>,
+    /// -date gives the latest of the good hits first.
+    #[arg(extra = json!({"enum": ["date", "-date"]}))]
+    sort: Option<String>,
     #[arg(default = 10, min = 1, max = 1000)] limit: usize,
     /// Hits to skip, for the next page.
     #[arg(default = 0)]
@@ -69,18 +76,21 @@ pub fn search_notes(
     let vault = Vault::open()?;
     let period = Period::new(days, &since, &until, &date_by)?;
     let filter = period.narrow(Filter::default());
-    let like = like.filter(|id| !id.trim().is_empty());
-    if query.is_none() && like.is_none() {
+    let uri = |id| {
+        given(id)
+            .map(|id| vault.find(id).map(|path| vault.own_uri(&path)))
+            .transpose()
+    };
+    let (like, within) = (uri(&like)?, uri(&within)?);
+    if query.is_none() && like.is_none() && within.is_none() {
         return Err(Error::invalid_argument(
             "The argument `query` is missing. Give it, or `like`.",
         ));
     }
-    let like = like
-        .map(|id| vault.find(&id).map(|path| vault.own_uri(&path)))
-        .transpose()?;
+    let options = json!({"mode": mode, "like": like, "within": within, "sort": sort, "date_by": given(&date_by), "files": NEED});
     let request = Request {
         filter,
-        extra: Some(json!({"mode": mode, "like": like}).to_string()),
+        extra: Some(options.to_string()),
         offset: offset.try_into().unwrap_or(u32::MAX),
         ..Request::new(query.unwrap_or_default(), limit as u32)
     };
@@ -97,13 +107,28 @@ pub fn search_notes(
         last_modified: timestamp(hit.modified_ms),
         extra: fields(hit.extra),
     };
-    let total = results.total as usize;
+    let (mut hits, mut extra) = (
+        Vec::from_iter(results.hits.into_iter().map(hit)),
+        fields(results.extra),
+    );
+    let files = extra.remove("files").unwrap_or_default();
+    let paths = files["paths"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str);
+    hits.extend(paths.filter_map(|path| attachment(&vault, path)));
+    let total = results.total as usize + files["total"].as_u64().unwrap_or(0) as usize;
+    let paged = match (&within, hits.first()) {
+        (Some(_), Some(hit)) => hit.extra["matches"].as_u64().unwrap_or(0) as usize,
+        _ => total,
+    };
     Ok(Json(Reply {
         total,
-        next_offset: Some(offset.saturating_add(limit)).filter(|&next| next < total),
-        hits: results.hits.into_iter().map(hit).collect(),
+        next_offset: Some(offset.saturating_add(limit)).filter(|&next| next < paged),
+        hits,
         partial: results.partial,
-        extra: fields(results.extra),
+        extra,
         notice: [
             results.notices,
             Vec::from_iter(period.notice(&vault)?),
@@ -112,6 +137,31 @@ pub fn search_notes(
         .concat()
         .join(" "),
     }))
+}
+
+/// The hit for a file that only its name can match.
+fn attachment(vault: &Vault, path: &str) -> Option<Hit> {
+    let link = vault.folder.link(path).map(|link| ("link", link.into()));
+    let extra = [
+        ("matched", "words".into()),
+        ("matches", 0.into()),
+        ("passages", json!([])),
+        ("attachment", true.into()),
+    ];
+    Some(Hit {
+        id: vault.id(path),
+        uri: vault.uri(path),
+        title: file_name(path).into(),
+        path: path.into(),
+        snippet: String::new(),
+        score: 0.0,
+        heading: None,
+        line: 1,
+        last_modified: timestamp(vault.folder.stat(path).ok()?.modified_ns / 1_000_000),
+        extra: (link.into_iter().chain(extra))
+            .map(|(name, value)| (name.into(), value))
+            .collect(),
+    })
 }
 
 fn fields(extra: Option<String>) -> Map<String, Value> {

@@ -5,7 +5,7 @@ use notedock_sdk::source::Task;
 use notedock_sdk::{Error, Result, json, tool};
 use serde_json::Value;
 
-use super::period::{day, day_range};
+use super::period::{day_range, first_day, last_day};
 use super::{LIST_BYTES, given, with_notices};
 use crate::document::keys::{self, NEVER_DUE};
 use crate::text::shortened;
@@ -16,7 +16,7 @@ const FEWEST_NOTES: usize = 32;
 const TASK_CHARS: usize = 1000;
 
 /// List tasks, the soonest due first. Pass `next` as `cursor` for more.
-#[tool(read_only)]
+#[tool(title = "List tasks", read_only)]
 pub fn list_tasks(
     /// The default is open.
     #[arg(extra = json!({"enum": ["open", "done", "all"]}))]
@@ -40,7 +40,10 @@ pub fn list_tasks(
             ));
         }
     };
-    let due = match (day("due_from", &due_from)?, day("due_until", &due_until)?) {
+    let due = match (
+        first_day("due_from", &due_from)?,
+        last_day("due_until", &due_until)?,
+    ) {
         (None, None) => Range {
             start: String::new(),
             end: format!("{NEVER_DUE}~"),

@@ -16,7 +16,7 @@ const LISTED_FILE_BYTES: usize = 1500;
 const SEARCHED_CHANGES: u32 = 1000;
 
 /// List the changes made through this server, newest first. Pass `next` as `cursor` for more.
-#[tool(read_only)]
+#[tool(title = "List changes", read_only)]
 pub fn list_changes(
     /// Only those to this note or folder, even if it is gone.
     id: Option<String>,
@@ -78,7 +78,7 @@ fn changed_path(vault: &Vault, id: &str) -> Result<String> {
 }
 
 /// Take a change back, byte for byte. Refused if one of its files was edited since.
-#[tool(destructive, when = settings::writable(NEED))]
+#[tool(title = "Undo a change", destructive, when = settings::writable(NEED))]
 pub fn undo_change(
     /// From a writing tool or list_changes. The default is your latest.
     change: Option<String>,

@@ -23,3 +23,9 @@ pub fn start_ms(day: Date) -> i64 {
     let end_of_time = if day.year() > 0 { i64::MAX } else { i64::MIN };
     text::day_start(&day.to_string()).unwrap_or(end_of_time)
 }
+
+/// The first and the last of the days that a caller names, as in "yesterday" or "2030-01".
+pub fn named(name: &str) -> Option<(Date, Date)> {
+    let days = text::read_days(name)?;
+    Some((days.first.parse().ok()?, days.last.parse().ok()?))
+}

@@ -5,7 +5,6 @@ use notedock_sdk::{Error, ErrorKind, Result};
 use serde_json::Value;
 
 use super::{Vault, clock};
-use crate::dates;
 use crate::ids::{self, display_name, path_key};
 use crate::obsidian::{APP, DAILY_NOTES, DailyNotes, TEMPLATES, TYPES, Templates};
 use crate::template::Variables;
@@ -49,7 +48,8 @@ impl Vault {
 
     /// The day that an id such as `daily:today` names. Other ids that start so are files' names.
     pub fn daily_day(id: &str) -> Option<Date> {
-        dates::named(id.trim().strip_prefix("daily:")?, clock::today())
+        let (first, last) = clock::named(id.trim().strip_prefix("daily:")?)?;
+        (first == last).then_some(first)
     }
 
     /// The text of a new note at `path`, from the template `name`. A daily note has its own `day`.

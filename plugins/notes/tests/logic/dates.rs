@@ -1,31 +1,10 @@
-//! Days in names and values, Moment's formats, and templates.
+//! Moment's formats, and templates.
 
 use jiff::civil::date;
-use notedock_notes::dates::{in_name, moment};
+use notedock_notes::dates::moment;
 use notedock_notes::obsidian::Templates;
 use notedock_notes::template::Variables;
 use serde_json::json;
-
-#[test]
-fn a_name_gives_its_day_but_another_number_does_not() {
-    for name in [
-        "2030-01-02",
-        "Standup 2030_01_02",
-        "2030.1.2 회의",
-        "203001021530 idea",
-    ] {
-        assert_eq!(in_name(name), Some(date(2030, 1, 2)), "{name}");
-    }
-    for name in [
-        "2030-13-02",
-        "order 48110102",
-        "12030-01-02",
-        "2030-01",
-        "1984",
-    ] {
-        assert_eq!(in_name(name), None, "{name}");
-    }
-}
 
 #[test]
 fn formats_are_those_of_moment() {

@@ -1,6 +1,5 @@
 //! Obsidian's "Excluded files", which match no query whichever plugin parses them.
 
-use super::revision::hash;
 use crate::{
     config::fold_path,
     disk::{self, Stamp},
@@ -8,8 +7,10 @@ use crate::{
     platform, text,
 };
 use fancy_regex::Regex;
+use rustc_hash::FxBuildHasher;
 use serde_json::Value;
 use std::{
+    hash::BuildHasher,
     io::ErrorKind,
     path::{Path, PathBuf},
     sync::Arc,
@@ -65,7 +66,7 @@ impl ExcludedFiles {
 
     /// Differs once other files may be excluded.
     pub fn hash(&self) -> u64 {
-        hash(Vec::from_iter(
+        FxBuildHasher.hash_one(Vec::from_iter(
             self.0.iter().map(|vault| (&vault.top, vault.filters.hash)),
         ))
     }
@@ -135,7 +136,7 @@ impl Filters {
             .filter(|one| !one.is_empty())
             .collect();
         let mut filters = Self {
-            hash: hash(&written),
+            hash: FxBuildHasher.hash_one(&written),
             ..Self::default()
         };
         for filter in written {
