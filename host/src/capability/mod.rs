@@ -58,6 +58,8 @@ pub struct Call {
     pub limits: Limits,
     pub client: client::Link,
     pub sources: Arc<[wit::settings::Source]>,
+    /// The names of those that are the bundled notes plugin, with commas between them.
+    pub vaults: String,
     pub index: Option<Arc<dyn IndexSource>>,
     pub services: Arc<Services>,
     pub run: Arc<Run>,
@@ -143,6 +145,7 @@ impl Call {
             },
             client: client::Link::default(),
             sources: Arc::default(),
+            vaults: String::new(),
             index: None,
             services: services.clone(),
             run: Arc::default(),

@@ -55,6 +55,9 @@ impl Host for Imports {
     fn get(&mut self, name: String) -> Result<Option<String>> {
         let (effective, run) = (self.call.scope.effective(), &self.call.run);
         run.facts().read_language |= matches!(name.as_str(), "lang" | "locale");
+        if name == "vaults" {
+            return Ok(Some(self.call.vaults.clone()));
+        }
         if !matches!(&*name, "locale" | "utc_offset") {
             let folder = || Some(effective.preopens().find(|(need, _)| **need == name)?.1);
             return Ok(effective

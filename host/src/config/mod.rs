@@ -74,6 +74,8 @@ pub struct Entry {
     pub prefix: String,
     pub scheme: Option<String>,
     pub hide: Vec<String>,
+    /// The vault that its tools say they serve, where there are several.
+    pub vault_name: Option<String>,
     /// Whether the `exclude` patterns of other entries hold for this one too.
     pub inherit_excludes: bool,
     pub grants: Grants,
@@ -137,6 +139,10 @@ impl Config {
 }
 
 impl Entry {
+    pub fn is_bundled_notes(&self) -> bool {
+        matches!(self.origin, Origin::Bundled(plugin) if plugin.name == "notes")
+    }
+
     /// An entry with no grants, but that bundled plugins may ask the user and the model.
     pub fn new(name: &str, origin: Origin, limits: Limits) -> Self {
         let mut grants = Grants::default();
@@ -152,6 +158,7 @@ impl Entry {
             prefix: String::new(),
             scheme: None,
             hide: vec![],
+            vault_name: None,
             inherit_excludes: true,
             grants,
             limits,

@@ -168,16 +168,25 @@ impl ScopedDir {
     }
 
     pub fn stat(&self, path: &str) -> Result<Entry, Error> {
+        Ok(entry(path.into(), &self.file_metadata(path)?))
+    }
+
+    pub fn details(&self, path: &str) -> Result<crate::wit::files::Details, Error> {
+        let metadata = self.file_metadata(path)?;
+        let created = metadata.created().ok();
+        let created = created.and_then(|time| jiff::Timestamp::try_from(time.into_std()).ok());
+        Ok(crate::wit::files::Details {
+            created_ns: created.and_then(|time| time.as_nanosecond().try_into().ok()),
+            names: cap_fs_ext::MetadataExt::nlink(&metadata),
+        })
+    }
+
+    fn file_metadata(&self, path: &str) -> Result<Metadata, Error> {
         let real = self.resolve(path)?;
         let (folder, name) = real.split();
-        let metadata = self
-            .top
-            .enter(folder)
-            .and_then(|dir| regular(dir.symlink_metadata(name)?));
-        Ok(entry(
-            path.into(),
-            &metadata.map_err(|error| failure(path, &error))?,
-        ))
+        (self.top.enter(folder))
+            .and_then(|dir| regular(dir.symlink_metadata(name)?))
+            .map_err(|error| failure(path, &error))
     }
 
     pub fn read(&self, path: &str, limit: u64) -> Result<Vec<u8>, Error> {

@@ -185,6 +185,7 @@ impl Invocation<'_> {
                 budgets: plugin.budgets.clone(),
             },
             sources: self.view.sources(),
+            vaults: self.view.vaults(),
             index: self.index.clone(),
             services: self.invoker.registry.runtime.services.clone(),
             run: run.clone(),

@@ -28,7 +28,7 @@ impl Options {
                     && entry.grants.databases.is_empty()
                     && entry.faults.is_empty())
         };
-        let use_samples = self.notes.is_none()
+        let use_samples = self.notes.is_empty()
             && self.sales.is_none()
             && self.documents.is_none()
             && config
@@ -37,7 +37,12 @@ impl Options {
         let samples = use_samples
             .then(|| samples::unpack(&self.state_dir()?, self.write))
             .transpose()?;
-        let named = [&self.notes, &self.sales, &None, &self.documents].map(Option::is_some);
+        let named = [
+            !self.notes.is_empty(),
+            self.sales.is_some(),
+            false,
+            self.documents.is_some(),
+        ];
         for (plugin, named) in bundled::ALL.iter().zip(named).rev() {
             let origin = Origin::Bundled(plugin);
             match config
@@ -74,6 +79,8 @@ impl Options {
                 _ => {}
             }
         }
+        self.add_further_vaults(config);
+        super::vaults::name_each(config);
         Ok(())
     }
 
@@ -83,7 +90,7 @@ impl Options {
             .folders
             .remove("vault")
             .map(Arc::unwrap_or_clone);
-        let grant = match (&self.notes, configured) {
+        let grant = match (self.notes.first(), configured) {
             // The config's excludes still hold, but only the flag makes the flag's folder writable.
             (Some(path), configured) => Some(FolderGrant {
                 path: path.clone(),

@@ -8,6 +8,7 @@ mod bundled;
 mod places;
 pub mod samples;
 mod start;
+mod vaults;
 
 use crate::config;
 use clap::Args;
@@ -16,9 +17,9 @@ use std::path::PathBuf;
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Sources and settings")]
 pub struct Options {
-    /// A folder of Markdown notes, read-only unless --write is given
+    /// A folder of Markdown notes, read-only unless --write is given. Repeat it for several vaults
     #[arg(long, global = true, value_name = "DIR", value_parser = path)]
-    pub notes: Option<PathBuf>,
+    pub notes: Vec<PathBuf>,
     /// Let the assistant create, edit, move and delete notes
     #[arg(long, global = true, action = clap::ArgAction::Set, num_args = 0..=1, require_equals = true)]
     #[arg(

@@ -39,12 +39,13 @@ impl Options {
             Description::read(folder)
                 .with_context(|| format!("--model: cannot use {}", text::path(folder)))?;
         }
-        let vault = self
-            .notes
-            .as_deref()
-            .map(FolderGrant::of)
-            .transpose()
-            .map_err(|why| anyhow!("--notes: {why}"))?;
+        let mut notes = vec![];
+        for path in &self.notes {
+            let vault = FolderGrant::of(path).map_err(|why| anyhow!("--notes: {why}"))?;
+            if !notes.contains(&vault.path) {
+                notes.push(vault.path);
+            }
+        }
         let documents = self
             .documents
             .as_deref()
@@ -59,7 +60,7 @@ impl Options {
             .map_err(|why| anyhow!("--sales: {why}"))?;
         self.template().transpose().map_err(|why| anyhow!(why))?;
         Ok(Self {
-            notes: vault.map(|grant| grant.path),
+            notes,
             documents: documents.map(|grant| grant.path),
             sales: sales.map(|grant| grant.path),
             ..self

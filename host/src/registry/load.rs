@@ -58,8 +58,8 @@ impl Plugin {
         let same_code = origin.pin().is_none_or(|pin| pin == self.code.sha256)
             && old.origin.file() == origin.file()
             && origin.file().is_none_or(|file| file.exists());
-        let same_names =
-            (&old.prefix, &old.scheme, &old.hide) == (&entry.prefix, &entry.scheme, &entry.hide);
+        let same_names = (&old.prefix, &old.scheme, &old.hide, &old.vault_name)
+            == (&entry.prefix, &entry.scheme, &entry.hide, &entry.vault_name);
         let plugin = Self::granted(self.code.clone(), config, entry, Some(self)).ok()?;
         (same_code && same_names && plugin.check_required().is_ok()).then(|| Self {
             listings: self.listings.clone(),

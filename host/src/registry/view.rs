@@ -2,7 +2,6 @@
 
 use super::{Plugin, Snapshot, host_tools, listings::Tool};
 use crate::{
-    config::Origin,
     scope::{Bearer, Rights},
     wit::settings::Source,
 };
@@ -74,6 +73,13 @@ impl<'a> View<'a> {
         }
     }
 
+    pub fn vaults(&self) -> String {
+        let vaults = self
+            .plugins()
+            .filter(|plugin| plugin.entry.is_bundled_notes());
+        Vec::from_iter(vaults.map(|plugin| plugin.name())).join(",")
+    }
+
     /// `search` and `fetch`, unless the only source is a bundled vault, whose own tools do more.
     pub fn host_tools(&self) -> Vec<&'static Tool> {
         let sources: Vec<_> = self
@@ -84,10 +90,7 @@ impl<'a> View<'a> {
         let tools = host_tools::TOOLS.iter();
         match sources[..] {
             [] => vec![],
-            [only]
-                if !self.snapshot.config.search_and_fetch
-                    && matches!(only.entry.origin, Origin::Bundled(bundled) if bundled.name == "notes") =>
-            {
+            [only] if !self.snapshot.config.search_and_fetch && only.entry.is_bundled_notes() => {
                 vec![]
             }
             // Beside a single source these names have always been free for plugins.

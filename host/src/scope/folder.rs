@@ -109,6 +109,10 @@ impl FolderScope {
         !self.parts.is_whole()
     }
 
+    pub fn has_exclusions(&self) -> bool {
+        !self.exclusions.is_empty()
+    }
+
     pub(super) fn is_narrowed_by_token(&self) -> bool {
         self.parts != self.in_roots
     }

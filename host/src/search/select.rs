@@ -134,6 +134,24 @@ impl Corpus<'_> {
         })
     }
 
+    /// The id and the `extra` of the documents that pass `filter`, from `offset` on, as far as a page goes.
+    pub fn extras(&self, filter: &Filter, offset: usize) -> Result<Vec<(String, Option<String>)>> {
+        const PAGE_BYTES: usize = 4 << 20;
+        self.guarded(|| {
+            let (mut page, mut bytes) = (vec![], 0);
+            for doc in self.passing(filter)?.iter().skip(offset) {
+                let (placed, row) = self.locate(doc);
+                let (id, extra) = (self.id(doc), placed.segment.extra(row)?);
+                bytes += id.len() + extra.as_ref().map_or(0, String::len);
+                page.push((id.to_owned(), extra));
+                if bytes >= PAGE_BYTES {
+                    break;
+                }
+            }
+            Ok(page)
+        })
+    }
+
     /// The places of those of `docs` that follow the cursor `after`, not yet sorted.
     fn places(
         &self,

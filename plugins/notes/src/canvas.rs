@@ -29,7 +29,8 @@ struct Element<'a> {
     label: Option<&'a RawValue>,
     #[serde(borrow)]
     url: Option<&'a RawValue>,
-    subpath: Option<String>,
+    #[serde(borrow)]
+    subpath: Option<&'a RawValue>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,7 +38,10 @@ pub enum Role {
     /// The text of a card.
     Markdown,
     /// A path from the top of the vault, and the heading or block in it.
-    File { subpath: String },
+    File {
+        subpath: String,
+        subpath_place: Option<Range<usize>>,
+    },
     /// A label or a web address.
     Plain,
 }
@@ -72,7 +76,7 @@ impl Field {
                     .map(place)
                     .collect()
             }
-            Role::File { subpath } => {
+            Role::File { subpath, .. } => {
                 let mut link =
                     Link::wiki(&format!("/{}", self.value), subpath.trim_start_matches('#'));
                 link.whole = self.range.clone();
@@ -96,14 +100,30 @@ pub fn fields(json: &str) -> Result<Vec<Field>, String> {
     }
     let canvas: Canvas = serde_json::from_str(json).map_err(|error| invalid(&error))?;
     let mut fields = Vec::new();
+    // A borrowed raw value is a slice of the input.
+    let place = |raw: &str| {
+        let start = raw.as_ptr().addr() - json.as_ptr().addr();
+        start..start + raw.len()
+    };
     for element in canvas.nodes.into_iter().chain(canvas.edges) {
-        let subpath = element.subpath.unwrap_or_default();
+        let subpath = element.subpath.map(RawValue::get);
+        let subpath_place = subpath.map(place);
+        let subpath = subpath
+            .and_then(|raw| serde_json::from_str(raw).ok())
+            .unwrap_or_default();
         for (role, raw) in [
             (Role::Markdown, element.text),
-            (Role::File { subpath }, element.file),
+            (
+                Role::File {
+                    subpath,
+                    subpath_place,
+                },
+                element.file,
+            ),
             (
                 Role::File {
                     subpath: String::new(),
+                    subpath_place: None,
                 },
                 element.background,
             ),
@@ -113,13 +133,11 @@ pub fn fields(json: &str) -> Result<Vec<Field>, String> {
             let Some(raw) = raw.map(RawValue::get) else {
                 continue;
             };
-            // A borrowed raw value is a slice of the input.
-            let start = raw.as_ptr().addr() - json.as_ptr().addr();
             if let Ok(value) = serde_json::from_str(raw) {
                 fields.push(Field {
                     role,
                     value,
-                    range: start..start + raw.len(),
+                    range: place(raw),
                 });
             }
         }

@@ -29,7 +29,9 @@ pub fn stem(path: &str) -> Option<&str> {
 
 /// Whether the file is listed and searched.
 pub fn is_note(path: &str) -> bool {
-    matches!(kind(path), Kind::Markdown | Kind::Canvas) && !path.starts_with(".trash/")
+    matches!(kind(path), Kind::Markdown | Kind::Canvas)
+        && !path.starts_with(".trash/")
+        && !is_backup(path)
 }
 
 /// What a file is, by its extension.
@@ -45,6 +47,22 @@ pub enum Kind {
 pub fn extension(path: &str) -> Option<String> {
     let (stem, extension) = file_name(path).rsplit_once('.')?;
     (!stem.is_empty()).then(|| extension.to_ascii_lowercase())
+}
+
+/// Whether a name with this extension is surely a file's, and no version, domain or abbreviation.
+pub fn is_attachment_type(extension: &str) -> bool {
+    "avif bmp gif jpeg jpg png svg webp flac m4a mp3 ogg wav mkv mov mp4 webm pdf epub csv docx hwp hwpx pptx xlsx"
+        .split(' ')
+        .any(|known| known == extension)
+}
+
+/// Whether the file is one of the copies that Logseq keeps of earlier versions.
+pub fn is_backup(path: &str) -> bool {
+    let is_inside = |(above, rest): (&str, &str)| {
+        (above.is_empty() || above.ends_with('/'))
+            && (rest.starts_with("bak/") || rest.starts_with("version-files/"))
+    };
+    path.split_once("logseq/").is_some_and(is_inside)
 }
 
 pub fn kind(path: &str) -> Kind {

@@ -3,6 +3,7 @@
 //! `vault`, `plugin` and `rules` talk to the host. The rest is plain logic, public so that tests and fuzz
 //! targets reach it natively.
 
+pub mod base;
 pub mod canvas;
 pub mod dates;
 pub mod document;
@@ -11,8 +12,10 @@ pub mod ids;
 pub mod links;
 pub mod markdown;
 pub mod obsidian;
+pub mod periodic;
 mod plugin;
 mod rules;
+pub mod tasks;
 pub mod template;
 pub mod text;
 mod vault;

@@ -1,72 +1,32 @@
-//! What the four settings files in `.obsidian` say. One that is missing or broken says nothing.
+//! What the settings files in `.obsidian` say. One that is missing or broken says nothing.
 
-use jiff::civil::Date;
 use serde_json::{Number, Value};
 
-use crate::dates::moment;
-use crate::ids::{key, stem};
+use crate::ids::key;
 use crate::text::composed;
 
 pub const APP: &str = ".obsidian/app.json";
 pub const DAILY_NOTES: &str = ".obsidian/daily-notes.json";
+pub const PERIODIC_NOTES: &str = ".obsidian/plugins/periodic-notes/data.json";
 pub const TEMPLATES: &str = ".obsidian/templates.json";
 pub const TYPES: &str = ".obsidian/types.json";
 
 const DATE_FORMAT: &str = "YYYY-MM-DD";
 const TIME_FORMAT: &str = "HH:mm";
 
-fn text(settings: &Value, name: &str) -> Option<String> {
+pub fn text(settings: &Value, name: &str) -> Option<String> {
     let text = settings[name].as_str()?.trim();
     (!text.is_empty()).then(|| composed(text).into_owned())
 }
 
 /// The folder `name`, with a slash after it unless it is the top of the vault.
-fn folder_prefix(settings: &Value, name: &str) -> String {
+pub fn folder_prefix(settings: &Value, name: &str) -> String {
     match text(settings, name)
         .as_deref()
         .map(|folder| folder.trim_matches('/'))
     {
         None | Some("" | ".") => String::new(),
         Some(folder) => format!("{folder}/"),
-    }
-}
-
-pub struct DailyNotes {
-    prefix: String,
-    format: String,
-    pub template: Option<String>,
-}
-
-impl DailyNotes {
-    pub fn new(settings: &Value) -> Self {
-        Self {
-            prefix: folder_prefix(settings, "folder"),
-            format: text(settings, "format").unwrap_or_else(|| DATE_FORMAT.into()),
-            template: text(settings, "template")
-                .map(|path| path.trim_start_matches('/').to_owned()),
-        }
-    }
-
-    pub fn path(&self, day: Date) -> String {
-        format!(
-            "{}{}.md",
-            self.prefix,
-            moment::format(day.into(), 0, &self.format)
-        )
-    }
-
-    /// The day whose note is at `path`.
-    pub fn day(&self, path: &str) -> Option<Date> {
-        moment::parse(
-            composed(stem(path)?).strip_prefix(&self.prefix)?,
-            &self.format,
-        )
-    }
-}
-
-impl Default for DailyNotes {
-    fn default() -> Self {
-        Self::new(&Value::Null)
     }
 }
 
@@ -108,6 +68,11 @@ pub fn as_type(value: &Value, property_type: &str) -> Option<Value> {
             .filter(|number| number.to_string() == *text)
             .map(Value::Number),
         ("checkbox", Value::String(text)) => text.parse().ok().map(Value::Bool),
+        ("list", Value::String(text)) if text.is_empty() => Some(Value::Array(Vec::new())),
+        ("list", Value::String(text)) if !text.starts_with('[') || text.starts_with("[[") => {
+            Some([value.clone()].into())
+        }
+        ("list", Value::Number(_) | Value::Bool(_)) => Some([value.clone()].into()),
         _ => None,
     }
 }

@@ -86,6 +86,8 @@ pub struct ChangeSet {
     pub changes: Option<Vec<Change>>,
 }
 
+pub use host::Details;
+
 /// A granted folder.
 #[derive(Debug)]
 pub struct Folder(host::Folder);
@@ -99,6 +101,16 @@ impl Folder {
     /// Whether the client's roots leave out a part of the grant.
     pub fn narrowed(&self) -> bool {
         self.0.narrowed()
+    }
+
+    /// Whether the operator has excluded anything that may lie in the folder.
+    pub fn has_exclusions(&self) -> bool {
+        self.0.has_exclusions()
+    }
+
+    /// When a file was made, and how many hard links it has.
+    pub fn details(&self, path: &str) -> Result<Details> {
+        self.0.details_of(path).map_err(Error::lift)
     }
 
     /// An address with which a person opens the file, if it has one for this client.

@@ -88,6 +88,23 @@ impl Index {
             .map_err(Error::lift)
     }
 
+    /// Calls `each` with the id and the `extra` of every document that passes `filter`. It reads no text.
+    pub fn each_extra(
+        &self,
+        filter: &Filter,
+        mut each: impl FnMut(String, Option<String>),
+    ) -> Result<()> {
+        let mut offset = 0;
+        loop {
+            let page = self.0.extras(filter, offset).map_err(Error::lift)?;
+            if page.is_empty() {
+                return Ok(());
+            }
+            offset += page.len() as u32;
+            page.into_iter().for_each(|(id, extra)| each(id, extra));
+        }
+    }
+
     /// A document as it was parsed, but with accents and Hangul composed.
     pub fn get(&self, uri: &str) -> Result<Document> {
         self.0.get(uri).map_err(Error::lift)

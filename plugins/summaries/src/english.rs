@@ -48,13 +48,18 @@ fn steps(plan: &Plan) -> [String; 3] {
         None => "any topic that needs more background",
     };
     match &plan.sources[..] {
-        [source @ Source { prefix, uri, .. }] => [
+        [
+            Source {
+                prefix,
+                uri,
+                is_vault: true,
+            },
+        ] => [
             format!(
                 "Choose the period's notes from `{uri}recent?days={days}`, or by `lastModified` \
                  from `{uri}index`, following `next` to the end of the period. \
-                 If you cannot read resources, call `{prefix}list_notes(days={days})`.{}{}",
-                dates_and_tasks(prefix, days),
-                fallback(source, days)
+                 If you cannot read resources, call `{prefix}list_notes(days={days})`.{}",
+                dates_and_tasks(prefix, plan)
             ),
             format!("Call `{prefix}search_notes` for {topic}."),
             format!(
@@ -65,7 +70,7 @@ fn steps(plan: &Plan) -> [String; 3] {
         sources => {
             let lines: String = sources
                 .iter()
-                .map(|source| source_line(source, days))
+                .map(|source| source_line(source, plan))
                 .collect();
             [
                 format!(
@@ -80,34 +85,31 @@ fn steps(plan: &Plan) -> [String; 3] {
 }
 
 /// A file's time alone would make the whole vault this week's after a clone.
-fn dates_and_tasks(prefix: &str, days: u8) -> String {
+fn dates_and_tasks(
+    prefix: &str,
+    Plan {
+        days, first_day, ..
+    }: &Plan,
+) -> String {
     format!(
         " Add the notes that are dated in the period, from `{prefix}list_notes(days={days}, date_by=\"note\")`. \
          If a `notice` says that most notes share one modification time, do not page through or read those: \
          use the dated notes and any that changed after that time, and tell me that you did. \
-         Call `{prefix}list_tasks(status=\"open\")` for what is overdue or due next."
+         Call `{prefix}list_tasks(done_from=\"{first_day}\")` for the tasks that were completed, and \
+         `{prefix}list_tasks(status=\"open\")` for what is overdue, scheduled or due next."
     )
 }
 
-fn fallback(Source { uri, is_vault, .. }: &Source, days: u8) -> String {
-    if *is_vault {
-        return String::new();
-    }
-    format!(
-        " If this source does not have the resources and tools named here, call \
-         `search(days={days})` and read each hit with `fetch(id)`. Its URIs start with `{uri}`."
-    )
-}
-
-fn source_line(source: &Source, days: u8) -> String {
+fn source_line(source: &Source, plan: &Plan) -> String {
+    let days = plan.days;
     let Source { prefix, uri, .. } = source;
     if source.is_vault {
         format!(
             "\n   - `{uri}{{id}}`, listed in full by `{uri}recent?days={days}` \
              or `{prefix}list_notes(days={days})`, and searched by `{prefix}search_notes`.{}",
-            dates_and_tasks(prefix, days)
+            dates_and_tasks(prefix, plan)
         )
     } else {
-        format!("\n   - `{uri}` (if `{uri}recent?days={days}` exists, it lists the period in full)")
+        format!("\n   - `{uri}`")
     }
 }

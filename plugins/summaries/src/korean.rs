@@ -47,13 +47,18 @@ fn steps(plan: &Plan) -> [String; 3] {
         None => "배경이 더 필요한 주제를 검색하세요",
     };
     match &plan.sources[..] {
-        [source @ Source { prefix, uri, .. }] => [
+        [
+            Source {
+                prefix,
+                uri,
+                is_vault: true,
+            },
+        ] => [
             format!(
                 "`{uri}recent?days={days}`에서, 또는 `{uri}index`의 `lastModified`를 보고 이 기간의 \
                  노트를 고르세요. 기간이 끝날 때까지 `next`를 따라가세요. \
-                 리소스를 읽을 수 없으면 `{prefix}list_notes(days={days})` 도구를 호출하세요.{}{}",
-                dates_and_tasks(prefix, days),
-                fallback(source, days)
+                 리소스를 읽을 수 없으면 `{prefix}list_notes(days={days})` 도구를 호출하세요.{}",
+                dates_and_tasks(prefix, plan)
             ),
             format!("`{prefix}search_notes` 도구로 {topic}."),
             format!(
@@ -64,7 +69,7 @@ fn steps(plan: &Plan) -> [String; 3] {
         sources => {
             let lines: String = sources
                 .iter()
-                .map(|source| source_line(source, days))
+                .map(|source| source_line(source, plan))
                 .collect();
             [
                 format!(
@@ -78,36 +83,31 @@ fn steps(plan: &Plan) -> [String; 3] {
     }
 }
 
-fn dates_and_tasks(prefix: &str, days: u8) -> String {
+fn dates_and_tasks(
+    prefix: &str,
+    Plan {
+        days, first_day, ..
+    }: &Plan,
+) -> String {
     format!(
         " 노트 자체의 날짜가 이 기간인 것도 `{prefix}list_notes(days={days}, date_by=\"note\")` 도구로 찾아 더하세요. \
          대부분의 노트가 수정 시각이 같다는 `notice`가 오면 그 노트들은 넘겨 보거나 읽지 말고, \
          날짜로 찾은 노트와 그 시각 뒤에 바뀐 노트만 쓴 다음 그렇게 했다고 알려 주세요. \
-         기한이 지났거나 다가오는 할 일은 `{prefix}list_tasks(status=\"open\")` 도구로 확인하세요."
+         끝낸 할 일은 `{prefix}list_tasks(done_from=\"{first_day}\")` 도구로, \
+         기한이 지났거나 예정된 할 일은 `{prefix}list_tasks(status=\"open\")` 도구로 확인하세요."
     )
 }
 
-fn fallback(Source { uri, is_vault, .. }: &Source, days: u8) -> String {
-    if *is_vault {
-        return String::new();
-    }
-    format!(
-        " 여기 적힌 리소스와 도구가 이 소스에 없으면 `search(days={days})` 도구로 찾고 \
-         `fetch(id)` 도구로 읽으세요. 이 소스의 URI 앞부분은 `{uri}`입니다."
-    )
-}
-
-fn source_line(source: &Source, days: u8) -> String {
+fn source_line(source: &Source, plan: &Plan) -> String {
+    let days = plan.days;
     let Source { prefix, uri, .. } = source;
     if source.is_vault {
         format!(
             "\n   - `{uri}{{id}}`: 전체 목록은 `{uri}recent?days={days}` 또는 \
              `{prefix}list_notes(days={days})`, 검색은 `{prefix}search_notes`.{}",
-            dates_and_tasks(prefix, days)
+            dates_and_tasks(prefix, plan)
         )
     } else {
-        format!(
-            "\n   - `{uri}` (`{uri}recent?days={days}` 리소스가 있으면 그것이 이 기간의 전체 목록입니다)"
-        )
+        format!("\n   - `{uri}`")
     }
 }

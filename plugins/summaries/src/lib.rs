@@ -7,7 +7,7 @@ mod plan;
 use std::str::FromStr;
 
 use notedock_sdk::settings::{self, localized};
-use notedock_sdk::{json, plugin, prompt};
+use notedock_sdk::{clock, json, plugin, prompt, text};
 
 use plan::{Plan, Source};
 
@@ -39,14 +39,25 @@ fn weekly_notes_summary(
     audience: Option<String>,
 ) -> String {
     let sources = settings::sources().into_iter();
-    let sources = sources.map(|one| Source::new(&one.name, &one.prefix, &one.uri_prefixes));
+    let vaults = settings::get("vaults").unwrap_or_default();
+    let is_vault = |name: &str| vaults.split(',').any(|vault| vault == name);
+    let sources =
+        sources.map(|one| Source::new(is_vault(&one.name), &one.prefix, &one.uri_prefixes));
     let plan = Plan::new(
         days.0,
+        first_day(days.0),
         focus.as_deref(),
         audience.as_deref(),
         sources.collect(),
     );
     localized::<fn(&Plan) -> String>(english::write, korean::write)(&plan)
+}
+
+/// The day on which a period starts that ends today.
+fn first_day(days: u8) -> String {
+    const DAY_MS: i64 = 86_400_000;
+    let then = text::to_local(clock::now_ms() - (i64::from(days) - 1) * DAY_MS);
+    then.map(|then| then.day).unwrap_or_default()
 }
 
 struct Days(u8);
@@ -67,11 +78,11 @@ mod tests {
     use super::*;
 
     fn source(name: &str, prefix: &str, uri_prefix: &str) -> Source {
-        Source::new(name, prefix, &[uri_prefix.into()])
+        Source::new(name != "keep", prefix, &[uri_prefix.into()])
     }
 
     fn in_both_languages(focus: Option<&str>, sources: Vec<Source>) -> [String; 2] {
-        let plan = Plan::new(14, focus, None, sources);
+        let plan = Plan::new(14, "2030-01-01".into(), focus, None, sources);
         [english::write(&plan), korean::write(&plan)]
     }
 
@@ -100,6 +111,7 @@ mod tests {
                 "`fetch(id)`",
                 "keep://",
                 "note://recent?days=14",
+                "`list_tasks(done_from=\"2030-01-01\")`",
                 "`list_notes(days=14, date_by=\"note\")`",
             ] {
                 assert!(text.contains(part), "{part} in {text}");
@@ -108,12 +120,16 @@ mod tests {
     }
 
     #[test]
-    fn only_a_lone_source_of_unknown_kind_gets_a_fallback() {
-        for (name, uri, expected) in [("keep", "keep://", true), ("notes", "note://", false)] {
-            for text in in_both_languages(None, vec![source(name, "", uri)]) {
-                assert_eq!(text.contains(&format!("`{uri}`")), expected, "{text}");
-                assert_eq!(text.contains("`fetch(id)`"), expected, "{text}");
-            }
+    fn a_source_that_is_no_vault_is_read_through_the_host_alone() {
+        for text in in_both_languages(None, vec![source("keep", "", "keep://")]) {
+            assert!(
+                text.contains("`keep://`") && text.contains("`fetch(id)`"),
+                "{text}"
+            );
+            assert!(
+                !text.contains("recent?") && !text.contains("list_"),
+                "{text}"
+            );
         }
     }
 

@@ -6,6 +6,7 @@ const DEFAULT_URI_PREFIX: &str = "note://";
 
 pub struct Plan {
     pub days: u8,
+    pub first_day: String,
     /// Quoted, as is `audience`.
     pub focus: Option<String>,
     pub audience: Option<String>,
@@ -18,23 +19,24 @@ pub struct Source {
     pub prefix: String,
     /// What its URIs start with.
     pub uri: String,
-    /// It is known to be the notes plugin. Under another name and scheme that plugin looks like any
-    /// other source, so the prompt names its resources for those too, but not as a certainty.
+    /// It is the bundled notes plugin, so its tools and resources are known.
     pub is_vault: bool,
 }
 
 impl Plan {
     pub fn new(
         days: u8,
+        first_day: String,
         focus: Option<&str>,
         audience: Option<&str>,
         mut sources: Vec<Source>,
     ) -> Self {
         if sources.is_empty() {
-            sources.push(Source::new("notes", "", &[DEFAULT_URI_PREFIX.into()]));
+            sources.push(Source::new(true, "", &[DEFAULT_URI_PREFIX.into()]));
         }
         Self {
             days,
+            first_day,
             focus: focus.map(quote),
             audience: audience.map(quote),
             sources,
@@ -43,7 +45,7 @@ impl Plan {
 }
 
 impl Source {
-    pub fn new(name: &str, prefix: &str, uri_prefixes: &[String]) -> Self {
+    pub fn new(is_vault: bool, prefix: &str, uri_prefixes: &[String]) -> Self {
         // Another plugin chose this text, and it must not pass for instructions.
         let uri = uri_prefixes.first().map_or("", String::as_str);
         let uri = uri
@@ -52,7 +54,7 @@ impl Source {
         let uri = uri.unwrap_or_default().to_owned();
         Self {
             prefix: prefix.into(),
-            is_vault: name == "notes" || uri == DEFAULT_URI_PREFIX,
+            is_vault,
             uri,
         }
     }

@@ -1,10 +1,13 @@
 //! The notes plugin, through the real binary.
 
 mod asking;
+mod bases;
+mod conventions;
 mod dated_search;
 mod dates;
 mod durability;
 mod encodings;
+mod guarded;
 mod jobs;
 mod live;
 mod lookalikes;
@@ -15,9 +18,11 @@ mod operators;
 mod passages;
 mod properties;
 mod reading;
+mod reorganising;
 mod roots;
 mod search;
 mod spellings;
+mod task_edits;
 mod tasks;
 mod undo;
 mod vectors;
@@ -71,6 +76,13 @@ fn matching(client: &mut Client, query: &str) -> Vec<String> {
 #[track_caller]
 fn read_json(client: &mut Client, uri: &str) -> Value {
     serde_json::from_str(&client.read(uri).unwrap()).unwrap()
+}
+
+#[track_caller]
+fn notice(reply: &Value) -> &str {
+    reply["notice"]
+        .as_str()
+        .unwrap_or_else(|| panic!("no notice in {reply}"))
 }
 
 fn set_age(world: &World, path: &str, days: u64) {

@@ -81,6 +81,18 @@ impl HostFolder for Imports {
         Ok(self.scoped(&folder)?.scope.narrowed())
     }
 
+    async fn has_exclusions(&mut self, folder: Resource<Folder>) -> Result<bool> {
+        Ok(self.scoped(&folder)?.scope.has_exclusions())
+    }
+
+    async fn details_of(
+        &mut self,
+        folder: Resource<Folder>,
+        path: String,
+    ) -> Result<Result<crate::wit::files::Details, Error>> {
+        self.answer(self.scoped(&folder)?.details(&path))
+    }
+
     async fn walk(
         &mut self,
         folder: Resource<Folder>,

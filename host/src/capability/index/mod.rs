@@ -218,6 +218,17 @@ impl HostSnapshot for Imports {
         })
     }
 
+    async fn extras(
+        &mut self,
+        handle: Resource<Snapshot>,
+        filter: Filter,
+        offset: u32,
+    ) -> Result<Result<Vec<(String, Option<String>)>, Error>> {
+        self.on_corpus(&handle, |corpus| {
+            corpus.extras(&filter.into(), offset as usize)
+        })
+    }
+
     async fn get(
         &mut self,
         handle: Resource<Snapshot>,

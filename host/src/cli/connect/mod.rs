@@ -119,12 +119,14 @@ fn check_entry_serves(file: &ClientConfig, options: &Options) -> Result<()> {
     let Some(entry) = file.installed() else {
         return Ok(());
     };
-    for (flag, path) in [
-        ("--notes", &options.notes),
-        ("--documents", &options.documents),
-        ("--sales", &options.sales),
-    ] {
-        let Some(path) = path else { continue };
+    let flags = [
+        ("--notes", options.notes.as_slice()),
+        ("--documents", options.documents.as_slice()),
+        ("--sales", options.sales.as_slice()),
+    ];
+    for (flag, path) in
+        (flags.iter()).flat_map(|(flag, paths)| paths.iter().map(move |path| (*flag, path)))
+    {
         let names_it = |pair: &[String]| {
             pair[0] == flag && disk::resolve(pair[1].as_ref()) == disk::resolve(path)
         };
@@ -180,16 +182,16 @@ fn serve_args(options: &Options) -> Result<Vec<&str>> {
     } = options;
     let mut args = vec!["serve"];
     for (flag, path) in [
-        ("--notes", notes),
-        ("--documents", documents),
-        ("--sales", sales),
-        ("--report-template", report_template),
-        ("--plugins", plugins),
-        ("--model", model),
-        ("--config", config),
-        ("--state-dir", state_dir),
+        ("--notes", notes.as_slice()),
+        ("--documents", documents.as_slice()),
+        ("--sales", sales.as_slice()),
+        ("--report-template", report_template.as_slice()),
+        ("--plugins", plugins.as_slice()),
+        ("--model", model.as_slice()),
+        ("--config", config.as_slice()),
+        ("--state-dir", state_dir.as_slice()),
     ] {
-        if let Some(path) = path {
+        for path in path {
             args.extend([flag, path_text(path)?]);
         }
     }

@@ -49,10 +49,9 @@ impl Only {
 
 /// They need not exist, since a history outlives its folder.
 pub fn flagged_sources(options: &Options) -> Vec<PathBuf> {
-    let flags = [&options.notes, &options.documents, &options.sales];
-    flags
-        .into_iter()
-        .flatten()
+    (options.notes.iter())
+        .chain(&options.documents)
+        .chain(&options.sales)
         .map(|path| disk::resolve(path))
         .collect()
 }

@@ -2,7 +2,7 @@
 
 use super::{
     layout,
-    schema::{FIELDS, Fact, Origin},
+    schema::{FIELDS, Fact, LONGEST_IN_COLUMN, ONLY_STORED, Origin},
     segment::RowKind,
     token_stream::Packer,
 };
@@ -192,6 +192,12 @@ impl Analyser {
             (FIELDS.length, (body.text.len() as u64).into()),
             (FIELDS.day, layout::pack_day(day).into()),
         ]);
+        row.extend(details.extra.map(|extra| {
+            let fits = extra.len() <= LONGEST_IN_COLUMN;
+            let kept = if fits { &extra } else { ONLY_STORED };
+            self.bytes += kept.len();
+            (FIELDS.extra, kept.as_bytes().into())
+        }));
         self.bytes += spans.len() * size_of::<(Field, OwnedValue)>();
         row.extend(spans.into_iter().map(|span| (FIELDS.passages, span.into())));
         if passages.iter().any(|one| one.day.is_some()) {

@@ -9,6 +9,11 @@ use tantivy::schema::{
 /// Longer than any path, percent-encoded.
 pub const LONGEST_FACT: usize = 16 << 10;
 
+/// The most that a column takes as one value.
+pub const LONGEST_IN_COLUMN: usize = 60_000;
+/// Stands in the column for an `extra` that is longer, and so is only stored. It is no JSON.
+pub const ONLY_STORED: &str = "+";
+
 pub struct Fields {
     pub schema: Schema,
     /// The terms of the text and of names, each with its [`Origin`].
@@ -20,6 +25,8 @@ pub struct Fields {
     pub uri: Field,
     /// For a problem's row, the reason.
     pub title: Field,
+    /// A copy of `details.extra`, which is read for many documents at once.
+    pub extra: Field,
     pub kind: Field,
     pub revision: Field,
     pub modified: Field,
@@ -47,6 +54,7 @@ pub static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
         key: builder.add_bytes_field("key", FAST),
         uri: builder.add_bytes_field("uri", FAST),
         title: builder.add_bytes_field("title", FAST),
+        extra: builder.add_bytes_field("extra", FAST),
         kind: builder.add_u64_field("kind", FAST),
         revision: builder.add_u64_field("revision", FAST),
         modified: builder.add_i64_field("modified", FAST),

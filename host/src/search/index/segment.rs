@@ -2,7 +2,7 @@
 
 use super::{
     layout::{self, Span},
-    schema::FIELDS,
+    schema::{FIELDS, ONLY_STORED},
 };
 use crate::search::{Error, Result, doc_set::Doc};
 use jiff::civil::Date;
@@ -50,6 +50,7 @@ pub struct Segment {
     pub keys: TextColumn,
     uris: OnceLock<TextColumn>,
     titles: OnceLock<TextColumn>,
+    extras: OnceLock<TextColumn>,
     passages: Column<u64>,
     passage_days: Column<u64>,
     reader: SegmentReader,
@@ -91,6 +92,7 @@ impl Segment {
             keys: TextColumn::read(&reader, "key")?,
             uris: OnceLock::new(),
             titles: OnceLock::new(),
+            extras: OnceLock::new(),
             passage_days: columns.u64("passage_days")?,
             passages,
             // No cache, which would keep a huge document long after its search.
@@ -123,6 +125,14 @@ impl Segment {
 
     pub fn titles(&self) -> Result<&TextColumn> {
         self.column(&self.titles, "title")
+    }
+
+    pub fn extra(&self, doc: Doc) -> Result<Option<String>> {
+        Ok(match self.column(&self.extras, "extra")?.get(doc) {
+            "" => None,
+            ONLY_STORED => self.stored::<crate::search::Document>(doc)?.details.extra,
+            extra => Some(extra.to_owned()),
+        })
     }
 
     fn column<'a>(&self, kept: &'a OnceLock<TextColumn>, name: &str) -> Result<&'a TextColumn> {

@@ -133,7 +133,8 @@ impl Ranker<'_> {
                         + (1.0 - of_document) * words.bm25
                         + in_passage * words.covered
                         + own,
-                    covered: whole.covered.midpoint(words.covered),
+                    covered: tuned("DS", 0.5) * whole.covered
+                        + (1.0 - tuned("DS", 0.5)) * words.covered,
                     standing: None,
                     closeness: own_closeness.max(of_day),
                 },

@@ -1,5 +1,6 @@
 //! Days as callers and notes write them. `moment` has the formats of Obsidian's settings.
 
+pub mod language;
 pub mod moment;
 
 use jiff::Span;

@@ -26,11 +26,21 @@ pub const TARGET: &str = "target";
 /// `anchor` for each heading and block id.
 pub const ANCHOR: &str = "anchor";
 
+/// The name of each property that has a day, if the note has no date of its own from one.
+pub const DATED: &str = "dated";
+/// Each of Logseq's block ids.
+pub const BLOCK: &str = "block";
+/// The same for every note that has a base in a code block.
+pub const BASE: &str = "base";
+/// The day on which each task was completed.
+pub const FINISHED: &str = "finished";
+
 /// What a task with no day is filed under. It sorts after every day.
 pub const NEVER_DUE: &str = "never";
 
 /// For each task that is open, done or either: when it is due, a space, and a number that differs
-/// among the note's tasks of that day, so that counting notes counts tasks.
+/// among the note's tasks of that day, so that counting notes counts tasks. The day for
+/// which a task is scheduled is a key too, with no number.
 pub fn tasks(done: Option<bool>) -> &'static str {
     match done {
         Some(false) => "open-task",

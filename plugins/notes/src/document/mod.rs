@@ -1,6 +1,7 @@
 //! A note or a canvas as the host's index takes it: its text, its `properties`, and the `keys` that
 //! tools look it up by.
 
+mod extra;
 pub mod keys;
 mod properties;
 
@@ -8,14 +9,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::civil::Date;
 use notedock_sdk::source::{Details, Document, Key, Section, Task, TitleKind};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::canvas::{self, Role};
 use crate::ids::{self, Kind, display_name, key, path_key, typed_key};
 use crate::links::{Target, name_key};
 use crate::markdown::{self, Link, Structure, TitleSource};
-use crate::obsidian::DailyNotes;
+use crate::periodic::PeriodicNotes;
+use crate::tasks::{self, Mark};
 use crate::text::{Decoded, LineCounter, Placeholders, composed, first_chars, line_at};
+pub use extra::{Extra, Outgoing};
 
 /// A link, tag, task or heading takes many times its text in memory. So a note's structure is read
 /// only up to this many brackets and `#`s, and the rest is searched as plain text.
@@ -28,7 +31,9 @@ const SORTED_TITLE_CHARS: usize = 60;
 #[derive(Default)]
 pub struct Options {
     pub in_obsidian: bool,
-    pub daily_notes: DailyNotes,
+    pub daily_notes: PeriodicNotes,
+    /// The folder of templates, with its slash. The tasks in them are nobody's.
+    pub templates: String,
     /// The properties that may give a note its date, in order.
     pub date_properties: Vec<String>,
 }
@@ -43,6 +48,7 @@ pub fn parse(path: &str, uri: String, bytes: &[u8], options: &Options) -> Docume
         path,
         document: Document::new(uri, composed(display_name(path))),
         details: Details::default(),
+        extra: Extra::default(),
         date: options.daily_notes.day(path),
     };
     if ids::kind(path) == Kind::Canvas {
@@ -72,14 +78,15 @@ pub fn key_values<'a>(document: &'a Document, kind: &'a str) -> impl Iterator<It
 /// The line of the first link with the key `target`.
 pub fn line_of_target(document: &Document, target: &str) -> Option<u64> {
     let index = key_values(document, keys::TARGET).position(|other| other == target)?;
-    let extra: Value = serde_json::from_str(document.details.as_ref()?.extra.as_ref()?).ok()?;
-    extra["lines"][index].as_u64()
+    let extra = Extra::read(document.details.as_ref()?.extra.as_ref()?);
+    extra.lines.get(index).map(|&line| line as u64)
 }
 
 struct Builder<'a> {
     path: &'a str,
     document: Document,
     details: Details,
+    extra: Extra,
     date: Option<Date>,
 }
 
@@ -121,15 +128,32 @@ impl Builder<'_> {
         self.document.sections = sections(text, &note);
 
         let properties = properties::all(text, &note);
-        self.date = properties::date(&properties, &options.date_properties).or(self.date);
+        let own_date = properties::date(&properties, &options.date_properties);
+        self.date = own_date.or(self.date);
         for (name, value) in &properties {
+            if own_date.is_none() && value.is_string() && properties::day(value).is_some() {
+                self.add_key(keys::DATED, name.clone());
+            }
             if let Some(type_name) = properties::type_name(value) {
                 self.add_key(keys::TYPE, format!("{type_name} {}", key(name)));
             }
         }
         self.document.fields =
             (!properties.is_empty()).then(|| Value::from(properties).to_string());
-        self.add_tasks(text, &note);
+        self.extra.properties = properties::in_front_matter(&note);
+        if options.templates.is_empty() || !composed(self.path).starts_with(&options.templates) {
+            self.add_tasks(text, &note);
+        }
+        if note.fences.iter().any(|fence| fence.language == "base") {
+            self.add_key(keys::BASE, "block".into());
+        }
+        for field in note
+            .fields
+            .iter()
+            .filter(|field| field.key == "id" && markdown::dialect::is_logseq())
+        {
+            self.add_key(keys::BLOCK, text[field.value.clone()].to_lowercase());
+        }
         self.add_links(text, note.links.iter().chain(&note.inner_links));
         let anchors = note.anchors(text);
         for anchor in &anchors[..self.keyed(anchors.len(), "headings and blocks")] {
@@ -158,20 +182,28 @@ impl Builder<'_> {
 
     fn add_tasks(&mut self, text: &str, note: &Structure) {
         let mut lines = LineCounter::new(text);
-        let task = |task: &markdown::Task| Task {
-            line: lines.line_at(task.text.start) as u32,
-            text: task.words(text),
-            done: task.done,
-            due: task.due(text).map(|day| day.to_string()),
+        let task = |task: &markdown::Task| {
+            let words = task.words(text);
+            Task {
+                line: lines.line_at(task.text.start) as u32,
+                due: tasks::due(&words).map(|day| day.to_string()),
+                text: words,
+                done: task.done,
+            }
         };
         let tasks: Vec<Task> = note.tasks.iter().map(task).collect();
         let mut counts = BTreeMap::new();
         for task in &tasks[..self.keyed(tasks.len(), "tasks")] {
             let day = task.due.as_deref().unwrap_or(keys::NEVER_DUE);
+            let scheduled = Mark::Scheduled.day(&task.text);
             for kind in [keys::tasks(Some(task.done)), keys::tasks(None)] {
                 let count: &mut usize = counts.entry((kind, day)).or_default();
                 *count += 1;
                 self.add_key(kind, format!("{day} {count}"));
+                scheduled.inspect(|day| self.add_key(kind, day.to_string()));
+            }
+            if let Some(day) = Mark::Done.day(&task.text).filter(|_| task.done) {
+                self.add_key(keys::FINISHED, day.to_string());
             }
         }
         self.details.tasks = tasks;
@@ -181,6 +213,7 @@ impl Builder<'_> {
         let (mut names, mut targets, mut lines) =
             (BTreeSet::new(), BTreeMap::new(), LineCounter::new(text));
         for link in links {
+            self.extra.add_link(link, text);
             names.extend((!link.path.is_empty()).then(|| name_key(&link.path)));
             let target = composed(&Target::key(self.path, link)).into_owned();
             targets
@@ -190,10 +223,7 @@ impl Builder<'_> {
         self.details.links = names.into_iter().collect();
         let keyed = self.keyed(targets.len(), "links");
         let targets: BTreeMap<_, _> = targets.into_iter().take(keyed).collect();
-        if !targets.is_empty() {
-            self.details.extra =
-                Some(json!({"lines": Vec::from_iter(targets.values())}).to_string());
-        }
+        self.extra.lines = targets.values().copied().collect();
         targets
             .into_keys()
             .for_each(|target| self.add_key(keys::TARGET, target));
@@ -233,6 +263,8 @@ impl Builder<'_> {
         }
         self.document.tags.sort_unstable();
         self.document.tags.dedup();
+        self.extra.tags.clone_from(&self.document.tags);
+        self.details.extra = self.extra.written();
         self.document.details(self.details)
     }
 }

@@ -21,7 +21,7 @@ pub fn all(text: &str, note: &Structure) -> Map<String, Value> {
             if written.is_empty() {
                 Value::Null
             } else {
-                typed(written)
+                in_field(written)
             },
         )
     });
@@ -38,6 +38,50 @@ pub fn all(text: &str, note: &Structure) -> Map<String, Value> {
         all.insert(key.clone(), merged);
     }
     all
+}
+
+/// As in Dataview, a list is numbers, links and quoted texts with commas between them.
+fn in_field(written: &str) -> Value {
+    let item = |text: &str| match typed(text) {
+        Value::String(_) if text.starts_with("[[") && text.ends_with("]]") => Some(text.into()),
+        Value::String(_) => serde_json::from_str::<String>(text).ok().map(Value::from),
+        other => Some(other),
+    };
+    let items = written
+        .contains(", ")
+        .then(|| written.split(", ").map(|text| item(text.trim())).collect());
+    items.flatten().unwrap_or_else(|| typed(written))
+}
+
+/// Those of the front matter alone, which are all that Obsidian itself reads.
+pub fn in_front_matter(note: &Structure) -> Map<String, Value> {
+    note.properties
+        .iter()
+        .map(|property| (property.key.clone(), as_in_obsidian(property)))
+        .collect()
+}
+
+/// There `4.50` is a number, and `True` a boolean.
+fn as_in_obsidian(property: &Property) -> Value {
+    let read = |value: &mut Value| {
+        let Some(text) = value.as_str().filter(|_| property.is_bare) else {
+            return;
+        };
+        let is_number = text
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || b"+-.".contains(&byte));
+        if let Some(number) = text.parse::<f64>().ok().filter(|_| is_number) {
+            *value = number.into();
+        } else if ["True", "TRUE", "False", "FALSE"].contains(&text) {
+            *value = text.starts_with('T').into();
+        }
+    };
+    let mut value = value(property);
+    match &mut value {
+        Value::Array(items) => items.iter_mut().for_each(read),
+        one => read(one),
+    }
+    value
 }
 
 fn value(property: &Property) -> Value {
@@ -79,14 +123,6 @@ pub fn type_name(value: &Value) -> Option<&'static str> {
 
 /// The day in the first of the properties `names` that has one.
 pub fn date(properties: &Map<String, Value>, names: &[String]) -> Option<Date> {
-    fn day(value: &Value) -> Option<Date> {
-        match value {
-            Value::String(text) => dates::in_property(text),
-            Value::Number(number) => dates::in_property(&number.to_string()),
-            Value::Array(items) => day(items.first()?),
-            _ => None,
-        }
-    }
     let called = |name: &String| {
         properties
             .iter()
@@ -96,4 +132,17 @@ pub fn date(properties: &Map<String, Value>, names: &[String]) -> Option<Date> {
         .iter()
         .filter_map(called)
         .find_map(|(_, value)| day(value))
+}
+
+pub fn day(value: &Value) -> Option<Date> {
+    let starts_like_one = |text: &str| {
+        text.trim_start_matches(['[', ' '])
+            .starts_with(|c: char| c.is_ascii_digit())
+    };
+    match value {
+        Value::String(text) if starts_like_one(text) => dates::in_property(text),
+        Value::Number(number) => dates::in_property(&number.to_string()),
+        Value::Array(items) => day(items.first()?),
+        _ => None,
+    }
 }

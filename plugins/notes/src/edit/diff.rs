@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
-use similar::{Algorithm, TextDiff, capture_diff_slices};
+use similar::algorithms::{Capture, Compact, Replace, myers};
+use similar::udiff::UnifiedHunkHeader;
+use similar::{DiffOp, DiffTag, group_diff_ops};
 
 use crate::text::{Splice, shortened};
 
@@ -13,12 +15,19 @@ fn lines(text: &str) -> Vec<&str> {
     text.split_inclusive('\n').collect()
 }
 
+/// `TextDiff` would bring in every algorithm, which makes the plugin a fifth slower to compile.
+fn compared(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
+    let mut ops = Compact::new(Replace::new(Capture::new()), old, new);
+    let Ok(()) = myers::diff(&mut ops, old, 0..old.len(), new, 0..new.len());
+    ops.into_inner().into_inner().into_ops()
+}
+
 /// Smaller splices with the effect of `splice`. What they leave alone keeps its stored form.
 pub fn narrowed(note: &str, splice: &Splice) -> Vec<Splice> {
     let (old, new) = (lines(&note[splice.range.clone()]), lines(&splice.text));
     let mut splices = Vec::new();
     let mut at = splice.range.start;
-    for op in capture_diff_slices(Algorithm::Myers, &old, &new) {
+    for op in compared(&old, &new) {
         let (removed, added) = (&old[op.old_range()], &new[op.new_range()]);
         if removed.len() != added.len() {
             let removed = removed.concat();
@@ -54,13 +63,27 @@ fn trimmed(at: usize, old: &str, new: &str) -> Splice {
 
 /// A unified diff with one line of context, cut short if it is long.
 pub fn unified(old: &str, new: &str) -> String {
-    let diff = TextDiff::from_lines(old, new);
-    let diff = diff
-        .unified_diff()
-        .context_radius(1)
-        .missing_newline_hint(false)
-        .to_string();
-    let (lines, mut shown) = (Vec::from_iter(diff.lines()), String::new());
+    let (old, new) = (lines(old), lines(new));
+    let marked =
+        |mark: char| move |line: &&str| format!("{mark}{}", line.trim_end_matches(['\r', '\n']));
+    let (mut lines, mut shown) = (Vec::new(), String::new());
+    for hunk in group_diff_ops(compared(&old, &new), 1) {
+        lines.push(UnifiedHunkHeader::new(&hunk).to_string());
+        for op in hunk {
+            let is_same = op.tag() == DiffTag::Equal;
+            lines.extend(
+                old[op.old_range()]
+                    .iter()
+                    .map(marked(if is_same { ' ' } else { '-' })),
+            );
+            lines.extend(
+                new[op.new_range()]
+                    .iter()
+                    .filter(|_| !is_same)
+                    .map(marked('+')),
+            );
+        }
+    }
     for (number, line) in lines.iter().enumerate() {
         if shown.len() >= SHOWN_BYTES {
             let _ = writeln!(shown, "… {} more lines", lines.len() - number);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::preserved::{Citations, check_outside_drawing, data_blocks, lines_to_keep};
 use super::spacing::{is_definition, is_row, whole_lines, written_part};
 use crate::markdown::{Block, BlockKind, Structure, sections};
-use crate::text::Splice;
+use crate::text::{Splice, line_at};
 
 pub fn append(note: &str, text: &str, section: Option<&str>) -> Result<Splice, String> {
     if text.is_empty() {
@@ -16,6 +16,9 @@ pub fn append(note: &str, text: &str, section: Option<&str>) -> Result<Splice, S
         Some(name) => sections::find(note, &parsed.headings, name)?.body,
         None => parsed.body..note.len(),
     };
+    if section.is_some() {
+        check_closed(note, &parsed, &body)?;
+    }
     let written = written_part(note, body.clone()).end;
 
     let data = data_blocks(note, &parsed, &body);
@@ -23,7 +26,7 @@ pub fn append(note: &str, text: &str, section: Option<&str>) -> Result<Splice, S
     let mut end = written;
     loop {
         let block = last_block(&parsed, body.start..end);
-        let mut ancestries = |block: &Block| match block.kind {
+        let mut stays_last = |block: &Block| match block.kind {
             BlockKind::Rule => section.is_some() && body.end < note.len(),
             BlockKind::Definition(_) if !is_definition(text) => {
                 let of_note = || {
@@ -37,7 +40,7 @@ pub fn append(note: &str, text: &str, section: Option<&str>) -> Result<Splice, S
         };
         let data = data.iter().find(|data| data.start < end && end <= data.end);
         match data.or(block
-            .filter(|block| ancestries(block))
+            .filter(|block| stays_last(block))
             .map(|block| &block.range))
         {
             Some(fixture) => end = written_part(note, body.start..fixture.start).end,
@@ -73,6 +76,20 @@ pub fn prepend(note: &str, text: &str, section: Option<&str>) -> Result<Splice, 
     Ok(whole_lines(note, &parsed, at..at, text))
 }
 
+/// Refuses a section that only seems to reach the end of the note, because something in it is never closed.
+pub fn check_closed(note: &str, parsed: &Structure, body: &Range<usize>) -> Result<(), String> {
+    match parsed
+        .unclosed
+        .filter(|at| body.contains(at) && note[*at..].contains("\n#"))
+    {
+        Some(at) => Err(format!(
+            "the code fence or comment on line {} is never closed, so this section would take in all the later ones. Close it with replace first",
+            line_at(note, at)
+        )),
+        None => Ok(()),
+    }
+}
+
 /// The block that `range` ends with.
 fn last_block(parsed: &Structure, range: Range<usize>) -> Option<&Block> {
     let started = parsed
@@ -87,6 +104,7 @@ pub fn replace_section(note: &str, name: &str, text: &str) -> Result<Splice, Str
     let section = sections::find(note, &parsed.headings, name)?;
     let written = written_part(note, section.body.clone());
 
+    check_closed(note, &parsed, &section.body)?;
     check_outside_drawing(note, &parsed, &section.body)?;
     let mut kept = lines_to_keep(note, &parsed, &section.body, text);
     // A rule that ends a section parts it from the next.

@@ -1,11 +1,16 @@
 //! Turns an edit into the new bytes of a note.
 
 mod diff;
+mod field;
+pub mod guard;
 mod insert;
+mod list;
 mod preserved;
 mod property;
+pub mod section;
 mod spacing;
 pub mod tags;
+pub mod task;
 mod yaml;
 
 use std::ops::Range;
@@ -13,6 +18,13 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
+pub use diff::{narrowed, unified};
+pub use property::merged;
+pub use yaml::as_list;
+
+use crate::ids::key as folded;
+use crate::markdown::Structure;
+use crate::markdown::front_matter::{FrontMatter, parse};
 use crate::text::{Placeholders, Splice, View, line_at, pages, spliced};
 
 const EMPTY: &str = "`old` is empty. Give the text to replace, or use append";
@@ -53,9 +65,44 @@ pub enum Edit<'a> {
     RemoveProperty {
         key: &'a str,
     },
+    AddToList {
+        key: &'a str,
+        value: &'a Value,
+    },
+    RemoveFromList {
+        key: &'a str,
+        value: &'a Value,
+    },
+    RenameHeading {
+        section: &'a str,
+        text: &'a str,
+    },
+    Task(task::Change<'a>),
     Rewrite {
         text: &'a str,
     },
+}
+
+impl Edit<'_> {
+    /// Whether `note` has what the edit would replace or remove. Among many notes, those without it are passed over.
+    pub fn finds_its_target(&self, note: &str) -> bool {
+        let parsed = || Structure::parse(note);
+        match *self {
+            Self::Replace { old, .. } | Self::ReplaceAll { old, .. } => {
+                note.contains(&*crate::text::composed(&old.replace("\r\n", "\n")))
+            }
+            Self::RemoveTag { tag } => parsed()
+                .tags
+                .iter()
+                .any(|own| folded(own) == folded(&tags::bare(tag))),
+            Self::RemoveProperty { key } => {
+                let parsed = parsed();
+                parsed.properties.iter().any(|own| own.key == key)
+                    || !field::called(&parsed, key).is_empty()
+            }
+            _ => true,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -65,6 +112,10 @@ pub struct Edited {
     pub diff: String,
     /// A page of a long note, from 1, that the edit mostly removes.
     pub lost_page: Option<usize>,
+    /// What the caller should know about the result.
+    pub notices: Vec<String>,
+    /// The headings and blocks that links can no longer name.
+    pub lost_anchors: Vec<String>,
 }
 
 /// Whether YAML takes `text` for that text wherever it stands.
@@ -79,14 +130,37 @@ pub fn with_property(note: &str, key: &str, value: &Value) -> Result<String, Str
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
+/// The file with `text` as its view. What has not changed keeps its stored form.
+pub fn with_text(view: &View, text: String) -> Result<Vec<u8>, String> {
+    view.splice(&narrowed(
+        &view.text,
+        &Splice {
+            range: 0..view.text.len(),
+            text,
+        },
+    ))
+}
+
+/// The edit of a Markdown note.
 pub fn apply(bytes: &[u8], edit: &Edit) -> Result<Edited, String> {
+    edited(bytes, edit, true)
+}
+
+/// The edit of a canvas or a base, which has none of Markdown's parts.
+pub fn apply_to_data(bytes: &[u8], edit: &Edit) -> Result<Edited, String> {
+    edited(bytes, edit, false)
+}
+
+fn edited(bytes: &[u8], edit: &Edit, is_markdown: bool) -> Result<Edited, String> {
     let view = View::new(bytes);
     // The edit is made to the note as it was read, with placeholders.
     let mut placeholders = Placeholders::default();
     let note = placeholders.shorten(&view.text);
-    let splices = splices(&note, edit, |text| {
-        placeholders.shorten(&view.adopt(text)).into_owned()
-    })?;
+    let mut adopt = |text: &str| placeholders.shorten(&view.adopt(text)).into_owned();
+    let (splices, notices) = match is_markdown {
+        true => guarded(&note, edit, &mut adopt)?,
+        false => (splices(&note, edit, &mut adopt)?, Vec::new()),
+    };
     let splices: Vec<_> = splices
         .iter()
         .flat_map(|splice| diff::narrowed(&note, splice))
@@ -96,24 +170,67 @@ pub fn apply(bytes: &[u8], edit: &Edit) -> Result<Edited, String> {
     let bytes = if placeholders.is_empty() {
         view.splice(&splices)?
     } else {
-        let whole = Splice {
-            range: 0..view.text.len(),
-            text: placeholders.restore(&after),
-        };
-        view.splice(&diff::narrowed(&view.text, &whole))?
+        with_text(&view, placeholders.restore(&after))?
     };
     Ok(Edited {
         bytes,
         diff: diff::unified(&note, &after),
         lost_page: lost_page(&note, &splices),
+        lost_anchors: if is_markdown {
+            lost_anchors(&note, &after)
+        } else {
+            Vec::new()
+        },
+        notices,
     })
+}
+
+/// The splices of an edit that has passed the guard, and the guard's notices.
+fn guarded(
+    note: &str,
+    edit: &Edit,
+    adopt: &mut dyn FnMut(&str) -> String,
+) -> Result<(Vec<Splice>, Vec<String>), String> {
+    if let Edit::Append { text, section } | Edit::Prepend { text, section } = *edit
+        && let text = adopt(text)
+        && let Some(front) = FrontMatter::find(&text)
+        && parse(&text[front.yaml]).is_ok_and(|properties| !properties.is_empty())
+    {
+        // The properties of added text join those of the note, in place of making a second block.
+        let (mut after, text) = (merged(note, &text, false)?, &text[front.end..]);
+        let (mut notices, appends) = (Vec::new(), matches!(edit, Edit::Append { .. }));
+        if !text.trim().is_empty() {
+            let splices = [if appends {
+                insert::append
+            } else {
+                insert::prepend
+            }(&after, text, section)?];
+            let merged = std::mem::take(&mut after);
+            after = spliced(&merged, &splices);
+            notices = guard::check(&merged, &after, &splices, false)?;
+        }
+        return Ok((
+            vec![Splice {
+                range: 0..note.len(),
+                text: after,
+            }],
+            notices,
+        ));
+    }
+    let splices = splices(note, edit, adopt)?;
+    let is_free = matches!(
+        edit,
+        Edit::Replace { .. } | Edit::ReplaceAll { .. } | Edit::Rewrite { .. } | Edit::Task(_)
+    );
+    let notices = guard::check(note, &spliced(note, &splices), &splices, is_free)?;
+    Ok((splices, notices))
 }
 
 /// `adopt` puts a caller's text in the form of `note`.
 fn splices(
     note: &str,
     edit: &Edit,
-    mut adopt: impl FnMut(&str) -> String,
+    adopt: &mut dyn FnMut(&str) -> String,
 ) -> Result<Vec<Splice>, String> {
     let splice = match *edit {
         Edit::Append { text, section } => insert::append(note, &adopt(text), section)?,
@@ -126,8 +243,32 @@ fn splices(
         Edit::ReplaceSection { section, text } => {
             insert::replace_section(note, section, &adopt(text))?
         }
-        Edit::SetProperty { key, value } => property::set(note, &adopt(key), value)?,
-        Edit::RemoveProperty { key } => property::remove(note, &adopt(key))?,
+        Edit::SetProperty { key, value } => match field::set(note, &adopt(key), value)? {
+            Some(in_text) => in_text,
+            None => {
+                // A second value in the text would contradict the new one.
+                let in_front = property::set(note, &adopt(key), value)?;
+                return Ok([vec![in_front], field::remove(note, &adopt(key))].concat());
+            }
+        },
+        Edit::RemoveProperty { key } => {
+            let in_text = field::remove(note, &adopt(key));
+            let is_in_front = Structure::parse(note)
+                .properties
+                .iter()
+                .any(|own| own.key == adopt(key));
+            let in_front =
+                (is_in_front || in_text.is_empty()).then(|| property::remove(note, &adopt(key)));
+            return Ok(in_front.transpose()?.into_iter().chain(in_text).collect());
+        }
+        Edit::AddToList { key, value } => return list::changed(note, &adopt(key), value, true),
+        Edit::RemoveFromList { key, value } => {
+            return list::changed(note, &adopt(key), value, false);
+        }
+        Edit::RenameHeading { section, text } => {
+            section::rename_heading(note, section, &adopt(text))?
+        }
+        Edit::Task(ref change) => task::changed(note, change)?,
         Edit::AddTag { tag } => return tags::add(note, &adopt(tag)),
         Edit::RemoveTag { tag } => return tags::remove(note, &adopt(tag)),
         Edit::Rewrite { text } => {
@@ -171,6 +312,15 @@ fn check_placeholders(
         )),
         None => Ok(()),
     }
+}
+
+fn lost_anchors(note: &str, after: &str) -> Vec<String> {
+    let (mut had, has) = (
+        Structure::parse(note).anchors(note),
+        Structure::parse(after).anchors(after),
+    );
+    had.retain(|anchor| has.binary_search(anchor).is_err());
+    had
 }
 
 fn lost_page(note: &str, splices: &[Splice]) -> Option<usize> {

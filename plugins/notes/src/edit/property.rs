@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::yaml::{as_list, item, scalar, value_in_string};
 use crate::markdown::front_matter::{FrontMatter, Property, Shape, parse};
+use crate::markdown::nested::typed;
 use crate::text::{Splice, composed, spliced};
 
 pub fn set(note: &str, key: &str, value: &Value) -> Result<Splice, String> {
@@ -16,7 +17,60 @@ pub fn set(note: &str, key: &str, value: &Value) -> Result<Splice, String> {
     let old = front.find(key)?.map(|index| &front.properties[index]);
     let value_in_string = value.as_str().and_then(|text| value_in_string(text, old));
     let value = value_in_string.as_ref().unwrap_or(value);
-    set_exactly(note, key, as_list(key, value).as_ref().unwrap_or(value))
+    let stays_a_list = old.is_some_and(|old| old.shape == Shape::List) && !value.is_array();
+    let list = as_list(key, value).or_else(|| {
+        stays_a_list.then(|| Value::from_iter([value.clone()].into_iter().filter(|one| one != "")))
+    });
+    set_exactly(note, key, list.as_ref().unwrap_or(value))
+}
+
+/// `note` with the properties of `other` too. Two lists are joined, and any other value is replaced, or
+/// with `keeps_own` left as it is.
+pub fn merged(note: &str, other: &str, keeps_own: bool) -> Result<String, String> {
+    let (mut note, added) = (note.to_owned(), Properties::read(other)?);
+    for (index, property) in added.properties.iter().enumerate() {
+        let (front, lines) = (Properties::read(&note)?, &other[added.lines_of(index)]);
+        let own = front.find(&property.key)?;
+        let is_list = |one: &Property| {
+            one.nested.is_none() && (one.shape == Shape::List || one.key == "tags")
+        };
+        let splices = match own.map(|own| (own, &front.properties[own])) {
+            Some((_, own))
+                if (is_list(own) || is_list(property))
+                    && own.nested.is_none()
+                    && property.nested.is_none() =>
+            {
+                let values = property.values.iter().map(|text| {
+                    if property.is_bare {
+                        typed(text)
+                    } else {
+                        text.as_str().into()
+                    }
+                });
+                super::list::changed(&note, &property.key, &values.collect(), true)?
+            }
+            Some((_, own)) if keeps_own && !own.values.is_empty() || property.values.is_empty() => {
+                Vec::new()
+            }
+            Some((own, _)) => vec![Splice {
+                range: front.lines_of(own),
+                text: lines.to_owned(),
+            }],
+            None => vec![match &front.yaml {
+                Some(yaml) => Splice {
+                    range: yaml.end..yaml.end,
+                    text: lines.to_owned(),
+                },
+                None => Splice {
+                    range: 0..0,
+                    text: format!("---\n{lines}---\n"),
+                },
+            }],
+        };
+        note = spliced(&note, &splices);
+    }
+    Properties::read(&note).map_err(|_| UNUSUAL)?;
+    Ok(note)
 }
 
 /// Like `set`, but text is never taken for a list, a number or a boolean.
@@ -25,6 +79,13 @@ pub fn set_exactly(note: &str, key: &str, value: &Value) -> Result<Splice, Strin
     let found = front.find(key)?;
     let splice = if let Some(index) = found {
         let range = front.lines_of(index);
+        if front.has_placeholders
+            && without_placeholders(&note[range.clone()]) != note[range.clone()]
+        {
+            return Err(format!(
+                "the property {key:?} holds a template's variable. Change it with replace"
+            ));
+        }
         Splice {
             text: changed_entry(&note[range.clone()], &front.properties[index], value)?,
             range,
@@ -111,6 +172,8 @@ struct Properties<'a> {
     note: &'a str,
     yaml: Option<Range<usize>>,
     properties: Vec<Property>,
+    /// The YAML is valid only once a template's variables are filled in.
+    has_placeholders: bool,
 }
 
 impl<'a> Properties<'a> {
@@ -119,7 +182,12 @@ impl<'a> Properties<'a> {
             return Err("the note's front matter is TOML (+++), and only YAML properties can be changed. Use replace instead".into());
         }
         let yaml = FrontMatter::find(note).map(|front| front.yaml);
-        let properties = parse(yaml.clone().map_or("", |yaml| &note[yaml])).map_err(|cause| {
+        let written = yaml.clone().map_or("", |yaml| &note[yaml]);
+        let properties = parse(written);
+        let has_placeholders = properties.is_err();
+        let properties =
+            properties.or_else(|cause| parse(&without_placeholders(written)).map_err(|_| cause));
+        let properties = properties.map_err(|cause| {
             format!(
                 "the note's front matter is not valid YAML ({cause}). Repair it with replace first"
             )
@@ -128,6 +196,7 @@ impl<'a> Properties<'a> {
             note,
             yaml,
             properties,
+            has_placeholders,
         })
     }
 
@@ -167,6 +236,22 @@ impl<'a> Properties<'a> {
     }
 }
 
+/// `yaml` with a word in the place of each `{{variable}}` and `<% code %>`.
+fn without_placeholders(yaml: &str) -> String {
+    let mut text = yaml.to_owned();
+    for (open, close) in [("{{", "}}"), ("<%", "%>")] {
+        while let Some(start) = text.find(open)
+            && let Some(length) = text[start..]
+                .lines()
+                .next()
+                .and_then(|line| line.find(close))
+        {
+            text.replace_range(start..start + length + close.len(), "variable");
+        }
+    }
+    text
+}
+
 /// `entry` with another value, keeping the key's spelling, a list's style and a comment.
 fn changed_entry(entry: &str, old: &Property, value: &Value) -> Result<String, String> {
     let (first, rest) = entry.split_once('\n').unwrap_or((entry, ""));
@@ -191,10 +276,11 @@ fn changed_entry(entry: &str, old: &Property, value: &Value) -> Result<String, S
         |line| margin(line).to_owned(),
     );
     let is_flow = first[head.len()..].trim_start().starts_with('[');
-    if let Some(items) = value
-        .as_array()
-        .filter(|items| !items.is_empty() && !is_flow && old.shape == Shape::List)
-    {
+    if let Some(items) = value.as_array().filter(|items| {
+        (!items.is_empty() || rest.lines().any(is_blank_item))
+            && !is_flow
+            && old.shape == Shape::List
+    }) {
         return Ok(format!(
             "{head}{comment}\n{}",
             commented_items(rest, items, &indent)?
@@ -206,12 +292,22 @@ fn changed_entry(entry: &str, old: &Property, value: &Value) -> Result<String, S
     ))
 }
 
+/// Whether `line` is an item such as `- #recipe`, which YAML reads as nothing but a comment.
+fn is_blank_item(line: &str) -> bool {
+    line.trim_start()
+        .strip_prefix("- ")
+        .is_some_and(|rest| rest.trim_start().starts_with('#'))
+}
+
 /// The lines of a block list. Each item that `old` has keeps the comments above and beside it.
 fn commented_items(old: &str, items: &[Value], indent: &str) -> Result<String, String> {
     let values = |line: &str| Some(parse(&format!("k:\n{line}")).ok()?.pop()?.values);
     let (mut known, mut above) = (Vec::new(), String::new());
+    let mut lines = String::new();
     for line in old.lines() {
-        if line.trim_start().starts_with('#') {
+        if is_blank_item(line) {
+            lines.extend([&std::mem::take(&mut above), line, "\n"]);
+        } else if line.trim_start().starts_with('#') {
             above.extend([line, "\n"]);
         } else if !line.trim().is_empty() {
             let value = values(line);
@@ -224,7 +320,6 @@ fn commented_items(old: &str, items: &[Value], indent: &str) -> Result<String, S
             known.push((value, std::mem::take(&mut above), beside));
         }
     }
-    let mut lines = String::new();
     for value in items {
         let line = format!("{indent}- {}", item(value)?);
         let wanted = values(&line);

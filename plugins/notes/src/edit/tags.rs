@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::{diff, property};
+use super::{diff, guard, property};
+use crate::base::references::{self, Reference};
 use crate::canvas::{self, Role};
 use crate::ids::{Kind, key};
 use crate::markdown::front_matter::{Property, Shape};
-use crate::markdown::{Structure, is_tag};
+use crate::markdown::{LinkKind, Structure, dialect, is_tag};
 use crate::text::{Rewritten, Splice, View, composed, shortened, spliced};
 
 /// A tag as a caller gave it, without `#`.
@@ -36,6 +37,10 @@ pub(super) fn add(note: &str, tag: &str) -> Result<Vec<Splice>, String> {
     let old = parsed
         .tag_properties()
         .find(|property| property.key.eq_ignore_ascii_case("tags"));
+    if old.is_none() && (dialect::is_logseq() || !super::field::called(&parsed, "tags").is_empty())
+    {
+        return super::list::changed(note, "tags", &tag.into(), true);
+    }
     let tags = old
         .into_iter()
         .flat_map(items)
@@ -60,7 +65,7 @@ pub(super) fn remove(note: &str, tag: &str) -> Result<Vec<Splice>, String> {
     Ok(splices)
 }
 
-/// A note or a canvas with the tag `from`, and those nested under it, called `to`.
+/// A note, a canvas or a base with the tag `from`, and those nested under it, called `to`.
 pub fn rename(kind: Kind, bytes: &[u8], from: &str, to: &str) -> Result<Option<Rewritten>, String> {
     let (wanted, depth) = (key(from), from.matches('/').count());
     let renamed = |tag: &str| {
@@ -84,7 +89,27 @@ pub fn rename(kind: Kind, bytes: &[u8], from: &str, to: &str) -> Result<Option<R
             count += found;
         }
     } else {
-        (splices, count) = changed(&view.text, renamed)?;
+        let mut bases = vec![];
+        if kind == Kind::Base {
+            bases.push(0..view.text.len());
+        } else {
+            (splices, count) = changed(&view.text, renamed)?;
+            guard::check(&view.text, &spliced(&view.text, &splices), &splices, false)?;
+            let fences = Structure::parse(&view.text).fences.into_iter();
+            bases.extend(
+                fences
+                    .filter(|fence| fence.language == "base")
+                    .map(|fence| fence.whole),
+            );
+        }
+        for base in bases {
+            let named = references::renamed(&view.text, base, |kind, name| {
+                renamed(name).filter(|_| kind == Reference::Tag)
+            })?;
+            count += named.len();
+            splices.extend(named);
+        }
+        splices.sort_by_key(|splice| splice.range.start);
     }
     let splices: Vec<_> = splices
         .iter()
@@ -132,7 +157,19 @@ fn changed(
             splices.push(property::set(note, &property.key, &tags.into())?);
         }
     }
-    for place in &parsed.tag_places {
+    let mut places = parsed.tag_places.clone();
+    // In Logseq a link to a page is the same as its tag, so it gets the new name too.
+    let pages = parsed.links.iter().filter(|link| {
+        dialect::is_logseq() && link.kind == LinkKind::Wiki && link.whole.start >= parsed.body
+    });
+    places.extend(
+        pages
+            .filter(|link| new_name(&link.path).is_some_and(|name| !name.is_empty()))
+            .map(|link| link.target.clone()),
+    );
+    places.sort_by_key(|place| place.start);
+    places.dedup();
+    for place in &places {
         let Some(text) = new_name(&note[place.clone()]) else {
             continue;
         };

@@ -1,13 +1,16 @@
 //! Where links lead, and how they must change when a note moves.
 
+mod anchored;
+pub mod relink;
 mod rewrite;
 mod target;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ids::{file_name, folder, key, path_key, stem};
-use crate::markdown::{Link, LinkKind};
+use crate::ids::{file_name, folder, id, key, path_key, stem};
+use crate::markdown::Link;
 use crate::text::composed;
+pub use anchored::{MovedPart, RenamedHeading};
 pub use rewrite::Move;
 pub use target::Target;
 
@@ -112,7 +115,7 @@ impl Files {
     /// Where an unresolved `link` points, if no list of files could show what is there:
     /// a folder, something hidden, or a place outside the vault.
     pub fn unlisted(&self, source: &str, link: &Link) -> Option<String> {
-        let is_wiki = link.kind == LinkKind::Wiki;
+        let is_wiki = link.kind.is_by_name();
         let from_top = link.path.starts_with('/') || (is_wiki && !is_dotted(&link.path));
         let path = normalized(if from_top { "" } else { folder(source) }, &link.path);
         let is_hidden = link
@@ -122,6 +125,28 @@ impl Files {
         let is_folder = link.path.ends_with('/') || path.is_empty() || self.folders.contains(&path);
         let is_outside = path.split('/').next() == Some("..");
         (is_hidden || is_outside || (!is_wiki && is_folder)).then_some(path)
+    }
+
+    /// The path with which a link like `link` in the note at `home` leads to `target`.
+    pub fn way(&self, home: &str, link: &Link, target: &str) -> String {
+        let spelled = if link.kind.is_by_name() {
+            id(target)
+        } else {
+            target
+        };
+        let from_home = rewrite::relative(folder(home), spelled);
+        let ways = match link.kind.is_by_name() {
+            true if self.namesakes(target).len() == 1 => [file_name(spelled), spelled],
+            true => [spelled, spelled],
+            false => [from_home.as_str(), spelled],
+        };
+        let leads_there = |way: &&str| {
+            self.resolve(home, &link.with_path(way))
+                .is_some_and(|(file, _)| file == target)
+        };
+        ways.into_iter()
+            .find(leads_there)
+            .map_or_else(|| format!("./{from_home}"), String::from)
     }
 
     /// The file that `link` in the note at `source` leads to.
@@ -170,7 +195,7 @@ impl Files {
             absolute()
         } else if is_dotted(written) {
             relative()
-        } else if link.kind == LinkKind::Wiki || self.in_obsidian {
+        } else if link.kind.is_by_name() || self.in_obsidian {
             absolute().or_else(relative).or_else(by_name)
         } else {
             relative().or_else(absolute).or_else(by_name)

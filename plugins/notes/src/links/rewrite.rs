@@ -1,11 +1,10 @@
 //! Rewrites the links that a move would break or lead elsewhere.
 
+use super::relink::{self, Destination, Relinking};
 use super::{Files, Route, is_dotted, normalized};
-use crate::canvas::{self, Role};
-use crate::ids::{Kind, file_name, folder, id, is_note, key, kind, page_name, stem, under};
-use crate::markdown::front_matter::{FrontMatter, parse};
-use crate::markdown::{Link, LinkKind, Structure};
-use crate::text::{Rewritten, Splice, View, composed, spliced};
+use crate::ids::{file_name, folder, id, is_note, key, kind, page_name, stem, under};
+use crate::markdown::{Link, LinkKind};
+use crate::text::Rewritten;
 
 /// The move of a file or a folder, with the vault before and after it.
 pub struct Move<'a> {
@@ -34,74 +33,30 @@ impl<'a> Move<'a> {
 
     /// The note that was at `source` before the move, with its links fixed. None if none changes.
     pub fn relink(&self, source: &str, bytes: &[u8]) -> Result<Option<Rewritten>, String> {
-        let view = View::new(bytes);
-        if kind(source) != Kind::Canvas {
-            let splices = self.in_markdown(source, &view.text)?;
-            return Rewritten::new(&view, &splices, splices.len());
-        }
-        let (mut splices, mut count) = (Vec::new(), 0);
-        // A canvas that cannot be read has no links to fix, and the index names it in its notice.
-        for field in canvas::fields(&view.text).unwrap_or_default() {
-            let (value, links) = match field.role {
-                Role::Markdown => {
-                    let inner = self.in_markdown(source, &field.value)?;
-                    (spliced(&field.value, &inner), inner.len())
-                }
-                Role::File { .. } => match self.before.stored(&field.value) {
-                    Some(file) if under(file, self.from).is_some() => {
-                        (composed(&self.moved(file)).into_owned(), 1)
-                    }
-                    _ => continue,
-                },
-                Role::Plain => continue,
-            };
-            splices.extend((links > 0).then(|| field.replaced(&value)));
-            count += links;
-        }
-        Rewritten::new(&view, &splices, count)
-    }
-
-    fn in_markdown(&self, source: &str, markdown: &str) -> Result<Vec<Splice>, String> {
-        let note = Structure::parse(markdown);
-        let (mut splices, mut paths) = (Vec::new(), Vec::new());
-        for parsed in &note.links {
+        let destination = |parsed: &Link| {
             let literal = self.before.literal(source, parsed);
             let link = literal.as_ref().unwrap_or(parsed);
-            let Some(path) = self
-                .new_path(source, link)
-                .map(|path| composed(&path).into_owned())
-            else {
-                paths.push(parsed.path.clone());
-                continue;
-            };
-            let text = written(markdown, link, &path, link.whole.start < note.body)?;
-            if text != markdown[link.target.clone()] {
-                splices.push(Splice {
-                    range: link.target.clone(),
-                    text,
-                });
-            }
-            paths.push(path);
-        }
-        if splices.is_empty() {
-            return Ok(splices);
-        }
-        let after = spliced(markdown, &splices);
-        let is_valid = |text: &str| {
-            FrontMatter::find(text).is_none_or(|front| parse(&text[front.yaml]).is_ok())
+            let path = Some(link)
+                .filter(|link| !link.path.is_empty())
+                .and_then(|link| self.new_path(source, link))?;
+            Some(Destination {
+                path,
+                fragment: None,
+                place: link.target.clone(),
+            })
         };
-        if is_valid(markdown) && !is_valid(&after) {
-            return Err("the new name would break the YAML of a property that links to it".into());
-        }
-        if !Structure::parse(&after)
-            .links
-            .iter()
-            .map(|link| &link.path)
-            .eq(&paths)
-        {
-            return Err("a link with the new name would not read as that link".into());
-        }
-        Ok(splices)
+        let folder = |folder: &str| {
+            let stored = self.before.stored_folder(folder.trim_matches('/'))?;
+            under(stored, self.from).map(|_| self.moved(stored))
+        };
+        relink::file(
+            kind(source),
+            bytes,
+            &Relinking {
+                destination: &destination,
+                folder: &folder,
+            },
+        )
     }
 
     /// Links would still lead there, but not for programs that mind the case.
@@ -116,7 +71,7 @@ impl<'a> Move<'a> {
 
     /// The path that `link` needs after the move, in the style that it had.
     fn new_path(&self, source: &str, link: &Link) -> Option<String> {
-        let (home, is_wiki) = (&self.moved(source), link.kind == LinkKind::Wiki);
+        let (home, is_wiki) = (&self.moved(source), link.kind.is_by_name());
         let Some((target, route)) = self.before.resolve(source, link) else {
             if is_wiki
                 && is_note(self.from)
@@ -132,7 +87,7 @@ impl<'a> Move<'a> {
                 && !link.may_be_prose
                 && !link.path.starts_with(['/', '~', '{', '$'])
                 && !link.path.starts_with("www.");
-            let is_path = is_dotted(&link.path) || is_relative;
+            let is_path = is_dotted(&link.path) || is_relative && link.kind != LinkKind::Path;
             let slash = if link.path.ends_with('/') { "/" } else { "" };
             let was = normalized(folder(source), &link.path);
             // Hidden files stay behind when their folder moves.
@@ -167,6 +122,9 @@ impl<'a> Move<'a> {
         });
         if holds && !is_respelled {
             return None;
+        }
+        if link.kind == LinkKind::Tag {
+            return Some(page_name(target).unwrap_or_else(|| file_name(id(target)).to_owned()));
         }
         let spelled = if stem(&link.path).is_some() {
             target
@@ -206,7 +164,7 @@ fn dotted(path: String, wanted: bool) -> String {
 }
 
 /// The way from `folder` to `path`.
-fn relative(folder: &str, path: &str) -> String {
+pub(super) fn relative(folder: &str, path: &str) -> String {
     let from: Vec<&str> = folder.split('/').filter(|part| !part.is_empty()).collect();
     let to: Vec<&str> = path.split('/').collect();
     let shared = from
@@ -215,38 +173,4 @@ fn relative(folder: &str, path: &str) -> String {
         .take_while(|(a, b)| a == b)
         .count();
     "../".repeat(from.len() - shared) + &to[shared..].join("/")
-}
-
-/// `path` with the escapes that its place in `note` calls for.
-fn written(note: &str, link: &Link, path: &str, in_front_matter: bool) -> Result<String, String> {
-    if link.kind == LinkKind::Wiki {
-        if let Some(c) = path.chars().find(|c| "#|[]`\n".contains(*c)) {
-            return Err(format!("a wikilink cannot hold the {c:?} in {path:?}"));
-        }
-        let is_single_quoted = in_front_matter && note[..link.whole.start].ends_with('\'');
-        return Ok(if is_single_quoted {
-            path.replace('\'', "''")
-        } else {
-            path.to_owned()
-        });
-    }
-    let old = &note[link.target.clone()];
-    let escapes_letters = old.is_ascii() && !link.path.is_ascii();
-    let mut text = String::new();
-    for c in path.chars() {
-        let is_special =
-            "%#?<>\\:&|`\"[]".contains(c) || c.is_control() || (in_front_matter && c == '\'');
-        let ends_destination =
-            link.kind == LinkKind::Markdown && (c.is_whitespace() || "()".contains(c));
-        if is_special || ends_destination || (escapes_letters && !c.is_ascii()) {
-            text.extend(
-                c.encode_utf8(&mut [0; 4])
-                    .bytes()
-                    .map(percent_encoding::percent_encode_byte),
-            );
-        } else {
-            text.push(c);
-        }
-    }
-    Ok(text)
 }

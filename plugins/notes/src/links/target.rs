@@ -2,7 +2,7 @@
 
 use super::name_key;
 use crate::ids::folder;
-use crate::markdown::{Link, LinkKind};
+use crate::markdown::Link;
 
 /// What decides where a link leads. A link by name alone is the same in every folder, so a vault
 /// has about as many targets as it has notes.
@@ -15,7 +15,7 @@ pub struct Target {
 impl Target {
     /// The key for `link` in the note at `source`.
     pub fn key(source: &str, link: &Link) -> String {
-        let is_wiki = link.kind == LinkKind::Wiki;
+        let is_wiki = link.kind.is_by_name();
         // The whole path tells a note's links to itself from others' links to it.
         let place = if link.path.is_empty() || name_key(&link.path) == name_key(source) {
             source.to_owned()
@@ -29,7 +29,9 @@ impl Target {
         let path = link
             .literal()
             .map_or_else(|| link.path.clone(), |whole| whole.path);
-        let kind = if is_wiki {
+        let kind = if is_wiki && link.may_be_prose {
+            "t"
+        } else if is_wiki {
             "w"
         } else if link.may_be_prose {
             "p"
@@ -47,12 +49,12 @@ impl Target {
         let mut parts = key.splitn(4, '\n');
         let (path, fragment, kind, place) =
             (parts.next()?, parts.next()?, parts.next()?, parts.next()?);
-        let mut link = if kind == "w" {
+        let mut link = if matches!(kind, "w" | "t") {
             Link::wiki(path, fragment)
         } else {
             Link::markdown(path, fragment)
         };
-        link.may_be_prose = kind == "p";
+        link.may_be_prose = matches!(kind, "p" | "t");
         Some(Self {
             link,
             source: (!place.is_empty()).then(|| place.to_owned()),

@@ -7,7 +7,7 @@ use crate::ids::key;
 use crate::text::{line_end, line_start};
 
 /// What a heading has in common with Obsidian's and GitHub's spellings of it in a link.
-fn heading_key(heading: &str) -> String {
+pub fn heading_key(heading: &str) -> String {
     let letters: String = key(heading)
         .chars()
         .filter(|c| c.is_alphanumeric())
@@ -19,7 +19,22 @@ fn heading_key(heading: &str) -> String {
     }
 }
 
-fn steps(fragment: &str) -> impl DoubleEndedIterator<Item = &str> {
+/// A heading as Obsidian writes it in a link, which cannot hold some marks.
+pub fn in_link(heading: &str) -> String {
+    crate::text::composed_line(&heading.replace(['#', '|', '^', '[', ']', '\\', '`'], " "))
+}
+
+/// A heading as GitHub writes it in a link.
+pub fn slug(heading: &str) -> String {
+    let kept = |c: &char| c.is_alphanumeric() || "-_".contains(*c);
+    key(heading)
+        .replace(' ', "-")
+        .chars()
+        .filter(kept)
+        .collect()
+}
+
+pub fn steps(fragment: &str) -> impl DoubleEndedIterator<Item = &str> {
     fragment
         .split('#')
         .map(str::trim)
@@ -71,10 +86,12 @@ impl Structure {
         anchors
     }
 
-    /// Each block id, with its line.
-    fn block_ids<'a>(&'a self, text: &'a str) -> impl Iterator<Item = (&'a str, Range<usize>)> {
+    /// Each block id, with its line. Logseq writes one as the property `id`.
+    pub fn block_ids<'a>(&'a self, text: &'a str) -> impl Iterator<Item = (&'a str, Range<usize>)> {
         let blocks = self.blocks.iter().filter(|block| {
-            block.kind != BlockKind::Code && text[block.range.clone()].contains('^')
+            block.kind != BlockKind::Code
+                && (text[block.range.clone()].contains('^')
+                    || text[block.range.clone()].contains("id:: "))
         });
         blocks.flat_map(move |block| {
             let mut end = block.range.start;
@@ -82,7 +99,11 @@ impl Structure {
                 .split_inclusive('\n')
                 .filter_map(move |line| {
                     end += line.len();
-                    Some((block_id(line)?, end - line.len()..end))
+                    let in_logseq = line
+                        .trim()
+                        .strip_prefix("id:: ")
+                        .filter(|_| super::dialect::is_logseq());
+                    Some((block_id(line).or(in_logseq)?, end - line.len()..end))
                 })
         })
     }
@@ -111,6 +132,25 @@ impl Structure {
         let section = find(steps(fragment).collect())
             .or_else(|_| find(steps(fragment).map(spelled).collect()))?;
         Ok(section.heading.start..section.body.end)
+    }
+
+    /// Where each step of `fragment` leads, as Obsidian follows it: to the first such heading after the
+    /// step before. None if one leads nowhere.
+    pub fn starts_of_steps(&self, text: &str, fragment: &str) -> Option<Vec<usize>> {
+        let mut headings = self.headings.iter();
+        let start = |step: &str| match step.strip_prefix('^') {
+            Some(id) => Some(self.block(text, id)?.start),
+            None => {
+                let fits = |words: &str| heading_key(words) == heading_key(step);
+                Some(
+                    headings
+                        .find(|heading| fits(&heading.text) || fits(&text[heading.lines.clone()]))?
+                        .lines
+                        .start,
+                )
+            }
+        };
+        steps(fragment).map(start).collect()
     }
 
     fn block(&self, text: &str, id: &str) -> Option<Range<usize>> {
@@ -152,4 +192,9 @@ fn item(text: &str, list: &Range<usize>, line: Range<usize>) -> Range<usize> {
         range.end = line_end(text, range.end);
     }
     range
+}
+
+/// The id in one of Logseq's references to a block, `((id))`.
+pub fn in_reference(id: &str) -> Option<&str> {
+    id.trim().strip_prefix("((")?.strip_suffix("))")
 }

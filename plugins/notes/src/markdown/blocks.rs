@@ -71,3 +71,28 @@ pub fn is_item(line: &str) -> bool {
         |digits: &str| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
     matches!(marker, "-" | "*" | "+") || marker.strip_suffix(['.', ')']).is_some_and(is_number)
 }
+
+/// Whether a block of fenced code or of HTML has its end, if it is of a kind that blank lines do not end.
+pub(super) fn is_closed(block: &str) -> bool {
+    let block = block.trim();
+    if let Some(mark) = block.chars().next().filter(|c| "`~".contains(*c)) {
+        let opening = block.len() - block.trim_start_matches(mark).len();
+        let last = block.rsplit_once('\n').map_or("", |(_, last)| last.trim());
+        return last.len() >= opening && last.chars().all(|c| c == mark);
+    }
+    let starts = |tag: &str| {
+        block
+            .get(..tag.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(tag))
+    };
+    let ends = [
+        ("<!--", "-->"),
+        ("<pre", "</pre>"),
+        ("<script", "</script>"),
+        ("<style", "</style>"),
+        ("<textarea", "</textarea>"),
+        ("<?", "?>"),
+    ];
+    ends.iter()
+        .all(|(start, end)| !starts(start) || block.to_ascii_lowercase().contains(end))
+}

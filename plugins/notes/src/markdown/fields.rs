@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::is_item;
 use crate::text::{line_end, line_start};
 
 const LONGEST_KEY: usize = 100;
@@ -11,6 +12,8 @@ const LONGEST_BRACKETED_VALUE: usize = 1000;
 pub struct Field {
     pub key: String,
     pub value: Range<usize>,
+    /// With its brackets, or else from its key to the end of its value.
+    pub whole: Range<usize>,
     /// It is in the run of such lines that the note starts with, where Logseq describes the page.
     pub is_leading: bool,
 }
@@ -51,20 +54,29 @@ pub fn find(text: &str, body: usize, code: &[Range<usize>]) -> (Vec<Field>, usiz
             .ceil_char_boundary(at.saturating_sub(LONGEST_KEY))
             .max(line.start);
         let (before, after) = (&text[near..at], &text[at + 2..line.end]);
-        // `std::vector` is no field.
         let is_spaced = after.is_empty() || after.starts_with(char::is_whitespace);
         let bracketed = before.rfind(['[', '(']).and_then(|open| {
             let is_square = before[open..].starts_with('[');
             let length = closed_length(after, if is_square { ('[', ']') } else { ('(', ')') })?;
             let is_link = before[..open].ends_with('[') || after[length + 1..].starts_with('(');
-            (is_spaced || is_square && !is_link).then_some((key(&before[open + 1..])?, length))
+            (is_spaced || is_square && !is_link).then_some((
+                key(&before[open + 1..])?,
+                length,
+                near + open..at + 3 + length,
+            ))
         });
         let whole_line = || {
-            let key = key(without_margin(before)).filter(|_| is_spaced && near == line.start)?;
-            Some((key, after.len()))
+            let written = without_margin(before);
+            let key = key(written)
+                .filter(|key| near == line.start && (is_spaced || !is_code(key, after)))?;
+            Some((
+                key,
+                after.len(),
+                at - written.len()..at + 2 + after.trim_end().len(),
+            ))
         };
         let is_leading = bracketed.is_none() && line.start == leading_end;
-        let Some((key, length)) = bracketed.or_else(whole_line) else {
+        let Some((key, length, whole)) = bracketed.or_else(whole_line) else {
             continue;
         };
         let value = after[..length].trim_start();
@@ -75,6 +87,7 @@ pub fn find(text: &str, body: usize, code: &[Range<usize>]) -> (Vec<Field>, usiz
         fields.push(Field {
             key: key.to_owned(),
             value: start..start + value.trim_end().len(),
+            whole,
             is_leading,
         });
     }
@@ -97,16 +110,23 @@ fn closed_length(text: &str, (open, close): (char, char)) -> Option<usize> {
 /// A line's start without the marks of a quote or a list item.
 fn without_margin(line: &str) -> &str {
     let line = line.trim_start_matches([' ', '\t', '>']);
-    ["- ", "* ", "+ "]
-        .iter()
-        .find_map(|mark| line.strip_prefix(mark))
-        .unwrap_or(line)
+    match line.split_once(' ') {
+        Some((_, rest)) if is_item(line) => rest,
+        _ => line,
+    }
+}
+
+/// Whether a line is more likely `std::vector<int> is…` than a field such as `status::done`.
+fn is_code(key: &str, value: &str) -> bool {
+    let value = value.trim_end();
+    let is_name = key.is_ascii()
+        && value.starts_with(|c: char| c.is_ascii_alphabetic() || "_~:*{".contains(c));
+    is_name && (key == "std" || key.contains(' ') || value.contains([' ', '(', '<', ';', ':', '_']))
 }
 
 fn key(written: &str) -> Option<&str> {
-    let key = written.trim_start().trim_matches(['*', '_']);
-    let is_name = key
-        .chars()
-        .all(|c| !c.is_ascii() || c.is_ascii_alphanumeric() || " -_/.".contains(c));
-    (is_name && !key.is_empty() && !key.ends_with(' ')).then_some(key)
+    let key = written.trim().trim_matches(['*', '_']);
+    let is_name =
+        (key.chars()).all(|c| !c.is_ascii() || c.is_ascii_alphanumeric() || " -_/.".contains(c));
+    (is_name && !key.is_empty()).then_some(key)
 }

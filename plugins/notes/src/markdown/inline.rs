@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use percent_encoding::percent_decode_str;
-use unicode_normalization::char::is_combining_mark;
 
 use crate::ids::stem;
 
@@ -13,6 +12,19 @@ pub enum LinkKind {
     Markdown,
     /// A Markdown link whose destination stands in `<` and `>`.
     Angled,
+    /// The `src` or `href` of an HTML element.
+    Html,
+    /// A property's whole value, as in `cover: art/dusk.jpg`.
+    Path,
+    /// In Logseq, `#garden` is a link to the page `garden`.
+    Tag,
+}
+
+impl LinkKind {
+    /// Whether it names a note as a wikilink does, and not a path.
+    pub fn is_by_name(self) -> bool {
+        matches!(self, Self::Wiki | Self::Tag)
+    }
 }
 
 /// A link or embed that may lead to a file of the vault.
@@ -27,9 +39,11 @@ pub struct Link {
     /// The heading or `^block` after the `#`, or nothing.
     pub fragment: String,
     /// What follows the path from a `?` on, without escapes, and where that ends.
-    query: Option<(String, usize)>,
+    pub(super) query: Option<(String, usize)>,
     /// Prose such as `[Ann]: hello` or `[[Film]](1999)` has this form too.
     pub may_be_prose: bool,
+    /// It is in a property's value, and the YAML spells it in another way.
+    pub is_in_value: bool,
 }
 
 impl Link {
@@ -43,6 +57,7 @@ impl Link {
             fragment: fragment.to_owned(),
             query: None,
             may_be_prose: false,
+            is_in_value: false,
         }
     }
 
@@ -64,6 +79,34 @@ impl Link {
             query: None,
             ..self.clone()
         }
+    }
+
+    /// Where its fragment is written in `text`, without the `#`.
+    pub fn fragment_place(&self, text: &str) -> Option<Range<usize>> {
+        let rest = text.get(self.target.end..self.whole.end)?;
+        let (start, rest) = (
+            self.target.end + rest.find('#')? + 1,
+            rest.split_once('#')?.1,
+        );
+        let written = match self.kind {
+            LinkKind::Wiki => rest
+                .strip_suffix("]]")?
+                .split('|')
+                .next()?
+                .trim_end_matches('\\'),
+            LinkKind::Angled => rest.split('>').next()?,
+            _ => rest
+                .strip_suffix(')')
+                .unwrap_or(rest)
+                .split([' ', '"', '\''])
+                .next()?,
+        };
+        Some(start..start + written.len())
+    }
+
+    /// With a `!` before it, the link shows its file in place.
+    pub fn is_embed(&self, text: &str) -> bool {
+        text[..self.whole.start].ends_with('!') || text[self.whole.start..].starts_with('!')
     }
 
     /// This link with its query taken as part of a file's name, if it has one.
@@ -139,6 +182,7 @@ pub fn wikilinks(text: &str, code: &[Range<usize>]) -> Vec<Link> {
                 fragment: fragment.to_owned(),
                 query: None,
                 may_be_prose: false,
+                is_in_value: false,
             });
         }
     }
@@ -180,18 +224,14 @@ pub fn destination(text: &str, whole: Range<usize>, from: usize, opener: &str) -
         }
         unescaped.push(c);
     }
-    if unescaped.is_empty() || unescaped.starts_with("//") || has_scheme(&unescaped) {
+    let is_local = unescaped.is_empty() && rest.starts_with('#');
+    if unescaped.is_empty() && !is_local || unescaped.starts_with("//") || has_scheme(&unescaped) {
         return None;
     }
     if unescaped.starts_with('?') {
         stem(&unescaped)?;
         question = None;
     }
-    let decoded = |text: &str| {
-        percent_decode_str(&text.replace("&amp;", "&"))
-            .decode_utf8_lossy()
-            .into_owned()
-    };
     let (path_length, cut) = question.unwrap_or((length, unescaped.len()));
     let (path, query) = unescaped.split_at(cut);
     let has_extension = path
@@ -215,6 +255,7 @@ pub fn destination(text: &str, whole: Range<usize>, from: usize, opener: &str) -
     });
     Some(Link {
         fragment: decoded(fragment),
+        is_in_value: false,
         kind,
         may_be_prose: is_word && (opener == "]:" || text[whole.start..].starts_with("[[")),
         whole,
@@ -224,7 +265,72 @@ pub fn destination(text: &str, whole: Range<usize>, from: usize, opener: &str) -
     })
 }
 
-fn has_scheme(destination: &str) -> bool {
+/// The files that the elements in `html` show or link to.
+pub fn in_html(text: &str, html: Range<usize>) -> Vec<Link> {
+    let element = &text[html.clone()];
+    let link = |(at, _): (usize, &str)| {
+        let name = element[..at].rsplit(char::is_whitespace).next()?;
+        let quote = element[at + 1..]
+            .chars()
+            .next()
+            .filter(|c| "\"'".contains(*c))?;
+        let value = element[at + 2..].split_once(quote)?.0;
+        let (written, fragment) = value.split_once('#').unwrap_or((value, ""));
+        let written = written.split('?').next()?;
+        let is_address = ["src", "href", "poster"]
+            .iter()
+            .any(|known| name.eq_ignore_ascii_case(known));
+        let is_file = !written.is_empty()
+            && !written.starts_with("//")
+            && !has_scheme(written)
+            && !value.contains(['{', '\n']);
+        let start = html.start + at + 2;
+        (is_address && is_file).then(|| Link {
+            kind: LinkKind::Html,
+            whole: start..start + value.len(),
+            target: start..start + written.len(),
+            // A site's own routes, such as `/about`, look like paths too.
+            may_be_prose: name.eq_ignore_ascii_case("href"),
+            ..Link::wiki(&decoded(written), &decoded(fragment))
+        })
+    };
+    let is_comment = element.trim_start().starts_with("<!--");
+    element
+        .match_indices('=')
+        .take_while(|_| !is_comment)
+        .filter_map(link)
+        .collect()
+}
+
+fn decoded(text: &str) -> String {
+    percent_decode_str(&text.replace("&amp;", "&"))
+        .decode_utf8_lossy()
+        .into_owned()
+}
+
+/// Whether `at` lies in inline math, such as `$n = #A + 1$`. Prices such as `$5 and $6` are none.
+fn is_in_math(text: &str, at: usize) -> bool {
+    const LONGEST: usize = 1000;
+    let before = &text[text.ceil_char_boundary(at.saturating_sub(LONGEST))..at];
+    let after = &text[at..text.floor_char_boundary(at + LONGEST)];
+    let (before, after) = (
+        before.rsplit('\n').next().unwrap_or(before),
+        after.lines().next().unwrap_or(after),
+    );
+    let (Some((outside, opened)), Some((closed, rest))) =
+        (before.rsplit_once('$'), after.split_once('$'))
+    else {
+        return false;
+    };
+    let closes_earlier_math =
+        outside.matches('$').count() % 2 == 1 && !outside.ends_with(char::is_whitespace);
+    let opens = !opened.starts_with(char::is_whitespace)
+        && !outside.ends_with('\\')
+        && !closes_earlier_math;
+    opens && !closed.ends_with([' ', '\t', '\\']) && !rest.starts_with(|c: char| c.is_ascii_digit())
+}
+
+pub fn has_scheme(destination: &str) -> bool {
     destination.split_once(':').is_some_and(|(scheme, _)| {
         scheme.starts_with(|c: char| c.is_ascii_alphabetic())
             && scheme
@@ -248,7 +354,7 @@ pub fn tags(text: &str, mut markup: Vec<Range<usize>>) -> impl Iterator<Item = R
         }
         let rest = &text[at + 1..];
         let tag = rest[..rest.find(|c| !is_in_tag(c)).unwrap_or(rest.len())].trim_end_matches('/');
-        is_tag(tag).then_some(at + 1..at + 1 + tag.len())
+        (is_tag(tag) && !is_in_math(text, at)).then_some(at + 1..at + 1 + tag.len())
     })
 }
 
@@ -256,15 +362,13 @@ pub fn tags(text: &str, mut markup: Vec<Range<usize>>) -> impl Iterator<Item = R
 pub fn is_tag(name: &str) -> bool {
     name.chars().all(is_in_tag)
         && !name.ends_with('/')
-        && name.contains(|c: char| !c.is_numeric() && !"/-".contains(c))
+        && name.contains(|c: char| !c.is_ascii_digit())
 }
 
+/// As in Obsidian, a tag ends only at a space or at ASCII or general punctuation.
 fn is_in_tag(c: char) -> bool {
-    let is_emoji = matches!(
-        c,
-        '©' | '®' | '™' | '\u{200d}' | '\u{2194}'..='\u{2199}' | '\u{21a9}'..='\u{21aa}' | '\u{2300}'..='\u{23ff}'
-            | '\u{25a0}'..='\u{27bf}' | '\u{2934}'..='\u{2935}' | '\u{2b00}'..='\u{2bff}' | '\u{3030}' | '\u{303d}'
-            | '\u{3297}' | '\u{3299}' | '\u{1f000}'..='\u{1faff}' | '\u{e0020}'..='\u{e007f}'
-    );
-    c.is_alphanumeric() || "_-/".contains(c) || is_emoji || is_combining_mark(c)
+    let is_punctuation =
+        matches!(c, '\u{2000}'..='\u{206f}' | '\u{2e00}'..='\u{2e7f}') && c != '\u{200d}';
+    let is_sign = c.is_ascii() && !c.is_ascii_alphanumeric() && !"_-/".contains(c);
+    !(is_punctuation || is_sign || c.is_whitespace() || c.is_control() || c == '\u{feff}')
 }

@@ -3,17 +3,20 @@
 pub mod anchors;
 mod asides;
 mod blocks;
+pub mod dialect;
 mod fields;
 pub mod front_matter;
 mod inline;
+pub mod mentions;
 pub mod nested;
 pub mod sections;
 mod tasks;
 mod title;
+pub mod value_links;
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use crate::text::{composed_line, line_end, line_start};
 pub use blocks::{Block, BlockKind, block_id, is_item};
@@ -42,6 +45,14 @@ pub struct Heading {
     pub lines: Range<usize>,
 }
 
+#[derive(Debug)]
+pub struct Fence {
+    pub language: String,
+    /// With its marks.
+    pub whole: Range<usize>,
+    pub text: String,
+}
+
 /// The parts of one note. Ranges are offsets in the text that was parsed.
 #[derive(Debug, Default)]
 pub struct Structure {
@@ -63,11 +74,21 @@ pub struct Structure {
     pub links: Vec<Link>,
     /// Wikilinks to this note's own headings and blocks.
     pub inner_links: Vec<Link>,
+    /// Markdown links to the same. Other programs have more kinds of anchor, so these are not checked.
+    pub local_links: Vec<Link>,
     pub tasks: Vec<Task>,
     /// The blocks that are inside no other, in order.
     pub blocks: Vec<Block>,
     /// `$$` math and `%%` comments, with their marks, in order.
     pub asides: Vec<Range<usize>>,
+    /// Code, in order.
+    pub code: Vec<Range<usize>>,
+    /// Each block of fenced code, with its language and its text.
+    pub fences: Vec<Fence>,
+    /// Where a fence or an HTML comment starts that is never closed, and so takes in the rest of the note.
+    pub unclosed: Option<usize>,
+    /// Where git's conflict marks start.
+    pub conflict: Option<usize>,
     /// The first line of text outside front matter, code, comments and HTML tags.
     first_line: Option<Range<usize>>,
     /// Where the comments before the first line end.
@@ -77,11 +98,12 @@ pub struct Structure {
 impl Structure {
     pub fn parse(text: &str) -> Self {
         let mut note = Self::default();
-        let mut code = Vec::new();
+        let (mut code, mut yaml) = (Vec::new(), 0..0);
         if let Some(front) = FrontMatter::find(text) {
             note.body = front.end;
             note.properties = front_matter::readable_properties(&text[front.yaml.clone()]);
-            code = note.read_front_links(text, front.yaml);
+            yaml = front.yaml;
+            code = note.read_front_links(text, yaml.clone());
         } else if let Some(toml) = FrontMatter::find_toml(text) {
             note.body = toml.end;
         }
@@ -90,6 +112,11 @@ impl Structure {
         let asides = asides::find(text, note.body, &code);
         note.headings
             .retain(|heading| !asides::hide(&asides, text, heading));
+        let is_commented = |at: usize| {
+            let next = asides.get(asides.partition_point(|aside| aside.end <= at));
+            next.is_some_and(|aside| aside.start < at && text[aside.start..].starts_with("%%"))
+        };
+        note.tasks.retain(|task| !is_commented(task.text.start));
         note.asides = asides;
         note.blocks.sort_by_key(|block| block.range.start);
         (note.fields, note.prose) = fields::find(text, note.body, &code);
@@ -97,12 +124,37 @@ impl Structure {
             .into_iter()
             .partition(|link| link.path.is_empty());
         note.inner_links = inner;
+        note.local_links = note
+            .links
+            .extract_if(.., |link| link.path.is_empty())
+            .collect();
         note.links.extend(outer);
+        note.links.extend(
+            markup
+                .iter()
+                .flat_map(|html| inline::in_html(text, html.clone())),
+        );
         note.links.sort_by_key(|link| link.target.start);
         note.links
             .dedup_by(|next, link| next.target.start < link.target.end);
+        let in_values = value_links::find(text, &yaml, &note.properties);
+        if !in_values.is_empty() {
+            // What is written with escapes is not the link's real path.
+            note.links.retain(|link| {
+                link.whole.start >= yaml.end || !text[link.whole.clone()].contains('\\')
+            });
+            note.links
+                .extend(in_values.into_iter().filter(|link| !link.path.is_empty()));
+        }
 
-        markup.extend(code);
+        markup.extend(code.iter().cloned());
+        markup.extend(
+            note.asides
+                .iter()
+                .filter(|aside| text[aside.start..].starts_with("$$"))
+                .cloned(),
+        );
+        note.code = code;
         markup.extend(
             note.links
                 .iter()
@@ -115,6 +167,28 @@ impl Structure {
             note.leading_fields(&TAG_KEYS)
                 .flat_map(|field| field.items(text)),
         );
+        if dialect::is_logseq() {
+            let is_tag = |link: &&Link| {
+                link.kind == LinkKind::Wiki && text[..link.whole.start].ends_with('#')
+            };
+            places.extend(
+                note.links
+                    .iter()
+                    .filter(is_tag)
+                    .map(|link| link.target.clone()),
+            );
+            let pages = places
+                .iter()
+                .filter(|place| !text[..place.start].ends_with("[["));
+            note.links.extend(pages.map(|place| Link {
+                kind: LinkKind::Tag,
+                whole: place.clone(),
+                target: place.clone(),
+                may_be_prose: true,
+                ..Link::wiki(&text[place.clone()], "")
+            }));
+        }
+        note.links.sort_by_key(|link| link.target.start);
         places.sort_by_key(|place| place.start);
         places.dedup_by(|next, place| next.start < place.end);
         let listed = note.tag_properties().flat_map(Property::tags);
@@ -124,6 +198,14 @@ impl Structure {
             .collect();
         note.tag_places = places;
         note
+    }
+
+    /// Every link that names a heading or a block, or another file.
+    pub fn all_links(&self) -> impl Iterator<Item = &Link> {
+        self.links
+            .iter()
+            .chain(&self.inner_links)
+            .chain(&self.local_links)
     }
 
     pub fn tag_properties(&self) -> impl Iterator<Item = &Property> {
@@ -191,6 +273,8 @@ impl Structure {
     fn read_pieces(&mut self, text: &str) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
         let (mut code, mut html) = (Vec::new(), Vec::new());
         let (mut start, mut size) = (self.body, PIECE);
+        let masked;
+        (masked, self.conflict) = dialect::masked(text);
         while start < text.len() {
             let least = text.ceil_char_boundary(start + size);
             let slack = &text[least..text.ceil_char_boundary(least + PIECE)];
@@ -198,7 +282,8 @@ impl Structure {
                 .iter()
                 .find_map(|gap| slack.find(gap));
             let end = least + gap.map_or(slack.len(), |at| at + 1);
-            self.read_blocks(&text[..end], start, &mut code, &mut html);
+            self.unclosed = None;
+            self.read_blocks((&text[..end], &masked[..end]), start, &mut code, &mut html);
             // Code that may go on past the piece is read again from its start.
             let open = code.pop_if(|block| {
                 end < text.len() && block.start >= start && text[block.end..end].trim().is_empty()
@@ -215,14 +300,14 @@ impl Structure {
     /// Reads `text` from `body` on.
     fn read_blocks(
         &mut self,
-        text: &str,
+        (text, masked): (&str, &str),
         body: usize,
         code: &mut Vec<Range<usize>>,
         html: &mut Vec<Range<usize>>,
     ) {
         let options =
             Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES | Options::ENABLE_STRIKETHROUGH;
-        let mut events = Parser::new_ext(&text[body..], options).into_offset_iter();
+        let mut events = Parser::new_ext(&masked[body..], options).into_offset_iter();
 
         let mut heading: Option<String> = None;
         let mut open_links: Vec<bool> = Vec::new();
@@ -243,8 +328,25 @@ impl Structure {
                 Event::End(
                     TagEnd::BlockQuote(_) | TagEnd::List(_) | TagEnd::FootnoteDefinition,
                 ) => depth -= 1,
-                Event::Start(Tag::CodeBlock(_)) => code.push(range.clone()),
-                Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => html.push(range.clone()),
+                Event::Start(Tag::CodeBlock(kind)) => {
+                    code.push(range.clone());
+                    if let CodeBlockKind::Fenced(language) = kind {
+                        self.fences.pop_if(|last| last.whole.start == range.start);
+                        self.fences.push(Fence {
+                            language: language.trim().to_lowercase(),
+                            whole: range.clone(),
+                            text: String::new(),
+                        });
+                        self.unclosed = (depth == 0 && !blocks::is_closed(&text[range.clone()]))
+                            .then_some(range.start);
+                    }
+                }
+                Event::Start(Tag::HtmlBlock) => {
+                    html.push(range.clone());
+                    self.unclosed = (depth == 0 && !blocks::is_closed(&text[range.clone()]))
+                        .then_some(range.start);
+                }
+                Event::InlineHtml(_) => html.push(range.clone()),
                 Event::Start(Tag::Heading { .. }) => heading = Some(String::new()),
                 Event::End(TagEnd::Heading(level)) => {
                     let list = if depth == 0 {
@@ -280,6 +382,13 @@ impl Structure {
                     let in_block = code
                         .last()
                         .is_some_and(|block| block.contains(&range.start));
+                    if let Some(fence) = self
+                        .fences
+                        .last_mut()
+                        .filter(|last| last.whole.contains(&range.start))
+                    {
+                        fence.text.push_str(words);
+                    }
                     if self.first_line.is_none() && !in_block && images == 0 {
                         self.first_line =
                             title::line_of_text(text, &range, html, &mut self.after_comments);

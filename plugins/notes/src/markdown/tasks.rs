@@ -1,10 +1,7 @@
-//! Tasks, with a box or with one of Logseq's words, and when they are due.
+//! Tasks, with a box or with one of Logseq's words.
 
 use std::ops::Range;
 
-use jiff::civil::Date;
-
-use crate::dates;
 use crate::text::{composed_line, line_end};
 
 const OPEN_WORDS: [&str; 7] = [
@@ -17,20 +14,11 @@ const OPEN_WORDS: [&str; 7] = [
     "IN-PROGRESS",
 ];
 const CLOSED_WORDS: [&str; 3] = ["DONE", "CANCELED", "CANCELLED"];
-/// Of the Tasks plugin, Dataview and Logseq. The first that has a day counts.
-const DUE_MARKS: [&str; 7] = [
-    "📅",
-    "📆",
-    "🗓",
-    "[due::",
-    "(due::",
-    "DEADLINE:",
-    "SCHEDULED:",
-];
-
 #[derive(Debug)]
 pub struct Task {
     pub done: bool,
+    /// Its box, or its word.
+    pub status: Range<usize>,
     /// From after the box to the end of its item, or to a list inside it.
     pub text: Range<usize>,
 }
@@ -60,6 +48,7 @@ impl Task {
             .is_none_or(char::is_whitespace)
             .then(|| Self {
                 done,
+                status: end - content.len()..end - rest.len(),
                 text: end - rest.len()..item.end.max(end),
             })
     }
@@ -70,12 +59,5 @@ impl Task {
         let first = lines.next().into_iter();
         let lines = first.chain(lines.map(|line| line.trim_start_matches([' ', '\t', '>'])));
         composed_line(&lines.collect::<Vec<_>>().join(" "))
-    }
-
-    pub fn due(&self, note: &str) -> Option<Date> {
-        let text = &note[self.text.clone()];
-        DUE_MARKS
-            .iter()
-            .find_map(|mark| dates::leading(text.split_once(mark)?.1))
     }
 }

@@ -4,8 +4,8 @@ use notedock_sdk::{Result, json, tool};
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::{LIST_BYTES, fitting, with_notices};
-use crate::ids::{Kind, is_note, kind};
+use super::{LIST_BYTES, fitting, mentions, with_notices};
+use crate::ids::{self, Kind, is_note, kind};
 use crate::links::{link_keys, name_key};
 use crate::markdown::{Link, Structure};
 use crate::text::{
@@ -25,28 +25,46 @@ const LEAD_BYTES: usize = 100;
 #[tool(title = "Show links and backlinks", read_only)]
 pub fn note_links(
     id: String,
+    /// Also give the places that name the note or an alias without a link.
+    #[arg(default = false)]
+    mentions: bool,
     /// Entries to skip in each list, for the next page.
     #[arg(default = 0)]
     offset: usize,
 ) -> Result<Value> {
     let vault = Vault::open()?;
-    let found = vault.find_file(&id)?;
-    let graph = Graph::new(&vault)?;
-    let path = graph.files.stored(&found).unwrap_or(&found).to_owned();
-    let text = if is_note(&path) {
+    let found = vault.look_up(&id, true)?;
+    let mut graph = Graph::new(&vault)?;
+    let path = match &found {
+        Some(found) => graph.files.stored(found).unwrap_or(found).to_owned(),
+        None => ids::path(&vault.names(&id)?[0]),
+    };
+    if found.is_none() {
+        // The links that would lead to it, if it were made.
+        graph.files.add(path.clone());
+    }
+    let text = if is_note(&path) && found.is_some() {
         readable(&vault.folder.read(&path)?)
     } else {
         String::new()
     };
     let (links, aliases) = links_and_aliases(&path, &text);
     let (outgoing, broken) = outgoing(&vault, &graph, &path, &text, &links)?;
-    let backlinks = backlinks(&vault, &graph, &path, &aliases)?;
-
-    let lists = [
+    let mut backlinks = Vec::new();
+    incoming(&vault, &graph, &path, &aliases, |source, text, links| {
+        backlinks.push(place(&vault, source, text, links[0].whole.start))
+    })?;
+    if found.is_none() && backlinks.is_empty() {
+        return Err(vault.not_found(&id));
+    }
+    let mut lists = vec![
         ("backlinks", backlinks),
         ("outgoing", outgoing),
         ("broken", broken),
     ];
+    if mentions {
+        lists.push(("mentions", mentions::find(&vault, &path, &aliases)?));
+    }
     let longest = lists.iter().map(|(_, list)| list.len()).max().unwrap_or(0);
     let row =
         |at: usize| Value::from_iter(lists.iter().filter_map(|(_, list)| list.get(at).cloned()));
@@ -63,13 +81,17 @@ pub fn note_links(
             .collect();
     }
     let mut notices = vault.notices()?;
+    if found.is_none() {
+        reply["exists"] = false.into();
+        notices.push("There is no such note, so these links to it are broken.".into());
+    }
     if vault.folder.narrowed() && !lists[2].1.is_empty() {
         notices.push(OUT_OF_ROOTS.into());
     }
     Ok(with_notices(reply, &notices))
 }
 
-fn links_and_aliases(path: &str, text: &str) -> (Vec<Link>, Vec<String>) {
+pub fn links_and_aliases(path: &str, text: &str) -> (Vec<Link>, Vec<String>) {
     if kind(path) == Kind::Canvas {
         let fields = canvas::fields(text).unwrap_or_default();
         return (
@@ -142,14 +164,22 @@ fn outgoing(
     ))
 }
 
-fn backlinks(vault: &Vault, graph: &Graph, path: &str, aliases: &[String]) -> Result<Vec<Value>> {
-    let names: Vec<String> = aliases
-        .iter()
-        .map(String::as_str)
-        .chain([path])
-        .flat_map(link_keys)
-        .collect();
-    let mut backlinks = Vec::new();
+/// Calls `each` with the path and the text of every other note that links to `path`, and with those links.
+pub fn incoming(
+    vault: &Vault,
+    graph: &Graph,
+    path: &str,
+    aliases: &[String],
+    mut each: impl FnMut(&str, &str, &[Link]),
+) -> Result<()> {
+    let path = graph.files.stored(path).unwrap_or(path);
+    let names = Vec::from_iter(
+        aliases
+            .iter()
+            .map(String::as_str)
+            .chain([path])
+            .flat_map(link_keys),
+    );
     for source in vault
         .linking_to(names.clone())?
         .iter()
@@ -158,23 +188,24 @@ fn backlinks(vault: &Vault, graph: &Graph, path: &str, aliases: &[String]) -> Re
         let Ok(bytes) = vault.folder.read(source) else {
             continue;
         };
-        let text = readable(&bytes);
-        let (links, _) = links_and_aliases(source, &text);
-        for link in links
-            .iter()
-            .filter(|link| names.contains(&name_key(&link.path)))
-        {
-            if graph.destination(source, link)?.as_deref() == Some(path) {
-                let (line, snippet) = (
-                    line_at(&text, link.whole.start),
-                    snippet(&text, link.whole.start),
-                );
-                backlinks.push(json!({"id": vault.id(source), "uri": vault.uri(source), "line": line, "snippet": snippet}));
-                break;
+        let (text, mut found) = (readable(&bytes), Vec::new());
+        for link in links_and_aliases(source, &text).0 {
+            if names.contains(&name_key(&link.path))
+                && graph.destination(source, &link)?.as_deref() == Some(path)
+            {
+                found.push(link);
             }
         }
+        if !found.is_empty() {
+            each(source, &text, &found);
+        }
     }
-    Ok(backlinks)
+    Ok(())
+}
+
+/// The offset `at` in the note at `source`, as a reply shows it.
+pub fn place(vault: &Vault, source: &str, text: &str, at: usize) -> Value {
+    json!({"id": vault.id(source), "uri": vault.uri(source), "line": line_at(text, at), "snippet": snippet(text, at)})
 }
 
 /// The text around the link at `at`, on one line.

@@ -7,7 +7,7 @@ use notedock_sdk::{ErrorKind, Result, json, tool};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::with_change;
+use super::{breakage, with_change, with_notices};
 use crate::text::{composed_line, digest, first_chars, readable, shortened, version};
 use crate::vault::{NEED, Vault};
 
@@ -34,6 +34,7 @@ pub fn delete_note(id: String) -> Result<Value> {
             json!({"id": id, "deleted": false, "notice": "The user did not confirm, so the note was kept."}),
         );
     }
+    let broken = breakage::of_deletion(&vault, &path, bytes.as_deref().unwrap_or_default())?;
     let hash = bytes.as_deref().map(digest);
     let trashed = vault.folder.trash(
         &path,
@@ -43,9 +44,8 @@ pub fn delete_note(id: String) -> Result<Value> {
         "To get it back, call {}, or move {trashed} to {path}.",
         settings::public_name("undo_change")
     );
-    Ok(with_change(
-        json!({"id": id, "deleted": true, "trash": trashed, "notice": notice}),
-    ))
+    let reply = json!({"id": id, "deleted": true, "trash": trashed, "notice": notice});
+    Ok(with_notices(with_change(reply), &broken))
 }
 
 /// The question's key holds the note's path and version, so an answer counts for no other.

@@ -3,13 +3,18 @@
 mod analyze;
 mod attachment;
 mod backlinks;
+mod breakage;
 mod bulk;
 mod change;
 mod create;
 mod delete;
 mod describe;
 mod events;
+mod expand;
 mod list;
+mod many;
+mod mentions;
+mod operation;
 mod period;
 mod read;
 mod relocate;
@@ -17,8 +22,10 @@ mod resources;
 mod retag;
 mod search;
 mod source;
+mod split;
 mod tasks;
 mod undo;
+mod views;
 
 use notedock_sdk::{Error, Need, Result, clock, history, plugin};
 use serde_json::Value;
@@ -42,6 +49,7 @@ plugin! {
         Need::setting(source::DATE_SETTING, "Names properties that give a note its date, with commas between them.").optional(),
         Need::hidden("obsidian_app", obsidian::APP, "Tells that the folder is an Obsidian vault, and where its attachments go."),
         Need::hidden("obsidian_daily_notes", obsidian::DAILY_NOTES, "Finds your daily notes."),
+        Need::hidden("obsidian_periodic_notes", obsidian::PERIODIC_NOTES, "Finds your daily, weekly and monthly notes."),
         Need::hidden("obsidian_templates", obsidian::TEMPLATES, "Finds your templates."),
         Need::hidden("obsidian_types", obsidian::TYPES, "Gives properties the types that you chose."),
         Need::elicitation("Asks which note to analyse, and before deleting one.").optional(),
@@ -53,13 +61,17 @@ plugin! {
         list::list_notes,
         list::list_tags,
         tasks::list_tasks,
+        views::query_base,
         describe::describe_vault,
         backlinks::note_links,
         analyze::analyze_note,
         undo::list_changes,
         create::create_note,
         change::edit_note,
+        many::edit_notes,
+        tasks::edit_task,
         relocate::move_note,
+        split::move_section,
         retag::rename_tag,
         delete::delete_note,
         undo::undo_change,
@@ -130,6 +142,11 @@ fn fitting(items: impl IntoIterator<Item = Value>, bytes: usize) -> Vec<Value> {
         is_first || used <= bytes
     };
     items.into_iter().take_while(fits).collect()
+}
+
+/// The error of an edit that cannot be made.
+fn refused(cause: String) -> Error {
+    Error::invalid_argument(format!("{cause}. Nothing was written"))
 }
 
 /// Refuses a `version` that is not the note's own.

@@ -6,7 +6,7 @@ use notedock_sdk::{Error, Result, clock as utc};
 
 use super::{DAY_MS, days_ago, given, timestamp};
 use crate::dates;
-use crate::document::keys::DATE;
+use crate::document::keys::{DATE, DATED};
 use crate::vault::{Vault, clock};
 
 /// Files that were written within this time of each other were written by one clone or sync.
@@ -120,8 +120,22 @@ impl Period {
             let any_day = Values::StartingWith(String::new());
             let undated =
                 total - vault.count(&Filter::default().having(Facet::Key(DATE.into()), any_day))?;
+            let unused = vault
+                .key_counts(DATED)?
+                .into_iter()
+                .next()
+                .filter(|count| 2 * count.documents > undated);
+            let hint = unused.map(|count| {
+                format!(
+                    " {} notes have a date in the property {:?}. If that is their date, the operator can name it in the setting `{}`.",
+                    count.documents, count.value, super::source::DATE_SETTING
+                )
+            });
             return Ok((undated > 0).then(|| {
-                format!("{undated} of {total} notes have no date of their own, and are left out.")
+                format!(
+                    "{undated} of {total} notes have no date of their own, and are left out.{}",
+                    hint.unwrap_or_default()
+                )
             }));
         }
         if total < FEWEST_IN_BULK {

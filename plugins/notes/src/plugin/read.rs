@@ -3,7 +3,9 @@
 use notedock_sdk::{Error, Output, Result, json, settings, tool};
 use serde_json::Value;
 
+use super::expand::{EXPANDED, Expansion};
 use super::{LIST_BYTES, attachment, fitting, given, with_encoding, with_notices};
+use crate::edit::guard;
 use crate::ids::{self, Kind};
 use crate::markdown::{Heading, Structure, anchors, sections};
 use crate::text::{Placeholders, line_at, pages, readable, shortened, version};
@@ -18,12 +20,15 @@ const MOST_IDS: usize = 100;
 /// Read a note or one section of it, a canvas, a base or an image. A long note comes in pages, with its outline.
 #[tool(title = "Read a note", read_only)]
 pub fn read_note(
-    /// A path in the vault without .md, a unique file name, an alias, a URI, a [[wikilink]], or daily:today, daily:yesterday or daily:YYYY-MM-DD.
+    /// A path in the vault without .md, a unique file name, an alias, a URI, a [[wikilink]], daily:today, daily:YYYY-MM-DD, weekly:this or monthly:last.
     id: Option<String>,
     /// Several notes at once, in place of `id`.
     ids: Option<Vec<String>>,
     /// A heading, or "Parent > Heading".
     section: Option<String>,
+    /// Put embedded notes, sections, blocks and base views in place.
+    #[arg(default = false)]
+    expand: bool,
     #[arg(default = 1, min = 1)] page: usize,
 ) -> Result<Output> {
     let vault = Vault::open()?;
@@ -31,7 +36,9 @@ pub fn read_note(
     match (given(&id), &ids[..]) {
         (Some(id), []) => match vault.find_file(id)? {
             path if ids::kind(&path) == Kind::Attachment => attachment::read(&vault, &path),
-            path => Output::structured(&one_page(&vault, &path, id, given(&section), page)?),
+            path => {
+                Output::structured(&one_page(&vault, &path, id, given(&section), page, expand)?)
+            }
         },
         (None, []) => Err(Error::invalid_argument(
             "`id` is empty or missing. Give a note's path inside the vault, or several as `ids`",
@@ -43,16 +50,16 @@ pub fn read_note(
         _ if page > 1 => Err(Error::invalid_argument(
             "`page` is for one note. Give it with `id`",
         )),
-        _ => Output::structured(&several(&vault, &ids, given(&section))),
+        _ => Output::structured(&several(&vault, &ids, given(&section), expand)),
     }
 }
 
 /// As many of the notes as fit in a reply. One that cannot be read does not stop the others.
-fn several(vault: &Vault, ids: &[String], section: Option<&str>) -> Value {
+fn several(vault: &Vault, ids: &[String], section: Option<&str>, expands: bool) -> Value {
     let read = |id: &String| {
         let note = vault.find_file(id).and_then(|path| match ids::kind(&path) {
             Kind::Attachment => attachment::described(vault, &path),
-            _ => one_page(vault, &path, id, section, 1),
+            _ => one_page(vault, &path, id, section, 1, expands),
         });
         note.unwrap_or_else(|error| json!({"id": shortened(id, 200), "error": error.message()}))
     };
@@ -74,17 +81,20 @@ fn one_page(
     id: &str,
     section: Option<&str>,
     page: usize,
+    expands: bool,
 ) -> Result<Value> {
     let bytes = vault.folder.read(path)?;
     let (whole, mut placeholders) = (readable(&bytes), Placeholders::default());
     let note = placeholders.shorten(&whole);
     let (mut range, mut notices) = (0..note.len(), Vec::new());
+    let block = anchors::in_reference(id).map(|id| format!("^{id}"));
     if let Some(name) = section {
         let found = sections::find(&note, &Structure::parse(&note).headings, name)
             .map_err(Error::invalid_argument)?;
         range = found.heading.start..found.body.end;
-    } else if let Some(fragment) =
-        anchors::in_wikilink(id).filter(|_| ids::kind(path) == Kind::Markdown)
+    } else if let Some(fragment) = anchors::in_wikilink(id)
+        .or(block.as_deref())
+        .filter(|_| ids::kind(path) == Kind::Markdown)
     {
         match Structure::parse(&note).follow(&note, fragment) {
             Ok(found) => range = found,
@@ -106,6 +116,20 @@ fn one_page(
         )));
     };
     let mut reply = json!({"id": vault.id(path), "uri": vault.uri(path), "text": note[shown.clone()], "version": version});
+    if expands && ids::kind(path) == Kind::Markdown {
+        let mut expansion = Expansion::new(vault, shown.len());
+        reply["text"] = expansion.expanded(path, &note, shown.clone()).into();
+        reply["version"] = (version + EXPANDED).into();
+        notices.extend(expansion.notices);
+    } else if note[shown.clone()].contains("```base")
+        || note[shown.clone()].contains(".base]]")
+        || note[shown.clone()].contains(".base#")
+    {
+        notices.push("This note shows a base. Pass `expand` to get its rows.".into());
+    }
+    if note.contains("<<<<<<<") {
+        notices.extend(guard::conflict(&note, &Structure::parse(&note)));
+    }
     if let Some(link) = vault.folder.link(path) {
         reply["link"] = link.into();
     }

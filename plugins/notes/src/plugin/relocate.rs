@@ -5,7 +5,7 @@ use notedock_sdk::{Error, Result, history, json, settings, tool};
 use serde_json::Value;
 
 use super::bulk::{Progress, rewrite_file};
-use super::create::unlinkable;
+use super::create::name_notices;
 use super::{LIST_BYTES, fitting, with_change, with_notices};
 use crate::ids::{self, Kind, extension, file_name, key, under};
 use crate::links::{Files, Move, link_keys, name_key};
@@ -47,7 +47,7 @@ pub fn move_note(
     }
 
     // Nothing moves unless every link can follow.
-    let sources = sources(&vault, &from, &moved)?;
+    let sources = sources(&vault, &files, &from, &moved)?;
     let (mut planned, mut progress) = (Vec::new(), Progress::of(2 * sources.len() + moved.len()));
     let failed = |source: &str, error: Error| {
         error.context(format!(
@@ -99,11 +99,9 @@ pub fn move_note(
     reply["links"] = planned.iter().map(|(_, count)| count).sum::<usize>().into();
     reply["notes"] = planned.len().into();
     reply["updated"] = fitting(updated, LIST_BYTES / 2).into();
-    notices.extend(unlinkable(&to));
+    notices.extend(name_notices(&to));
     notices.extend(vault.named_in_settings(&from));
-    if vault.folder.narrowed() {
-        notices.push("The token's folders or the client's roots narrow the vault, so only the links within that scope could be fixed.".into());
-    }
+    notices.extend(vault.unseen_links());
     notices.extend(
         vault
             .index()?
@@ -114,7 +112,12 @@ pub fn move_note(
 }
 
 /// The notes whose links may have to change: those that move, then those that name what moves.
-fn sources(vault: &Vault, from: &str, moved: &[(&str, String)]) -> Result<Vec<String>> {
+fn sources(
+    vault: &Vault,
+    files: &Files,
+    from: &str,
+    moved: &[(&str, String)],
+) -> Result<Vec<String>> {
     // A link with a new name may lead to another note now, and must go on doing so.
     let paths = moved
         .iter()
@@ -124,13 +127,13 @@ fn sources(vault: &Vault, from: &str, moved: &[(&str, String)]) -> Result<Vec<St
     names.extend(ids::page_name(from).map(|page| name_key(&page)));
     names.sort_unstable();
     names.dedup();
-    let others = vault
-        .linking_to(names)?
-        .into_iter()
-        .filter(|source| under(source, from).is_none());
+    let mut others = [vault.linking_to(names)?, vault.bases(files)?].concat();
+    others.retain(|source| under(source, from).is_none());
+    others.sort_unstable();
+    others.dedup();
     let own = moved
         .iter()
-        .filter(|(old, _)| ids::is_note(old))
+        .filter(|(old, _)| ids::is_text(old))
         .map(|(old, _)| old.to_string());
     Ok(own.chain(others).collect())
 }

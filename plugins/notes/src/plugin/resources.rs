@@ -74,7 +74,7 @@ impl Resources for Notes {
         let name = rest.split('?').next().unwrap_or(rest).trim_end_matches('/');
         if !FIXED.contains(&name) {
             let path = match uri::decode(rest) {
-                Ok(id) if Vault::daily_day(&id).is_some() => vault.find(&id)?,
+                Ok(id) if vault.periodic_note(&id).is_some() => vault.find(&id)?,
                 _ => vault.find(&format!("{}://{rest}", vault.scheme))?,
             };
             let text = readable(&vault.folder.read(&path)?);

@@ -1,5 +1,6 @@
 //! Renaming a tag in the whole vault.
 
+use notedock_sdk::files::Expect;
 use notedock_sdk::index::Filter;
 use notedock_sdk::{Error, Result, history, json, settings, tool};
 use serde_json::Value;
@@ -7,7 +8,9 @@ use serde_json::Value;
 use super::bulk::{Progress, rewrite_file};
 use super::{LIST_BYTES, fitting, with_change, with_notices};
 use crate::edit::tags;
-use crate::ids::kind;
+use crate::ids::{self, kind};
+use crate::links::{Files, name_key};
+use crate::markdown::dialect;
 use crate::text::shortened;
 use crate::vault::{NEED, Vault};
 
@@ -39,7 +42,19 @@ pub fn rename_tag(
         },
         |note| paths.push(note.id),
     )?;
+    let files = vault.files()?;
+    let pages = if dialect::is_logseq() {
+        pages(&files, &tag, &to)
+    } else {
+        Vec::new()
+    };
+    if dialect::is_logseq() {
+        let names = pages.iter().map(|(page, ..)| page.as_str()).chain([&*tag]);
+        paths.extend(vault.linking_to(names.map(name_key).collect())?);
+    }
+    paths.extend(vault.bases(&files)?);
     paths.sort_unstable();
+    paths.dedup();
 
     // Nothing is written unless every note can follow.
     let (mut planned, mut progress) = (Vec::new(), Progress::of(2 * paths.len()));
@@ -73,6 +88,28 @@ pub fn rename_tag(
         .map_err(|error| failed(path, error))?;
         progress.step("Renaming the tag");
     }
+    let mut notices = vault.notices()?;
+    notices.extend(
+        vault
+            .folder
+            .has_exclusions()
+            .then(|| "Notes that are excluded keep the old tag.".to_owned()),
+    );
+    for (_, old, new) in pages {
+        if files.stored(&new).is_some_and(|other| other != old) {
+            notices.push(format!(
+                "The tag's page {old} stays, since {new} exists. Merge them with {}.",
+                settings::public_name("move_section")
+            ));
+            continue;
+        }
+        if !dry_run {
+            vault.folder.rename(&old, &new, Expect::Anything)?;
+        }
+        notices.push(format!(
+            "In Logseq a tag is its page, so {old} becomes {new}."
+        ));
+    }
     let updated = planned
         .iter()
         .map(|(path, count)| json!({"id": vault.id(path), "tags": count}));
@@ -80,5 +117,24 @@ pub fn rename_tag(
         "tag": tag, "to": to, "renamed": !dry_run, "tags": planned.iter().map(|(_, count)| count).sum::<usize>(),
         "notes": planned.len(), "updated": fitting(updated, LIST_BYTES / 2),
     });
-    Ok(with_notices(with_change(reply), &vault.notices()?))
+    Ok(with_notices(with_change(reply), &notices))
+}
+
+/// The name, the path and the new path of the Logseq pages that are `tag` or are nested under it.
+fn pages(files: &Files, tag: &str, to: &str) -> Vec<(String, String, String)> {
+    let renamed = |path: &str| {
+        let page = ids::page_name(path).unwrap_or_else(|| ids::display_name(path).to_owned());
+        ids::under(&ids::key(&page), &ids::key(tag))?;
+        let steps = to
+            .split('/')
+            .chain(page.split('/').skip(tag.split('/').count()));
+        let folder = &path[..path.len() - ids::file_name(path).len()];
+        let new = format!("{folder}{}.md", Vec::from_iter(steps).join("___"));
+        Some((page, path.to_owned(), new))
+    };
+    files
+        .paths()
+        .filter(|path| kind(path) == ids::Kind::Markdown && ids::is_note(path))
+        .filter_map(renamed)
+        .collect()
 }

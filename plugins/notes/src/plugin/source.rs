@@ -5,7 +5,8 @@ use notedock_sdk::{Result, settings};
 
 use crate::document::{self, Options};
 use crate::ids;
-use crate::obsidian::{APP, DAILY_NOTES};
+use crate::obsidian::{APP, DAILY_NOTES, PERIODIC_NOTES, TEMPLATES, Templates};
+use crate::periodic::LOGSEQ;
 use crate::text::composed;
 use crate::vault::{NEED, Vault};
 
@@ -17,9 +18,14 @@ pub struct Notes;
 impl Source for Notes {
     fn contents(_: Option<&str>) -> Result<Contents> {
         let extensions = ids::MARKDOWN_EXTENSIONS.into_iter().chain(["canvas"]);
-        Ok(Contents::file_sets([
-            FileSet::new(NEED, extensions).settings_files([APP, DAILY_NOTES])
-        ]))
+        Ok(Contents::file_sets([FileSet::new(NEED, extensions)
+            .settings_files([
+                APP,
+                DAILY_NOTES,
+                PERIODIC_NOTES,
+                TEMPLATES,
+                LOGSEQ,
+            ])]))
     }
 
     fn parse(file: &Item) -> Result<Vec<Document>> {
@@ -49,7 +55,8 @@ fn options(vault: &Vault) -> Options {
         .filter(|name| !name.is_empty());
     Options {
         in_obsidian: vault.is_obsidian(),
-        daily_notes: vault.daily_notes(),
+        daily_notes: vault.periodic_notes(),
+        templates: Templates::new(&vault.settings(TEMPLATES)).prefix,
         date_properties: names.chain(DATE_PROPERTIES).map(String::from).collect(),
     }
 }

@@ -10,7 +10,7 @@ use super::Vault;
 use crate::document::keys::{self, ALIAS, ANCHOR, FILE};
 use crate::ids::{Kind, key, kind};
 use crate::links::Files;
-use crate::markdown::{Link, LinkKind, anchors};
+use crate::markdown::{Link, anchors};
 
 pub struct Graph<'a> {
     vault: &'a Vault,
@@ -68,7 +68,7 @@ impl<'a> Graph<'a> {
         if let Some((file, _)) = self.files.resolve(source, link) {
             return Ok(Some(file.to_owned()));
         }
-        if link.kind != LinkKind::Wiki {
+        if !link.kind.is_by_name() {
             return Ok(None);
         }
         let alias = key(&link.path);

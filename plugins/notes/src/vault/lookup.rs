@@ -4,8 +4,9 @@ use notedock_sdk::Result;
 use notedock_sdk::index::{Entry, Facet, Filter, Selection, ValueCount, Values};
 
 use super::Vault;
-use crate::document::keys::{ANY, PATH, TYPED};
-use crate::ids::{key, typed_key};
+use crate::document::keys::{ANY, BASE, PATH, TYPED};
+use crate::ids::{Kind, is_text, key, kind, typed_key};
+use crate::links::Files;
 
 const PAGE: u32 = 5000;
 
@@ -38,11 +39,22 @@ impl Vault {
     }
 
     /// Calls `each` with every note that passes.
-    pub fn scan(&self, filter: Filter, mut each: impl FnMut(Entry)) -> Result<()> {
+    pub fn scan(&self, filter: Filter, each: impl FnMut(Entry)) -> Result<()> {
+        self.scan_matching(filter, None, each)
+    }
+
+    /// Likewise, for those that also match all of `query`.
+    pub fn scan_matching(
+        &self,
+        filter: Filter,
+        query: Option<&str>,
+        mut each: impl FnMut(Entry),
+    ) -> Result<()> {
         let mut after: Option<String> = None;
         loop {
             let selection = Selection {
                 filter: filter.clone(),
+                query,
                 after: after.as_deref(),
                 limit: PAGE,
                 ..Selection::default()
@@ -66,6 +78,17 @@ impl Vault {
     /// The paths of the notes with a link to one of these `name_key`s, in order.
     pub fn linking_to(&self, names: Vec<String>) -> Result<Vec<String>> {
         self.paths(Facet::Link, names)
+    }
+
+    /// The bases among `files`, and the notes that have one in a code block.
+    pub fn bases(&self, files: &Files) -> Result<Vec<String>> {
+        let own = files
+            .paths()
+            .filter(|path| kind(path) == Kind::Base && is_text(path));
+        Ok(own
+            .map(String::from)
+            .chain(self.with_key(BASE, "block".into())?)
+            .collect())
     }
 
     /// The number of notes that pass.

@@ -6,11 +6,12 @@ pub mod graph;
 pub mod lookup;
 mod names;
 mod obsidian;
+mod periods;
 mod placement;
 
 use std::cell::OnceCell;
 
-use notedock_sdk::files::Folder;
+use notedock_sdk::files::{Entry, Folder};
 use notedock_sdk::index::Index;
 use notedock_sdk::{Result, settings};
 
@@ -18,7 +19,10 @@ use crate::document::keys::PATH;
 use crate::ids;
 
 use crate::links::Files;
+use crate::markdown::dialect;
+use crate::periodic::LOGSEQ;
 use crate::text::composed;
+pub use periods::PeriodicNote;
 
 pub const NEED: &str = "vault";
 
@@ -32,8 +36,10 @@ pub struct Vault {
 impl Vault {
     pub fn open() -> Result<Self> {
         let scheme = settings::get("scheme").unwrap_or_else(|| ids::SCHEME.into());
+        let folder = Folder::open(NEED)?;
+        dialect::use_logseq(folder.stat(LOGSEQ).is_ok());
         Ok(Self {
-            folder: Folder::open(NEED)?,
+            folder,
             scheme,
             index: OnceCell::new(),
         })
@@ -50,17 +56,36 @@ impl Vault {
 
     /// Every file, attachments included.
     pub fn files(&self) -> Result<Files> {
-        let (mut files, mut after) = (Files::new(self.is_obsidian()), None);
+        let mut files = Files::new(self.is_obsidian());
+        self.each_file(|file| files.add(file.path))?;
+        Ok(files)
+    }
+
+    pub fn each_file(&self, mut each: impl FnMut(Entry)) -> Result<()> {
+        let mut after = None;
         loop {
             let page = self.folder.walk_page("", after.as_deref())?;
             page.entries
                 .into_iter()
-                .for_each(|entry| files.add(entry.path));
+                .filter(|file| !ids::is_backup(&file.path))
+                .for_each(&mut each);
             after = page.next;
             if after.is_none() {
-                return Ok(files);
+                return Ok(());
             }
         }
+    }
+
+    /// For a tool that changes links or names those that break, if some notes are out of its sight.
+    pub fn unseen_links(&self) -> Option<String> {
+        let cause = match (self.folder.narrowed(), self.folder.has_exclusions()) {
+            (true, _) => "The token's folders or the client's roots narrow the vault",
+            (_, true) => "A part of the vault is excluded",
+            _ => return None,
+        };
+        Some(format!(
+            "{cause}, so there may be links in notes outside that scope. Those were not checked or fixed."
+        ))
     }
 
     /// `path` as people type it, unless that would name another file.

@@ -4,15 +4,13 @@ use notedock_sdk::index::Filter;
 use notedock_sdk::{Error, ErrorKind, Result, settings};
 
 use super::Vault;
-use crate::document::keys::{ALIAS, NAME, PATH, TYPED};
+use crate::document::keys::{ALIAS, BLOCK, NAME, PATH, TYPED};
 use crate::ids::{self, Kind, file_name, key, path_key, typed_key};
 use crate::links::name_key;
-use crate::obsidian::DAILY_NOTES;
+use crate::markdown::anchors;
 use crate::text::{composed, shortened};
 
 const CANDIDATES: usize = 20;
-pub const NOT_A_DAY: &str =
-    "that is no day. Write daily:today, daily:yesterday or daily:YYYY-MM-DD";
 const NEAR_MATCHES: usize = 5;
 
 impl Vault {
@@ -29,6 +27,11 @@ impl Vault {
 
     /// The file that `id` names, if there is one.
     pub fn look_up(&self, id: &str, attachments: bool) -> Result<Option<String>> {
+        if let Some(block) = anchors::in_reference(id)
+            && let Some(path) = self.with_key(BLOCK, block.to_lowercase())?.pop()
+        {
+            return Ok(Some(path));
+        }
         let names = self.names(id)?;
         let mut refusal = None;
         let mut exists = |path: &String| match self.folder.stat(path) {
@@ -71,8 +74,11 @@ impl Vault {
             if paths.is_empty() && unindexed.contains(&name) {
                 paths = self.files_called(name, is_wikilink)?;
             }
-            // Where daily notes have a folder, a namesake elsewhere is not one.
-            if Self::daily_day(id).is_some() && !self.settings(DAILY_NOTES).is_null() {
+            // Where periodic notes have a folder, a namesake elsewhere is not one.
+            if self
+                .periodic_note(id)
+                .is_some_and(|note| note.series.is_set)
+            {
                 paths.retain(|path| key(path) == key(name));
             }
             match &paths[..] {
@@ -91,7 +97,8 @@ impl Vault {
 
     /// `id`, or for one such as `daily:today` the path that it stands for.
     pub fn undated(&self, id: &str) -> String {
-        Self::daily_day(id).map_or_else(|| id.to_owned(), |day| self.daily_notes().path(day))
+        self.periodic_note(id)
+            .map_or_else(|| id.to_owned(), |note| note.path)
     }
 
     /// Like `called`, for a name that differs from the note's only in look-alike characters.
@@ -143,15 +150,16 @@ impl Vault {
 
     fn missing_note(&self, id: &str) -> Result<Error> {
         let names = self.names(id)?;
-        if Self::daily_day(id).is_some() {
-            return Ok(Error::not_found(format!(
-                "the daily note {:?} was not found. An append with {} makes it",
-                ids::id(&names[0]),
-                settings::public_name("edit_note")
-            )));
-        }
-        if id.trim().starts_with("daily:") {
-            return Ok(Error::invalid_argument(NOT_A_DAY));
+        if let Some((unit, _)) = Self::period_in(id) {
+            return Ok(match self.periodic_note(id) {
+                Some(_) => Error::not_found(format!(
+                    "the {} note {:?} was not found. An append with {} makes it",
+                    unit.adjective(),
+                    ids::id(&names[0]),
+                    settings::public_name("edit_note")
+                )),
+                None => Self::no_period(unit),
+            });
         }
         let near = self.near(&names[0], NEAR_MATCHES)?;
         let advice = match &near[..] {

@@ -1,12 +1,12 @@
-//! Reads Obsidian's settings, where the grant allows it, and the daily notes and templates they name.
+//! Reads Obsidian's settings, where the grant allows it, and the templates that they name.
 
-use jiff::civil::Date;
 use notedock_sdk::{Error, ErrorKind, Result};
 use serde_json::Value;
 
-use super::{Vault, clock};
+use super::{PeriodicNote, Vault, clock};
 use crate::ids::{self, display_name, path_key};
-use crate::obsidian::{APP, DAILY_NOTES, DailyNotes, TEMPLATES, TYPES, Templates};
+use crate::obsidian::{APP, DAILY_NOTES, TEMPLATES, TYPES, Templates};
+use crate::periodic::Unit;
 use crate::template::Variables;
 use crate::text::{readable, shortened};
 
@@ -25,35 +25,32 @@ impl Vault {
             .unwrap_or_default()
     }
 
-    pub fn daily_notes(&self) -> DailyNotes {
-        DailyNotes::new(&self.settings(DAILY_NOTES))
-    }
-
     /// A notice if Obsidian's settings name `path`, or something under it. They are never written.
     pub fn named_in_settings(&self, path: &str) -> Option<String> {
-        let (daily, templates) = (self.settings(DAILY_NOTES), self.settings(TEMPLATES));
-        let named = [
-            &daily["folder"],
-            &daily["template"],
-            &templates["folder"],
-            &self.settings(APP)["attachmentFolderPath"],
-        ];
-        let is_moved =
-            |name: &&str| ids::under(&path_key(name.trim_matches('/')), &path_key(path)).is_some();
-        let name = named.into_iter().filter_map(Value::as_str).find(is_moved)?;
+        let (periodic, app) = (self.periodic_notes(), self.settings(APP));
+        let series = Unit::ALL.map(|unit| periodic.series(unit));
+        let templates = Templates::new(&self.settings(TEMPLATES)).prefix;
+        let named = series
+            .iter()
+            .flat_map(|series| [Some(&*series.prefix), series.template.as_deref()]);
+        let named = named
+            .chain([Some(&*templates), app["attachmentFolderPath"].as_str()])
+            .flatten();
+        let name = named
+            .map(|name| name.trim_matches('/'))
+            .find(|name| ids::under(&path_key(name), &path_key(path)).is_some())?;
         Some(format!(
             "Obsidian's settings still name {name:?}. Ask the user to change that in Obsidian."
         ))
     }
 
-    /// The day that an id such as `daily:today` names. Other ids that start so are files' names.
-    pub fn daily_day(id: &str) -> Option<Date> {
-        let (first, last) = clock::named(id.trim().strip_prefix("daily:")?)?;
-        (first == last).then_some(first)
-    }
-
-    /// The text of a new note at `path`, from the template `name`. A daily note has its own `day`.
-    pub fn filled_template(&self, name: &str, path: &str, day: Option<Date>) -> Result<String> {
+    /// The text of a new note at `path`, from the template `name`.
+    pub fn filled_template(
+        &self,
+        name: &str,
+        path: &str,
+        periodic: Option<&PeriodicNote>,
+    ) -> Result<String> {
         let settings = Templates::new(&self.settings(TEMPLATES));
         let in_folder = ids::path(&format!("{}{name}", settings.prefix));
         let template = match self.find(&in_folder) {
@@ -70,20 +67,24 @@ impl Vault {
             .and_then(|template| self.folder.read(&template))
             .map_err(unusable)?;
         let (now, utc_offset) = clock::now();
+        let daily = self.periodic_notes().series(Unit::Day).clone();
         let variables = Variables {
             title: display_name(path),
-            time: day.map_or(now, |day| day.to_datetime(now.time())),
+            time: periodic.map_or(now, |note| note.day.to_datetime(now.time())),
+            now,
             utc_offset,
             settings: &settings,
+            day_format: &daily.format,
+            language: periodic.map_or_else(|| self.language_of(&daily), |note| note.language),
         };
         Ok(variables.fill(&readable(&bytes)))
     }
 
-    /// What the daily note of `day` starts as.
-    pub fn new_daily_text(&self, path: &str, day: Date) -> Result<String> {
-        let template = self.daily_notes().template;
+    /// What a periodic note starts as.
+    pub fn new_periodic_text(&self, note: &PeriodicNote) -> Result<String> {
+        let template = note.series.template.as_ref();
         template.map_or(Ok(String::new()), |name| {
-            self.filled_template(&name, path, Some(day))
+            self.filled_template(name, &note.path, Some(note))
         })
     }
 }

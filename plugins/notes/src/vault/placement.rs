@@ -5,7 +5,6 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::Vault;
 use super::lookup::in_folder;
-use super::names::NOT_A_DAY;
 use crate::document::keys::PATH;
 use crate::ids::{self, file_name, key, path_key};
 use crate::text::composed;
@@ -14,8 +13,8 @@ impl Vault {
     /// A free path for a note called `id`, in the folders that exist and beside no look-alike.
     /// `moving` is the note that is to go there, which may change just its case.
     pub fn place(&self, id: &str, moving: Option<&str>) -> Result<String> {
-        if id.trim().starts_with("daily:") && Self::daily_day(id).is_none() {
-            return Err(Error::invalid_argument(NOT_A_DAY));
+        if let Some((unit, _)) = Self::period_in(id).filter(|_| self.periodic_note(id).is_none()) {
+            return Err(Self::no_period(unit));
         }
         let typed =
             ids::new_path(&self.undated(id), &self.scheme).map_err(Error::invalid_argument)?;

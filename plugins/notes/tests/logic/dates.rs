@@ -16,6 +16,7 @@ fn formats_are_those_of_moment() {
         ("YYYY년 M월 D일", "2027년 1월 2일"),
         ("h:mm:ss A Z", "3:04:05 PM +09:00"),
         ("LL", "January 2, 2027"),
+        ("X l ZZ", "1798869845 1/2/2027 +0900"),
     ] {
         assert_eq!(moment::format(time, 9 * 3600, format), text);
     }
@@ -26,6 +27,9 @@ pub fn filled(template: &str, title: &str) -> String {
     Variables {
         title,
         time: date(2030, 1, 2).at(9, 5, 0, 0),
+        now: date(2030, 1, 9).at(9, 5, 0, 0),
+        day_format: "YYYY-MM-DD",
+        language: notedock_notes::dates::language::ENGLISH,
         utc_offset: 0,
         settings: &settings,
     }

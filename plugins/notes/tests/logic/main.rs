@@ -1,5 +1,6 @@
 //! Tests of the logic that needs no host.
 
+mod bases;
 mod blocks;
 mod dates;
 mod documents;
@@ -9,6 +10,6 @@ mod invariants;
 mod links;
 mod markdown;
 mod properties;
-
+mod recurrence;
 mod seeded;
 mod tags;

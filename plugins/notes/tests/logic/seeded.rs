@@ -73,6 +73,15 @@ const LINES: &[&str] = &[
     "- 할 일\n",
 ];
 
+const EXPRESSION: &[&str] = &[
+    "1", "-", "+", "*", "/", "(", ")", "[", "]", ",", ".", "'한'", "\"", "1e308", "born", "up",
+    "file", "tags", "now()", "'9999y'", ".slice(", ".split(", ".round(", ".format(", ".map(",
+    "value", ".length", "date(", "==", "!", "\\",
+];
+const UNBALANCED: &[&str] = &[
+    "```", "~~~", "<!--", "-->", "$$", "%%", "<pre>", "\n", "\n\n", "---", "text", "`",
+];
+
 const BLOCKS: &[&str] = &[
     "plain\n\n",
     "- item\n\n",
@@ -158,6 +167,23 @@ proptest! {
         prop_assert_eq!(&result[definitions[0].range.clone()], "[^1]: cited\n");
         prop_assert!(parsed.headings.iter().any(|heading| heading.text == other), "{}", result);
         prop_assert!(parsed.headings.iter().all(|heading| ["A", "B", "Sub"].contains(&heading.text.as_str())), "{}", result);
+    }
+
+    #[test]
+    fn any_expression_gives_a_value_or_an_error(expression in made_of(EXPRESSION, 9)) {
+        if let Err(cause) = crate::bases::value(&expression) {
+            prop_assert!(cause.contains("cannot be run"), "{}", cause);
+        }
+    }
+
+    #[test]
+    fn an_append_that_passes_the_guard_keeps_what_follows(text in made_of(UNBALANCED, 5)) {
+        let edit = Edit::Append { text: &text, section: Some("A") };
+        if let Ok(edited) = apply(b"# A\none\n# B\n- [ ] task #tag [[link]]\n\n```\ncode\n```\n", &edit) {
+            let note = Structure::parse(std::str::from_utf8(&edited.bytes).unwrap());
+            prop_assert!(note.headings.iter().any(|heading| heading.text == "B"), "{:?}", text);
+            prop_assert_eq!((note.tasks.len(), note.tags.len(), note.links.len()), (1, 1, 1));
+        }
     }
 
     #[test]

@@ -16,6 +16,14 @@ use std::{fs, thread, time::Duration};
 
 const EDITS: usize = 60;
 const ROUNDS: usize = 9;
+const IN_BULK: usize = 1000;
+const BASE: &str = r#"filters: rating > 6 && stage != "draft"
+formulas:
+  due: (read + "2w").format("MMM D")
+views:
+  - order: [file.name, rating, formula.due]
+    sort: [{property: read, direction: DESC}]
+"#;
 
 pub fn write(bench: &Bench) -> Result<()> {
     const NAME: &str = "An `edit_note`, with its history";
@@ -63,6 +71,32 @@ pub fn write(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
+pub fn write_many(bench: &Bench) -> Result<()> {
+    let copy = bench.vault.copy("many", |_, text| text)?;
+    let config = Notedock::notes_entry(&copy.path)?.replace(" }", ", write = true }");
+    let notedock = Notedock::new(&bench.binary, &format!("home-{}", copy.key), &config)?;
+    let mut client = notedock.warmed()?.start()?;
+    client.search("start")?;
+    let notes = &copy.notes[..IN_BULK.min(copy.notes.len())];
+    let mut singly = 0.0;
+    for note in notes {
+        let edit =
+            json!({"id": note, "operation": "set_property", "key": "pass", "value": "single"});
+        singly += client.call("edit_note", edit)?.1;
+    }
+    client.search("start")?;
+    let edit = json!({"ids": notes, "count": notes.len(), "operation": "set_property", "key": "pass", "value": "bulk"});
+    let (_, at_once) = client.call("edit_notes", edit)?;
+    let measure = format!("An `edit_notes` of {} notes", notes.len());
+    table::times(
+        &measure,
+        at_once,
+        ("as many single edits", singly),
+        Target::OneIn(3.0),
+    );
+    Ok(())
+}
+
 /// Every note gets properties, and every third two tasks.
 fn with_properties_and_tasks(number: usize, text: Vec<u8>) -> Vec<u8> {
     let day = format!("2030-{:02}-{:02}", number % 12 + 1, number % 28 + 1);
@@ -81,6 +115,7 @@ fn with_properties_and_tasks(number: usize, text: Vec<u8>) -> Vec<u8> {
 
 pub fn ask(bench: &Bench) -> Result<()> {
     let vault = bench.vault.copy("jobs", with_properties_and_tasks)?;
+    fs::write(vault.path.join("Rated.base"), BASE)?;
     let mut client = bench.warm(&vault)?.start()?;
     client.search("start")?;
     let view = |view| ("describe_vault", json!({"view": view}));
@@ -98,6 +133,10 @@ pub fn ask(bench: &Bench) -> Result<()> {
                 "list_tasks",
                 json!({"due_from": "2030-04-01", "due_until": "2030-04-07"}),
             ),
+        ),
+        (
+            "A base with a filter and a formula",
+            ("query_base", json!({"id": "Rated.base"})),
         ),
         ("The view of folders", view("folders")),
         ("The view of properties", view("properties")),
@@ -118,7 +157,7 @@ pub fn ask(bench: &Bench) -> Result<()> {
             measure,
             median(&ours),
             ("one ripgrep scan", median(&scans)),
-            Target::AtMost(1.0),
+            Target::AtMost(if tool == "query_base" { 2.0 } else { 1.0 }),
         );
     }
     Ok(())

@@ -77,6 +77,8 @@ enum Measure {
     Edit,
     /// An edit through the notes plugin
     Write,
+    /// One edit of 1,000 notes against 1,000 single edits
+    WriteMany,
     /// Questions about properties, tasks and links against ripgrep
     Jobs,
     /// Indexing the large vault against the small one
@@ -135,6 +137,7 @@ impl Bench {
             (Measure::Team, _) => team::against_one_person(self),
             (Measure::Idle, _) => calls::idle(self),
             (Measure::Write, _) => jobs::write(self),
+            (Measure::WriteMany, _) => jobs::write_many(self),
             (Measure::Jobs, _) => jobs::ask(self),
             (Measure::Edit, _) => size::edit(self),
             (Measure::Documents, _) => match &self.pdfs {
