@@ -13,6 +13,9 @@ rank is then that of the first relevant note.
 With --passages, the passages of all hits are ranked by their scores, and one counts only if it is
 on a line that answers the question. Each article is then one note, with a paragraph on every other
 line. In the other kind of set, each question gives those lines as "lines".
+
+With --cut, the notes of such a set are cut into short ones, and any that has one of those lines
+counts. That is the score to reach with --passages.
 """
 
 import argparse
@@ -38,6 +41,11 @@ class QuestionSet:
     """Each question with the ids of the notes that answer it, and the lines there."""
 
 
+def meaningless_name(seed: str) -> str:
+    letters = hashlib.sha256(seed.encode()).digest()[:12]
+    return "".join(chr(ord("a") + byte % 26) for byte in letters)
+
+
 def load(path: Path, whole_articles: bool) -> QuestionSet:
     raw = path.read_bytes()
     data = json.loads(lzma.decompress(raw) if path.suffix == ".xz" else raw)
@@ -51,8 +59,7 @@ def load(path: Path, whole_articles: bool) -> QuestionSet:
         paragraphs = article["paragraphs"]
         for group in [paragraphs] if whole_articles else [[one] for one in paragraphs]:
             text = "\n\n".join(paragraph["context"] for paragraph in group) + "\n"
-            letters = hashlib.sha256(text.encode()).digest()[:12]
-            note = "".join(chr(ord("a") + byte % 26) for byte in letters)
+            note = meaningless_name(text)
             result.notes[note] = (number, text)
             line = 1
             for one in group:
@@ -60,6 +67,23 @@ def load(path: Path, whole_articles: bool) -> QuestionSet:
                 lines = set(range(line, end))
                 result.questions += [(qa["question"], {note}, lines) for qa in one["qas"]]
                 line = end + 1
+    return result
+
+
+def cut(whole: QuestionSet, least: int) -> QuestionSet:
+    """Ends a note after each line that brings it to `least` characters."""
+    result = QuestionSet({}, [])
+    holders: dict[tuple[str, int], str] = {}
+    for note, (article, text) in whole.notes.items():
+        name = ""
+        for number, line in enumerate(text.split("\n"), 1):
+            if not name or (line and len(result.notes[name][1]) >= least):
+                name = meaningless_name(f"{note}:{number}")
+            result.notes[name] = (article, result.notes.get(name, (0, ""))[1] + line + "\n")
+            holders[note, number] = name
+    for question, notes, lines in whole.questions:
+        places = holders.keys() & {(note, line) for note in notes for line in lines}
+        result.questions.append((question, {holders[place] for place in places}, set()))
     return result
 
 
@@ -156,6 +180,7 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, metavar="N", help="ask each Nth question")
     parser.add_argument("--articles", action="store_true", help="make each article one long note")
     parser.add_argument("--passages", action="store_true", help="require the right line")
+    parser.add_argument("--cut", type=int, metavar="N", help="cut notes at N characters")
     parser.add_argument(
         "--plugin", type=Path, help="a notes.wasm to use instead of the bundled one"
     )
@@ -168,6 +193,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as options.state:
         for path in options.sets:
             data = load(path, options.articles or options.passages)
+            if options.cut:
+                data = cut(data, options.cut)
             whole = measure(options, path.name, data, 1)
             if whole < options.at_least:
                 sys.exit(f"{path.name} is below {options.at_least}")

@@ -149,7 +149,9 @@ pub fn marked(body: &Body, page: Range<usize>) -> String {
         let place = section.place.as_deref();
         let begins = std::mem::replace(&mut last, place) != place;
         let goes_on = range.start < page.start || range.start == page.start && !begins;
-        if let Some(place) = place.filter(|_| range.end > page.start && (begins || goes_on)) {
+        // A place that is named after its heading is marked by that.
+        let is_marked = goes_on || begins && place != section.heading.as_deref();
+        if let Some(place) = place.filter(|_| range.end > page.start && is_marked) {
             let start = range.start.max(page.start);
             text += &body.text[std::mem::replace(&mut done, start)..start];
             let place = text::one_line(&text::clip(place, LONGEST_LABEL));

@@ -80,11 +80,12 @@ impl Dispatcher {
         let best = found.iter().map(|(fit, ..)| *fit).min();
         found.retain(|(fit, ..)| Some(*fit) == best);
         if found.len() > 1 {
-            let uris = Vec::from_iter(
+            let mut uris = Vec::from_iter(
                 found
                     .into_iter()
                     .map(|(_, plugin, uri)| plugin.redacted(uri)),
             );
+            uris.sort_unstable();
             let why = format!(
                 "`{}` is ambiguous. Use one of: {}",
                 text::clip(name, 200),

@@ -132,7 +132,7 @@ fn operators_are_read_and_other_punctuation_is_text() {
         ("why find -name? -old", "(why find ~!name? !old)"),
         ("how to rm -rf -draft", "(how to rm ~!rf !draft)"),
         ("file: not tag:a b: -path: c", "(~name tag<a> b: !name)"),
-        ("[todo: fix] file:///a", "(~todo<1> file:///a)"),
+        ("[todo: fix] file:///a", "(~todo<fix> file:///a)"),
         ("-(a OR b) AND “c d”", "(!(a)|(b) <c d>)"),
         (
             "tag:(#a OR b) path:\"x y\" [due:a OR b] [draft] #x",

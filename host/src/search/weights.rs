@@ -22,7 +22,7 @@ pub const EXACT_PATH: f32 = 5.0;
 pub const NAME_IN_QUERY: f32 = 1.25;
 
 /// Multiplies the weight of the terms in a passage's best sentence.
-pub const IN_SENTENCE: f32 = 1.0;
+pub const IN_SENTENCE: f32 = 1.3;
 /// What two words of a sentence gain by following each other as they do in the query.
 pub const IN_ORDER: f32 = 0.3;
 /// Between sentences that score alike through a name, this prefers one with the words themselves.
@@ -35,15 +35,17 @@ pub const LEAST_LIKENESS: f32 = 0.25;
 
 pub mod passage {
     /// BM25: how much a long passage's counts are discounted.
-    pub const B: f32 = 0.4;
+    pub const B: f32 = 0.75;
     /// The share of a passage's BM25 score that is its whole document's.
-    pub const OF_DOCUMENT: f32 = 0.35;
+    pub const OF_DOCUMENT: f32 = 0.3;
     /// Multiplies the weight of the terms that it has.
-    pub const COVERED: f32 = 0.5;
+    pub const COVERED: f32 = 0.35;
+    /// Of the share of the query that it counts as having, this much is its whole document's.
+    pub const COVERED_BY_DOCUMENT: f32 = 0.25;
     /// What a term in the text around a passage adds to its frequency there.
-    pub const CONTEXT: f32 = 0.3;
+    pub const CONTEXT: f32 = 1.0;
     /// In bytes: that falls to a third over this distance.
-    pub const REACH: f32 = 1500.0;
+    pub const REACH: f32 = 2500.0;
     /// The share of it that reaches into another section.
     pub const ACROSS_A_HEADING: f32 = 0.3;
     /// The share of its score that a passage loses for touching a better one.
@@ -84,17 +86,6 @@ pub mod date {
     pub const WORTH: (f32, f32) = (3.0, 0.5);
     /// In standard deviations of nearness in meaning.
     pub const IN_MEANING: f32 = 2.0;
-}
-
-pub fn tuned(name: &str, default: f32) -> f32 {
-    static ALL: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
-        std::env::vars()
-            .filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?)))
-            .collect()
-    });
-    ALL.iter()
-        .find(|(k, _)| k == name)
-        .map_or(default, |(_, v)| *v)
 }
 
 /// The weight of a query's term, before its idf. An ordinary word has 1.
@@ -156,7 +147,9 @@ pub mod share {
 /// unit is how far apart the model puts unrelated texts, so that one setting serves every model.
 pub mod fusion {
     /// What the score of words counts for, against standard deviations of nearness.
-    pub const WORDS: f32 = 1.5;
+    pub const WORDS: f32 = 1.1;
+    /// That is multiplied by the share of the query that was found, to this power.
+    pub const SHARE_POWER: f32 = 1.25;
     /// Puts an exact file name or identifier above whatever is only near.
     pub const EXACT: f32 = 100.0;
     /// A chunk is more generic than usual from this many standard deviations above the mean.

@@ -116,10 +116,11 @@ fn a_parse_that_ran_out_of_time_is_tried_again_and_the_last_good_version_stays()
     let mut client = world.serve(&[]);
     assert_eq!(hits(&mut client, "otter"), 1);
     world.write("texts/a.txt", "!wait\nbadger");
+    let mut reply = Value::Null;
     eventually("it is named", || {
-        search(&mut client, "otter")["notice"].is_string()
+        reply = search(&mut client, "otter");
+        reply["notice"].is_string()
     });
-    let reply = search(&mut client, "otter");
     assert_eq!(column(&reply["hits"], "id"), ["text://a.txt"]);
     assert_has(
         reply["notice"].as_str().unwrap(),

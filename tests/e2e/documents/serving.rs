@@ -23,7 +23,8 @@ fn a_hit_names_its_place_and_fetch_starts_there() {
     ] {
         assert_eq!(only_hit(&mut client, query), (id.into(), place.into()));
         let text = fetch(&mut client, json!({"id": id, "place": place}));
-        assert!(text.starts_with(start), "{text}");
+        let unmarked = text.trim_start_matches(&format!("[{place}]\n"));
+        assert!(unmarked.starts_with(start), "{text}");
     }
 }
 

@@ -96,7 +96,7 @@ fn a_hit_names_its_place_and_fetch_starts_there() {
     let fetch = |place| json!({"id": "text://a.txt", "place": place});
     assert_eq!(
         client.ok("fetch", fetch("page 2"))["text"],
-        "two otters\nthree"
+        "[page 2]\ntwo otters\n[page 3]\nthree"
     );
     assert_has(
         &client.fails("fetch", fetch("page 9")),

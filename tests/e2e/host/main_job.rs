@@ -115,14 +115,26 @@ fn a_config_in_the_working_directory_is_never_read() {
 }
 
 #[test]
-fn all_bundled_tools_fit_in_twelve_kilobytes() {
-    let tools = World::new()
-        .serve(&["--write"])
+fn all_bundled_tools_fit_in_22_kilobytes() {
+    let world = World::new();
+    world
+        .write("vault/a.md", "")
+        .database("sales.db", "CREATE TABLE orders (id)");
+    let tools = world
+        .serve(&[
+            "--notes",
+            "vault",
+            "--documents",
+            "vault",
+            "--sales",
+            "sales.db",
+            "--write",
+        ])
         .request("tools/list", json!({}))
         .unwrap();
     assert!(column(&tools["tools"], "name").contains(&"edit_note".into()));
     assert!(
-        tools.to_string().len() < 12_000,
+        tools.to_string().len() < 22_000,
         "{}",
         tools.to_string().len()
     );

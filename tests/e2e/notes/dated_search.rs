@@ -118,7 +118,7 @@ fn both_tools_sort_bound_and_page_by_date() {
         );
         assert_eq!(
             ids(json!({"since": "2026-02", "until": "2026-06", "date_by": "note"})),
-            "b"
+            "b log"
         );
         assert_eq!(
             ids(json!({"since": "20 days ago", "until": "5 days ago"})),

@@ -33,7 +33,7 @@ fn an_edit_that_would_swallow_other_parts_is_refused() {
         (
             "# A\none\n# B\n[[link]]\n",
             json!({"operation": "append", "section": "A", "text": "```js"}),
-            "the heading \\\"B\\\"",
+            "the heading \\\"# B",
         ),
         (
             "one\n\n- [ ] task #tag\n",

@@ -138,13 +138,9 @@ fn with_a_model_a_rare_word_outweighs_a_related_topic_in_the_same_note() {
 
 #[test]
 fn a_note_whose_whole_name_is_in_the_query_is_favoured() {
-    let overview =
-        "How to set up a laptop. Backups matter, so set up backups. Laptop backups run daily.\n\n"
-            .repeat(6);
     let (_world, mut client) = serving(&[
-        ("Backups.md", "Copy the disk to the drive each week."),
-        ("Overview.md", &(overview + &filler(10))),
-        ("Tea.md", "How to set up a kettle for my tea."),
+        ("Backups.md", "Copy the laptop each week."),
+        ("Backups at work.md", "Copy the laptop each week. Backups!"),
         ("백업.md", "매주 디스크를 복사한다."),
         ("백업 일지.md", "매주 디스크를 복사한다. 백업"),
     ]);

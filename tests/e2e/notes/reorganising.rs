@@ -140,14 +140,14 @@ fn a_merge_joins_the_properties_and_keeps_footnotes_apart() {
         ),
         (
             "b.md",
-            "---\ntags: [y]\nstate: old\n---\nFrom b[^1].\n\n[^1]: of b\n",
+            "---\ntags: [z]\nstate: old\n---\nFrom b[^1].\n\n[^1]: of b\n",
         ),
         ("c.md", "[[a|it]] [t](a.md)\n"),
     ]);
     let reply = client.ok("move_section", json!({"id": "a", "to": "b"}));
     assert_has(notice(&reply), "state: new");
     for part in [
-        "tags: [y, x]\nstate: old",
+        "tags: [z, x]\nstate: old",
         "From b[^1].",
         "From a[^1-2].",
         "[^1]: of b",
@@ -226,9 +226,7 @@ fn a_reply_names_the_links_that_it_breaks_but_none_that_are_out_of_reach() {
         ("b.md", "\n[[a#Plan]] [[a#Top]]"),
         ("private/diary.md", "[[a#Plan]]"),
     ]);
-    world.config(
-        "[plugins.notes]\nfolders.vault = { path = \"../vault\", exclude = [\"private\"] }",
-    );
+    world.config("[plugins.notes]\nfolders.vault = { path = \"vault\", exclude = [\"private\"] }");
     let mut client = world.serve_to(Profile::default(), &WRITABLE);
     let edited = client.ok(
         "edit_note",

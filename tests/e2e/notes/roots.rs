@@ -85,7 +85,7 @@ fn a_move_under_narrowed_roots_says_that_it_fixed_only_the_links_in_scope() {
         &WRITABLE,
     );
     let reply = client.ok("move_note", json!({"id": "page", "to": "open/leaf"}));
-    assert_has(reply["notice"].as_str().unwrap(), "only the links within");
+    assert_has(reply["notice"].as_str().unwrap(), "there may be links");
     assert_eq!(world.read("vault/open/link.md"), "[[open/leaf]]");
     assert_has(&world.read("vault/closed/pages.md"), "[[page]]");
 }

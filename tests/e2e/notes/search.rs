@@ -312,7 +312,7 @@ fn since_and_until_take_in_their_whole_days() {
     );
     assert_eq!(column(&march["hits"], "id"), ["last", "first"]);
     assert_has(
-        &client.fails("search_notes", json!({"query": "", "since": "March"})),
+        &client.fails("search_notes", json!({"query": "", "since": "soon"})),
         "`since`",
     );
 }

@@ -188,8 +188,11 @@ fn a_strangers_plugin_gets_limits_and_hidden_files_only_when_they_are_granted() 
     let built = |name: &str| format!("{}/plugins/dist/{name}.wasm", env!("CARGO_MANIFEST_DIR"));
     world
         .config(NO_BUNDLED)
-        .write("vault/.obsidian/daily-notes.json", r#"{"folder": "days"}"#)
-        .write("vault/days/2030-01-07.md", "a day")
+        .write(
+            "vault/.obsidian/daily-notes.json",
+            r#"{"folder": "days", "format": "D.M.YYYY"}"#,
+        )
+        .write("vault/days/7.1.2030.md", "a day")
         .write("vault/large.txt", " ".repeat(17 << 20));
     let add = |name, flags: &str| {
         let add = [

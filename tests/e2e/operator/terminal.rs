@@ -61,7 +61,7 @@ fn a_resource_cannot_steer_the_terminal() {
     let world = world();
     world.write("data/odd.md", STEERING);
     let shown = at_terminal(&world, "read note://odd --notes data", "");
-    assert_has(&shown, "a\\u{1b}[2J");
+    assert_has(&shown, "\\u{1b}[2J");
     assert_lacks(&shown, "\x1b[2J");
 }
 

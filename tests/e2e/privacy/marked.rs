@@ -102,11 +102,16 @@ fn vault() -> World {
         let path = |name: &str| format!("vault/{folder}/{name}");
         let note = format!(
             "---\naliases: [{mark} alias]\n{mark}: {mark}\nstatus: {mark}\ndate: 2030-01-01\n---\n# {mark}\n\
-             walrus {mark} #{mark} #common [[hub]] [[{mark} missing]]\n- [ ] walrus {mark}\n"
+             walrus {mark} #{mark} #common [[hub]] [[{mark} missing]]\n- [ ] walrus {mark}\n\
+             ![[all.base]] ![[a/x/hub]] ![[qzcharli]] hub\n"
         );
         world
             .write(&path(&format!("{mark}.md")), &note)
             .write(&path("hub.md"), &note)
+            .write(
+                &path("all.base"),
+                "views:\n  - order: [file.path, status, file.backlinks]\n",
+            )
             .write(&path(&format!("{mark}.txt")), format!("walrus {mark}"))
             .write(&path(&format!("{mark}.pdf")), "%PDF-1.7 damaged");
         let id = format!("id={}", format!("{folder}/{mark}").trim_start_matches('/'));
@@ -136,6 +141,10 @@ fn calls() -> Vec<(&'static str, Value)> {
         (
             "rename_tag",
             json!({"tag": "common", "to": "other", "dry_run": true}),
+        ),
+        (
+            "edit_notes",
+            json!({"query": "walrus", "operation": "add_tag", "tag": "new", "dry_run": true}),
         ),
         ("create_note", json!({"id": "a/x/hub", "text": "x"})),
     ];
@@ -170,7 +179,11 @@ fn calls() -> Vec<(&'static str, Value)> {
         calls.extend([
             ("read_note", json!({"id": id})),
             ("analyze_note", json!({"id": id})),
-            ("note_links", json!({"id": id})),
+            ("read_note", json!({"id": id, "expand": true})),
+            ("query_base", json!({"id": id})),
+            ("note_links", json!({"id": id, "mentions": true})),
+            ("edit_task", json!({"id": id, "line": 9, "text": "walrus", "action": "complete", "dry_run": true})),
+            ("move_section", json!({"id": id, "to": format!("{id}2"), "dry_run": true})),
             ("search_notes", json!({"like": id})),
             ("search", json!({"within": id})),
             (

@@ -159,6 +159,11 @@ impl Analyser {
             spans = self.add_headings(&document.body, &passages, &positions);
         }
         let day = document.own_day(path);
+        // A plugin that dates its documents gets them back as it gave them.
+        let details = &document.details;
+        let is_dated =
+            details.created_ms.is_some() || details.keys.iter().any(|(kind, _)| kind == DATE_KEY);
+        let given = is_dated.then(|| details.keys.clone());
         if let Some(day) = day {
             document.details.keys.retain(|(kind, _)| kind != DATE_KEY);
             document
@@ -167,6 +172,9 @@ impl Analyser {
                 .push((DATE_KEY.into(), day.to_string()));
         }
         self.add_facts(&document)?;
+        if let Some(keys) = given {
+            document.details.keys = keys;
+        }
         let mut stored =
             postcard::to_allocvec(&document).map_err(|error| Error::Invalid(error.to_string()))?;
         stored.extend((stored.len() as u32).to_le_bytes());

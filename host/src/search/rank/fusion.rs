@@ -11,7 +11,7 @@ use crate::search::{
     Corpus, Embedded, Meaning, Result, Vector,
     doc_set::{Doc, DocSet},
     select::keep_first,
-    weights::{fusion::*, tuned},
+    weights::fusion::*,
 };
 
 pub struct Fusion<'a> {
@@ -56,14 +56,11 @@ impl<'a> Fusion<'a> {
                 PRIOR_DOCUMENTS / 2.0,
             );
         }
-        let by_chunks = tuned("BY_CHUNKS", 1.0) > 0.0;
         let (mut standings, mut nearest) = (vec![f32::NAN; corpus.documents.capacity()], vec![]);
         each_embedded(corpus, meaning, |doc, embedded| {
             let mut nearest_chunk = None;
             embedded.nearness(&query, usual_generic, |nearness, chunk| {
-                if by_chunks {
-                    all.add(nearness, 1.0);
-                }
+                all.add(nearness, 1.0);
                 if nearest_chunk.is_none_or(|(most, _)| nearness > most) {
                     nearest_chunk = Some((nearness, chunk));
                 }
@@ -71,9 +68,6 @@ impl<'a> Fusion<'a> {
             if let Some((nearness, chunk)) = nearest_chunk {
                 let similarity = (nearness - chunk.generic.min(usual_generic)) / unit;
                 let nearness = nearness - PER_CHUNKS * (embedded.chunks() as f32).ln();
-                if !by_chunks {
-                    all.add(nearness, 1.0);
-                }
                 standings[doc as usize] = nearness;
                 nearest.extend(among.contains(doc).then_some((nearness, similarity, doc)));
             }
@@ -148,11 +142,7 @@ impl<'a> Fusion<'a> {
         let standing = standing.unwrap_or(self.best_standing * share);
         match self.ignores_words {
             true => standing,
-            false => {
-                standing
-                    + tuned("WORDS", WORDS) * words / weight.sqrt()
-                        * share.powf(tuned("POWER", 1.5))
-            }
+            false => standing + WORDS * words / weight.sqrt() * share.powf(SHARE_POWER),
         }
     }
 }

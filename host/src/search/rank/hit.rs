@@ -9,7 +9,7 @@ use crate::search::{
     Body, Entry, Result,
     doc_set::Doc,
     text::{line_at, shortened},
-    weights::{IN_SENTENCE, passage::LEAST_SHOWN, tuned},
+    weights::{IN_SENTENCE, passage::LEAST_SHOWN},
 };
 use jiff::civil::Date;
 use std::ops::Range;
@@ -141,7 +141,7 @@ impl Ranker<'_> {
         for one in &mut matches[..count] {
             let sentence = self.best_sentence(body, one, named);
             let before = self.score(doc, one.evidence);
-            one.evidence.words += tuned("IN_SENTENCE", IN_SENTENCE) * sentence.score;
+            one.evidence.words += IN_SENTENCE * sentence.score;
             one.score += self.score(doc, one.evidence) - before;
             one.spot.get_or_insert(sentence.spot);
             tracing::debug!(

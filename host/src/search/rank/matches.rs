@@ -7,7 +7,7 @@ use super::{
 use crate::search::{
     Body, Result,
     doc_set::Doc,
-    weights::{OWN_WORDS, date::IN_ANOTHER_YEAR, passage::*, tuned},
+    weights::{OWN_WORDS, date::IN_ANOTHER_YEAR, passage::*},
 };
 use jiff::civil::Date;
 use std::ops::Range;
@@ -74,7 +74,7 @@ impl Bar {
             } else {
                 f32::MAX
             })
-            .max(share(tuned("LEAST_SHOWN", LEAST_SHOWN)));
+            .max(share(LEAST_SHOWN));
         let further = candidate.matches.iter().take(MOST_SHOWN).skip(1);
         1 + further.take_while(|one| one.score >= least).count()
     }
@@ -110,8 +110,6 @@ impl Ranker<'_> {
 
     fn candidate(&self, scores: Scores) -> Candidate {
         let (doc, whole) = (scores.doc, self.evidence(scores.doc));
-        let (of_document, in_passage) =
-            (tuned("OF_DOCUMENT", OF_DOCUMENT), tuned("COVERED", COVERED));
         let own_closeness = self
             .dates
             .map_or(0.0, |dates| dates.of_document(self.corpus, doc));
@@ -129,12 +127,12 @@ impl Ranker<'_> {
                 range: words.span.bytes.start as usize..words.span.bytes.end as usize,
                 day: words.span.day,
                 evidence: Evidence {
-                    words: of_document * whole.words
-                        + (1.0 - of_document) * words.bm25
-                        + in_passage * words.covered
+                    words: OF_DOCUMENT * whole.words
+                        + (1.0 - OF_DOCUMENT) * words.bm25
+                        + COVERED * words.covered
                         + own,
-                    covered: tuned("DS", 0.5) * whole.covered
-                        + (1.0 - tuned("DS", 0.5)) * words.covered,
+                    covered: COVERED_BY_DOCUMENT * whole.covered
+                        + (1.0 - COVERED_BY_DOCUMENT) * words.covered,
                     standing: None,
                     closeness: own_closeness.max(of_day),
                 },
@@ -150,7 +148,7 @@ impl Ranker<'_> {
             true => 0.0,
             // Sums of the same weights differ in their last digits.
             false if !self.matcher.is_question() && most >= 0.999 * scores.keywords => 0.999 * most,
-            false => tuned("LEAST_MATCH", LEAST_MATCH) * most,
+            false => LEAST_MATCH * most,
         };
         let by_words = self.fusion.is_none_or(|fusion| !fusion.ignores_words);
         let most_words = all
@@ -159,7 +157,7 @@ impl Ranker<'_> {
         let (mut matches, mut others) = (vec![], vec![]);
         for (index, (mut one, words)) in all.into_iter().zip(&scores.passages).enumerate() {
             if self.fusion.is_some() && by_words && most > 0.0 {
-                one.penalty = tuned("FEW_WORDS", FEW_WORDS)
+                one.penalty = FEW_WORDS
                     * (1.0 - one.evidence.words / most_words)
                     * (most / self.matcher.scorer.typed_weight).min(1.0).sqrt();
             }
@@ -223,29 +221,24 @@ impl Ranker<'_> {
                 (own[index], passages[index].nearest) = (Some(standing), Some(start));
             }
         }
-        let (of_document, around, reach) = (
-            tuned("MEANING_OF_DOCUMENT", MEANING_OF_DOCUMENT),
-            tuned("MEANING_AROUND", MEANING_AROUND),
-            tuned("REACH", REACH),
-        );
         let decay = Vec::from_iter(
             passages
                 .iter()
-                .map(|one| (-(one.range.len() as f32) / reach).exp()),
+                .map(|one| (-(one.range.len() as f32) / REACH).exp()),
         );
         for (index, passage) in passages.iter_mut().enumerate() {
             let (mut sum, mut count) = (own[index].unwrap_or(mean), 1.0);
             let sides: [&mut dyn Iterator<Item = usize>; 2] =
                 [&mut (0..index).rev(), &mut (index + 1..own.len())];
             for side in sides {
-                let mut weight = around * decay[index];
+                let mut weight = MEANING_AROUND * decay[index];
                 for other in side.take(MOST_AROUND) {
                     weight *= decay[other];
                     (sum, count) = (sum + weight * own[other].unwrap_or(mean), count + weight);
                 }
             }
             passage.evidence.standing =
-                Some(of_document * whole + (1.0 - of_document) * sum / count);
+                Some(MEANING_OF_DOCUMENT * whole + (1.0 - MEANING_OF_DOCUMENT) * sum / count);
         }
         let standings = || {
             passages
@@ -253,8 +246,7 @@ impl Ranker<'_> {
                 .zip(&own)
                 .map(|(one, own)| own.and(one.evidence.standing))
         };
-        let least =
-            standings().flatten().fold(f32::MIN, f32::max) - tuned("MOST_BEHIND", MOST_BEHIND);
+        let least = standings().flatten().fold(f32::MIN, f32::max) - MOST_BEHIND;
         // A keyword search shows the words where a document has them all.
         let counts =
             fusion.ignores_words || self.matcher.is_question() || !self.matcher.full.contains(doc);
@@ -266,13 +258,12 @@ impl Ranker<'_> {
 
 /// Passages that touch share their context and say much the same, so the lesser one counts less.
 fn discount_neighbours(in_order: &mut [Match]) {
-    let share = tuned("BESIDE_A_BETTER", BESIDE_A_BETTER);
     for next in 1..in_order.len() {
         let (before, after) = in_order.split_at_mut(next);
         let (a, b) = (&mut before[next - 1], &mut after[0]);
         if a.range.end == b.range.start {
             let lesser = if a.score >= b.score { b } else { a };
-            let loss = share * lesser.score.abs();
+            let loss = BESIDE_A_BETTER * lesser.score.abs();
             (lesser.score, lesser.penalty) = (lesser.score - loss, lesser.penalty + loss);
         }
     }

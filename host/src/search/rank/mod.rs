@@ -30,10 +30,10 @@ use super::{
     index::schema::Fact,
     matching::Matcher,
     select::keep_first,
-    weights::{date, fusion::EXACT, passage::OF_DOCUMENT},
+    weights::{IN_SENTENCE, date, fusion::EXACT, passage::OF_DOCUMENT},
 };
 use boosts::Names;
-use matches::Candidate;
+use matches::{Candidate, Match};
 use sentence::Wanted;
 use std::ops::Range;
 
@@ -153,16 +153,17 @@ impl<'a> Ranker<'a> {
         }
         let mut near = self.near(docs)?;
         let bar = matches::Bar::of(&near);
-        let (read, floor) = (
-            near.len().min(READ),
-            near.last().map_or(0.0, |last| last.score()),
-        );
+        let read = near.len().min(READ);
         for candidate in &mut near[..read] {
             candidate.shown = bar.shown(candidate);
             self.look_closer(candidate, candidate.shown)?;
         }
         near[..read].sort_by(|a, b| b.score().total_cmp(&a.score()));
-        let best = near.first().map(Candidate::score);
+        let (best, mut floor) = (near.first().map(Candidate::score), f32::MAX);
+        for candidate in &mut near {
+            floor = floor.min(candidate.score());
+            candidate.lower_to(floor);
+        }
 
         let mut rest = docs.clone();
         rest.subtract(&self.set_of(near.iter().map(|one| one.doc)));
@@ -183,7 +184,7 @@ impl<'a> Ranker<'a> {
         self.show(shown.iter().filter_map(take).collect(), best, None)
     }
 
-    /// The second pass, best first.
+    /// The second pass: those that are worth reading, and then the others, best first.
     fn near(&self, docs: &DocSet) -> Result<Vec<Candidate>> {
         let mut chosen = self.best(docs, NEAR - BY_COVERAGE, |doc| self.first_score(doc));
         let mut rest = docs.clone();
@@ -201,9 +202,19 @@ impl<'a> Ranker<'a> {
             )
         }));
         let mut candidates = self.candidates(&chosen)?;
-        candidates.sort_by(|a, b| {
-            (b.score().total_cmp(&a.score())).then_with(|| self.corpus.by_id(a.doc, b.doc))
-        });
+        // The third pass adds most for a passage that has most of the query, so that one must be read.
+        let promise = |candidate: &Candidate| {
+            let Match {
+                evidence, penalty, ..
+            } = candidate.matches[0];
+            let words = evidence.words + IN_SENTENCE * evidence.covered;
+            self.score(candidate.doc, Evidence { words, ..evidence }) - penalty
+        };
+        let by_id = |a: &Candidate, b: &Candidate| self.corpus.by_id(a.doc, b.doc);
+        candidates.sort_by(|a, b| promise(b).total_cmp(&promise(a)).then_with(|| by_id(a, b)));
+        let read = candidates.len().min(READ);
+        candidates[read..]
+            .sort_by(|a, b| b.score().total_cmp(&a.score()).then_with(|| by_id(a, b)));
         Ok(candidates)
     }
 

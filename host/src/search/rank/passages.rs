@@ -8,7 +8,7 @@ use crate::search::{
     Corpus, Result,
     doc_set::Doc,
     index::{layout::Span, schema::Origin},
-    weights::{ACROSS_A_SPACE, IN_HEADING, IN_NAME, passage::*, tuned},
+    weights::{ACROSS_A_SPACE, IN_HEADING, IN_NAME, passage::*},
 };
 use tantivy::{DocSet as _, postings::Postings, schema::IndexRecordOption};
 
@@ -98,13 +98,12 @@ impl Scores {
             let found = term.named.binary_search_by_key(&doc, |(doc, _)| *doc);
             found.map_or(0.0, |at| term.named[at].1 * term.weight)
         });
-        let (reach, b) = (tuned("REACH", REACH), tuned("B", B));
         let words = |span: Span| {
             let length = span.bytes.len() as f32;
             Words {
                 span,
-                decay: (-length / reach).exp(),
-                length_norm: 1.0 - b + b * length / mean_length,
+                decay: (-length / REACH).exp(),
+                length_norm: 1.0 - B + B * length / mean_length,
                 bm25: 0.0,
                 covered: 0.0,
                 keywords: 0.0,
@@ -155,18 +154,20 @@ impl Scores {
         let (is_named, is_tagged) = (self.named[index] > 0.0, std::mem::take(&mut self.is_tagged));
         let keyword = if term.is_core { term.weight } else { 0.0 };
         self.keywords += keyword;
-        let (across, context_weight) =
-            (tuned("ACROSS", ACROSS_A_HEADING), tuned("CONTEXT", CONTEXT));
         let mut carried = 0.0;
         for one in self.passages.iter_mut().rev() {
             one.context = carried;
             carried = (carried + one.count.min(1.0)) * one.decay;
-            carried *= if one.span.starts_heading { across } else { 1.0 };
+            carried *= if one.span.starts_heading {
+                ACROSS_A_HEADING
+            } else {
+                1.0
+            };
         }
         let (mut carried, mut is_under_heading) = (0.0, false);
         for one in &mut self.passages {
             if one.span.starts_heading {
-                (carried, is_under_heading) = (carried * across, false);
+                (carried, is_under_heading) = (carried * ACROSS_A_HEADING, false);
             }
             let is_in_heading = std::mem::take(&mut one.is_in_heading);
             is_under_heading |= is_in_heading;
@@ -181,8 +182,7 @@ impl Scores {
                 _ => (0.0, 0.0),
             };
             let frequency = count / one.length_norm + extra;
-            one.bm25 +=
-                weight * (saturated(frequency + context_weight * context * one.decay) + bonus);
+            one.bm25 += weight * (saturated(frequency + CONTEXT * context * one.decay) + bonus);
             if frequency > 0.0 {
                 one.covered += weight;
                 one.keywords += keyword;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::value::{Pattern, Value};
 
 /// The parser and the evaluator both recurse.
-const DEEPEST: usize = 200;
+const DEEPEST: usize = 80;
 /// From the loosest to the tightest. Each stands before those that it starts with.
 const OPERATORS: [&[&str]; 6] = [
     &["||"],

@@ -199,6 +199,18 @@ impl Summary {
     }
 }
 
+/// Links to one file are one group, however each is written.
+fn group_value(files: &Files, value: Value) -> Value {
+    match (&value, value.file()) {
+        (Value::List(items), _) => items
+            .iter()
+            .map(|item| group_value(files, item.clone()))
+            .collect(),
+        (Value::Link(_), Some(file)) => files.link_to(file, None),
+        _ => value,
+    }
+}
+
 fn listed(json: &Json) -> &[Json] {
     json.as_array().map_or(&[], Vec::as_slice)
 }
@@ -268,16 +280,21 @@ pub fn run(base: &Json, view: &Json, files: &Files, this: &str) -> Result<Table,
         .or_else(alike)
         .ok_or_else(|| format!("{this} is not among the vault's files"))?;
     let evaluator = &Evaluator::new(files, &formulas, this);
+    let sorted_by = |order: usize, file: usize| {
+        let value = orders[order]
+            .step
+            .value(evaluator, file)
+            .unwrap_or_default();
+        if is_grouped && order == 0 {
+            group_value(files, value)
+        } else {
+            value
+        }
+    };
     let keyed = |file: usize| {
         (
             file,
-            Vec::from_iter(orders.iter().map(|order| {
-                order
-                    .step
-                    .value(evaluator, file)
-                    .unwrap_or_default()
-                    .sort_key()
-            })),
+            Vec::from_iter((0..orders.len()).map(|order| sorted_by(order, file).sort_key())),
         )
     };
     let mut passing: Vec<(usize, Vec<SortKey>)> = (0..files.count())
@@ -326,7 +343,7 @@ pub fn run(base: &Json, view: &Json, files: &Files, this: &str) -> Result<Table,
         .chunk_by(|(_, a), (_, b)| a[0].compare(&b[0], false).is_eq())
         .filter(|_| is_grouped)
     {
-        let mut group = json!({"value": orders[0].step.value(evaluator, rows[0].0).unwrap_or_default().to_json(), "count": rows.len()});
+        let mut group = json!({"value": sorted_by(0, rows[0].0).to_json(), "count": rows.len()});
         if !summaries.is_empty() {
             group["summaries"] = summed(rows)?.into();
         }

@@ -166,10 +166,13 @@ impl<'a> MovedPart<'a> {
             }) {
                 clash.get_or_init(|| fragment.clone());
             }
-            let (holds, fragment) = (
-                target(&self.after, home, link) == Some(new),
-                moved.filter(|fragment| *fragment != link.fragment),
-            );
+            // Other programs read a Markdown link only as a path, so it must keep its route.
+            let route =
+                |files: &Files, from: &str| files.resolve(from, link).map(|(_, route)| route);
+            let keeps_route =
+                link.kind.is_by_name() || route(self.files, source) == route(&self.after, home);
+            let holds = keeps_route && target(&self.after, home, link) == Some(new);
+            let fragment = moved.filter(|fragment| *fragment != link.fragment);
             let path = if holds {
                 link.path.clone()
             } else {

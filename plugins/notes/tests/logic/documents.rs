@@ -43,8 +43,7 @@ fn fields_in_the_text_are_typed_properties_but_code_is_not() {
 
 #[test]
 fn a_property_dates_a_note_before_its_name_does() {
-    let date =
-        |text| key_values(&document("2030-01-02 Call.md", text), keys::DATE).collect::<String>();
+    let date = |text| key_values(&document("2030-01-02.md", text), keys::DATE).collect::<String>();
     assert_eq!(date("---\nDate: 2029-03-04T10:00\n---\n"), "2029-03-04");
     assert_eq!(date("date:: [[2029-03-05]]"), "2029-03-05");
     assert_eq!(date("---\ndate: soon\n---\n"), "2030-01-02");

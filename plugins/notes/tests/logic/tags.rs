@@ -17,7 +17,7 @@ pub fn renamed(kind: Kind, note: &str, from: &str, to: &str) -> String {
 fn emoji_make_tags() {
     assert_eq!(
         Structure::parse("#⭐ #todo⏰ #a，b").tags,
-        ["⭐", "todo⏰", "a"]
+        ["⭐", "todo⏰", "a，b"]
     );
 }
 
