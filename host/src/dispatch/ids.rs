@@ -104,9 +104,12 @@ impl Dispatcher {
             let uri = (plugin.uri_prefixes.first())
                 .map(|prefix| format!("{prefix}{}", text::escaped(name)));
             if let Some(uri) = uri
-                && self.read_in(view, caller, &uri).await.is_ok()
+                && let Ok(read) = self.read_in(view, caller, &uri).await
             {
-                return Ok(named(plugin, uri));
+                let real = read["contents"][0]["uri"]
+                    .as_str()
+                    .filter(|real| plugin.owns(real));
+                return Ok(named(plugin, real.map_or(uri, String::from)));
             }
         }
         let why = format!(

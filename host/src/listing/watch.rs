@@ -1,7 +1,7 @@
 //! The system's events for one granted folder.
 
 use crate::{disk, platform, text};
-use notify::{RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use std::path::{Path, PathBuf};
 
 pub struct Watch {
@@ -18,7 +18,11 @@ impl Watch {
             Ok(event) if !event.need_rescan() => event.paths.iter().for_each(|path| touch(path)),
             _ => touch(&everything),
         };
-        let watcher = notify::recommended_watcher(on_event).inspect_err(|error| warn(top, error));
+        // Indexing opens every file, and each of those would be an event too.
+        let kinds =
+            Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
+        let watcher =
+            RecommendedWatcher::new(on_event, kinds).inspect_err(|error| warn(top, error));
         Some(Self {
             top: top.into(),
             watcher: watcher.ok()?,

@@ -55,6 +55,11 @@ fn weeks_and_months_go_by_the_settings_of_periodic_notes() {
     ] {
         assert_eq!(appended(&mut client, id), path);
     }
+    let fetched = world
+        .config("search_and_fetch = true")
+        .serve(&WRITABLE)
+        .ok("fetch", json!({"id": "daily:2030-01-13"}));
+    assert_eq!(fetched["uri"], "note://D/2030-01-13");
     assert_eq!(world.read("vault/W/2030-W02.md"), "01-07 to 01-13\nx\nx\n");
     assert_eq!(
         appended(&mut client, "weekly:this"),

@@ -45,6 +45,26 @@ fn an_edit_that_would_swallow_other_parts_is_refused() {
             json!({"operation": "replace", "old": "Spring", "text": "Spring: review"}),
             "valid YAML",
         ),
+        (
+            "# A\n<!-- open\n# B\nkeep <!-- x -->\n# C\n",
+            json!({"operation": "replace_section", "section": "A", "text": "x"}),
+            "line 2",
+        ),
+        (
+            "# A\n```\nx\n# B\n```py\ny\n```\n# C\n",
+            json!({"operation": "replace_section", "section": "A", "text": "x"}),
+            "line 2",
+        ),
+        (
+            "# A\n```\nx\n# B\n```\ny\n```\n",
+            json!({"operation": "replace_section", "section": "A", "text": "x"}),
+            "line 2",
+        ),
+        (
+            "---\nday:\n  mood: 4\n---\n",
+            json!({"operation": "set_property", "key": "day.mood", "value": 5}),
+            "a part of the map",
+        ),
     ] {
         let (after, reply) = edit(note, arguments);
         assert_eq!((&*after, &reply["isError"]), (note, &json!(true)));
@@ -90,6 +110,41 @@ fn tags_and_properties_are_changed_where_they_stand() {
             "---\na: 1\n---\nx\n",
             json!({"operation": "append", "text": "---\nb: 2\n---\ny"}),
             "---\na: 1\nb: 2\n---\nx\ny\n",
+        ),
+        (
+            "---\nStatus: a\n---\n",
+            property("status", "b"),
+            "---\nStatus: b\n---\n",
+        ),
+        (
+            "**Status**:: a\n",
+            property("status", "b"),
+            "**Status**:: b\n",
+        ),
+        (
+            "| a |\n|---|\n| [s:: x] |\n",
+            property("s", "[[a|b]]"),
+            "| a |\n|---|\n| [s:: [[a\\|b]]] |\n",
+        ),
+        (
+            "---\nn: [1.10, \"2.0\", y]\n---\n",
+            json!({"operation": "add_to_list", "key": "n", "value": 4}),
+            "---\nn: [1.10, \"2.0\", y, 4]\n---\n",
+        ),
+        (
+            "---\nup:\n  - [[Kim]]\n  - [[Lee]]\n---\n",
+            json!({"operation": "remove_from_list", "key": "up", "value": "[[Kim]]"}),
+            "---\nup:\n  - \"[[Lee]]\"\n---\n",
+        ),
+        (
+            "Title\n=====\nx\n",
+            json!({"operation": "rename_heading", "section": "Title", "text": "1. Intro"}),
+            "# 1. Intro\nx\n",
+        ),
+        (
+            "| a |\n|---|\n",
+            json!({"operation": "append", "text": "| b |\n|---|"}),
+            "| a |\n|---|\n\n| b |\n|---|\n",
         ),
     ] {
         assert_eq!(edit(note, arguments).0, expected);

@@ -92,6 +92,33 @@ fn links_follow_a_renamed_heading() {
     );
 }
 
+#[test]
+fn links_by_an_alias_or_a_numbered_anchor_follow_too() {
+    let (world, mut client) = serving(&[
+        (
+            "a.md",
+            "---\naliases: [Jeju]\n---\n# A\n## Log\n# B\n## Log\n# Plan\none\n",
+        ),
+        ("b.md", "[[Jeju#A]] [x](a.md#log-1) [[Jeju#Plan]]\n"),
+        ("old/Plan.md", ""),
+    ]);
+    for (section, text) in [("A > Log", "Past"), ("A", "First")] {
+        client.ok(
+            "edit_note",
+            json!({"id": "a", "operation": "rename_heading", "section": section, "text": text}),
+        );
+    }
+    client.ok(
+        "move_section",
+        json!({"id": "a", "section": "Plan", "to": "Plan.md"}),
+    );
+    assert_eq!(
+        world.read("vault/b.md"),
+        "[[Jeju#First]] [x](a.md#log) [[Plan#Plan]]\n"
+    );
+    assert_eq!(world.read("vault/Plan.md"), "# Plan\none\n");
+}
+
 const TRIP: &str = "# Trip\nIntro[^a] and [[#Food]].\n\n## Food\nEat[^b] ![](img/x.png) [[#Trip]]\n\nclaim ^c\n\n## End\nbye\n\n[^a]: one\n[^b]: two\n";
 
 #[test]
@@ -148,7 +175,7 @@ fn a_merge_joins_the_properties_and_keeps_footnotes_apart() {
     assert_has(notice(&reply), "state: new");
     for part in [
         "tags: [z, x]\nstate: old",
-        "From b[^1].",
+        "From b[^1].\n\nFrom",
         "From a[^1-2].",
         "[^1]: of b",
         "[^1-2]: of a",

@@ -72,6 +72,17 @@ fn a_line_that_has_moved_is_refused_and_a_series_does_not_end_in_silence() {
         world.read("vault/t.md"),
         "- [ ] new\n- [ ] pay 🔁 every day\n"
     );
+    world.write(
+        "vault/h.md",
+        "- TODO drink\n  SCHEDULED: <2030-01-31 Thu 10:00 .+3h>\n",
+    );
+    assert_has(
+        &client.fails(
+            "edit_task",
+            json!({"id": "h", "line": 1, "text": "drink", "action": "complete"}),
+        ),
+        ".+3h",
+    );
     let ticked = client.ok(
         "edit_note",
         json!({"id": "t", "operation": "replace", "old": "[ ] pay", "text": "[x] pay"}),

@@ -13,7 +13,7 @@ pub enum Reference {
 }
 
 /// What the texts after each of these are.
-const PLACES: [(&str, Reference); 14] = [
+const PLACES: [(&str, Reference); 17] = [
     ("hasTag(", Reference::Tag),
     ("tags.contains(", Reference::Tag),
     ("tags.containsAny(", Reference::Tag),
@@ -22,6 +22,9 @@ const PLACES: [(&str, Reference); 14] = [
     ("file.folder ==", Reference::Folder),
     ("file.folder !=", Reference::Folder),
     ("file.folder.startsWith(", Reference::Folder),
+    ("file.folder.contains(", Reference::Folder),
+    ("file.path.startsWith(", Reference::Folder),
+    ("file.path.contains(", Reference::Folder),
     ("link(", Reference::File),
     ("hasLink(", Reference::File),
     ("linksTo(", Reference::File),

@@ -21,6 +21,9 @@ pub fn called<'a>(note: &'a Structure, key: &str) -> Vec<&'a Field> {
 
 /// None if the property belongs in the front matter.
 pub fn set(note: &str, key: &str, value: &Value) -> Result<Option<Splice>, String> {
+    if !note.contains("::") && !dialect::is_logseq() {
+        return Ok(None);
+    }
     let parsed = Structure::parse(note);
     if parsed.properties.iter().any(|property| property.key == key) {
         return Ok(None);
@@ -50,10 +53,18 @@ pub fn set(note: &str, key: &str, value: &Value) -> Result<Option<Splice>, Strin
                 text: format!(": {}", written(value)?),
             })
         }
-        [field] => Some(Splice {
-            range: field.value.clone(),
-            text: written(value)?,
-        }),
+        [field] => {
+            let is_in_table = note[line_start(note, field.whole.start)..]
+                .trim_start()
+                .starts_with('|');
+            let text = written(value)?
+                .replace("\\|", "|")
+                .replace('|', if is_in_table { "\\|" } else { "|" });
+            Some(Splice {
+                range: field.value.clone(),
+                text,
+            })
+        }
         ref fields => {
             let lines = Vec::from_iter(
                 fields
@@ -71,6 +82,9 @@ pub fn set(note: &str, key: &str, value: &Value) -> Result<Option<Splice>, Strin
 
 /// A field goes with its line if it has that to itself, and is not a list item with more under it.
 pub fn remove(note: &str, key: &str) -> Vec<Splice> {
+    if !note.contains("::") {
+        return Vec::new();
+    }
     let removed = |field: &Field| {
         let line = line_start(note, field.whole.start)..line_end(note, field.whole.end);
         let (before, after) = (

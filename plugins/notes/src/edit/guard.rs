@@ -23,6 +23,15 @@ pub fn check(
     splices: &[Splice],
     touches_neighbours: bool,
 ) -> Result<Vec<String>, String> {
+    // After the same front matter's end, the same text is read in the same way.
+    let ends = FrontMatter::find(note)
+        .zip(FrontMatter::find(after))
+        .map(|(old, new)| (old.end, new.end));
+    let (note, after) =
+        match ends.filter(|&(old, new)| note[old..] == after[new..] && !note.contains("<<<<<<<")) {
+            Some((old, new)) => (&note[..old], &after[..new]),
+            None => (note, after),
+        };
     let (old, new) = (Structure::parse(note), Structure::parse(after));
     let (old_fault, new_fault) = (yaml_fault(note), yaml_fault(after));
     if let Some(cause) = new_fault

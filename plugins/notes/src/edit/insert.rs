@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::preserved::{Citations, check_outside_drawing, data_blocks, lines_to_keep};
-use super::spacing::{is_definition, is_row, whole_lines, written_part};
+use super::spacing::{is_definition, is_heading, is_row, whole_lines, written_part};
 use crate::markdown::{Block, BlockKind, Structure, sections};
 use crate::text::{Splice, line_at};
 
@@ -78,9 +78,38 @@ pub fn prepend(note: &str, text: &str, section: Option<&str>) -> Result<Splice, 
 
 /// Refuses a section that only seems to reach the end of the note, because something in it is never closed.
 pub fn check_closed(note: &str, parsed: &Structure, body: &Range<usize>) -> Result<(), String> {
-    match parsed
+    let has_heading = |text: &str| text.lines().any(is_heading);
+    let is_open = parsed.unclosed.is_some_and(|at| body.contains(&at));
+    // A block that is left open is closed by the end of the next one, or by its start.
+    let hides_a_section = |block: &&Block| {
+        let text = note[block.range.clone()].trim_start();
+        let mark = match block.kind {
+            BlockKind::Code if text.starts_with(['`', '~']) => format!(
+                "\n{}",
+                &text[..text.find(|c| c != '`' && c != '~').unwrap_or(text.len())]
+            ),
+            BlockKind::Html if text.starts_with("<!--") => "<!--".to_owned(),
+            _ => return false,
+        };
+        let mut later = text
+            .match_indices(&mark)
+            .filter(|(at, _)| *at > 0)
+            .map(|(at, _)| at);
+        let reopens =
+            |at: usize| mark == "<!--" || text[at + mark.len()..].starts_with(char::is_alphabetic);
+        body.contains(&block.range.start)
+            && (is_open && has_heading(text)
+                || later.any(|at| reopens(at) && has_heading(&text[..at])))
+    };
+    let open = parsed
         .unclosed
-        .filter(|at| body.contains(at) && note[*at..].contains("\n#"))
+        .filter(|at| is_open && note[*at..].contains("\n#"));
+    match parsed
+        .blocks
+        .iter()
+        .find(hides_a_section)
+        .map(|block| block.range.start)
+        .or(open)
     {
         Some(at) => Err(format!(
             "the code fence or comment on line {} is never closed, so this section would take in all the later ones. Close it with replace first",

@@ -20,12 +20,13 @@ use serde_json::Value;
 
 pub use diff::{narrowed, unified};
 pub use property::merged;
+use property::own_key;
 pub use yaml::as_list;
 
 use crate::ids::key as folded;
 use crate::markdown::Structure;
 use crate::markdown::front_matter::{FrontMatter, parse};
-use crate::text::{Placeholders, Splice, View, line_at, pages, spliced};
+use crate::text::{Placeholders, Splice, View, composed, line_at, pages, spliced};
 
 const EMPTY: &str = "`old` is empty. Give the text to replace, or use append";
 const NOT_FOUND: &str =
@@ -85,20 +86,23 @@ pub enum Edit<'a> {
 
 impl Edit<'_> {
     /// Whether `note` has what the edit would replace or remove. Among many notes, those without it are passed over.
-    pub fn finds_its_target(&self, note: &str) -> bool {
-        let parsed = || Structure::parse(note);
+    pub fn finds_its_target(&self, bytes: &[u8]) -> bool {
+        let note = || View::new(bytes).text;
         match *self {
             Self::Replace { old, .. } | Self::ReplaceAll { old, .. } => {
-                note.contains(&*crate::text::composed(&old.replace("\r\n", "\n")))
+                note().contains(&*composed(&old.replace("\r\n", "\n")))
             }
-            Self::RemoveTag { tag } => parsed()
+            Self::RemoveTag { tag } => Structure::parse(&note())
                 .tags
                 .iter()
                 .any(|own| folded(own) == folded(&tags::bare(tag))),
             Self::RemoveProperty { key } => {
-                let parsed = parsed();
-                parsed.properties.iter().any(|own| own.key == key)
-                    || !field::called(&parsed, key).is_empty()
+                let note = note();
+                let parsed = Structure::parse(&note);
+                own_key(&note, &composed(key)).map_or(true, |key| {
+                    parsed.properties.iter().any(|own| own.key == key)
+                        || !field::called(&parsed, &key).is_empty()
+                })
             }
             _ => true,
         }
@@ -110,7 +114,7 @@ pub struct Edited {
     pub bytes: Vec<u8>,
     /// A short unified diff.
     pub diff: String,
-    /// A page of a long note, from 1, that the edit mostly removes.
+    /// A page of a long note, from 1, that a rewrite mostly removes.
     pub lost_page: Option<usize>,
     /// What the caller should know about the result.
     pub notices: Vec<String>,
@@ -172,11 +176,18 @@ fn edited(bytes: &[u8], edit: &Edit, is_markdown: bool) -> Result<Edited, String
     } else {
         with_text(&view, placeholders.restore(&after))?
     };
+    let body = FrontMatter::find(&note).map_or(0, |front| front.end);
     Ok(Edited {
         bytes,
         diff: diff::unified(&note, &after),
-        lost_page: lost_page(&note, &splices),
-        lost_anchors: if is_markdown {
+        lost_page: matches!(edit, Edit::Rewrite { .. })
+            .then(|| lost_page(&note, &splices))
+            .flatten(),
+        lost_anchors: if is_markdown
+            && splices
+                .iter()
+                .any(|splice| !splice.range.is_empty() && splice.range.end > body)
+        {
             lost_anchors(&note, &after)
         } else {
             Vec::new()
@@ -243,27 +254,33 @@ fn splices(
         Edit::ReplaceSection { section, text } => {
             insert::replace_section(note, section, &adopt(text))?
         }
-        Edit::SetProperty { key, value } => match field::set(note, &adopt(key), value)? {
-            Some(in_text) => in_text,
-            None => {
+        Edit::SetProperty { key, value } => {
+            let key = &own_key(note, &adopt(key))?;
+            return Ok(match field::set(note, key, value)? {
+                Some(in_text) => vec![in_text],
                 // A second value in the text would contradict the new one.
-                let in_front = property::set(note, &adopt(key), value)?;
-                return Ok([vec![in_front], field::remove(note, &adopt(key))].concat());
-            }
-        },
+                None => [
+                    vec![property::set(note, key, value)?],
+                    field::remove(note, key),
+                ]
+                .concat(),
+            });
+        }
         Edit::RemoveProperty { key } => {
-            let in_text = field::remove(note, &adopt(key));
-            let is_in_front = Structure::parse(note)
-                .properties
-                .iter()
-                .any(|own| own.key == adopt(key));
-            let in_front =
-                (is_in_front || in_text.is_empty()).then(|| property::remove(note, &adopt(key)));
+            let key = &own_key(note, &adopt(key))?;
+            let in_text = field::remove(note, key);
+            let is_in_front = property::entry(note, key).is_ok_and(|entry| entry.is_some());
+            let in_front = (is_in_front || in_text.is_empty()).then(|| property::remove(note, key));
             return Ok(in_front.transpose()?.into_iter().chain(in_text).collect());
         }
-        Edit::AddToList { key, value } => return list::changed(note, &adopt(key), value, true),
-        Edit::RemoveFromList { key, value } => {
-            return list::changed(note, &adopt(key), value, false);
+        Edit::AddToList { key, value } | Edit::RemoveFromList { key, value } => {
+            let key = &own_key(note, &adopt(key))?;
+            return list::changed(
+                note,
+                key,
+                list::given(key, value),
+                matches!(edit, Edit::AddToList { .. }),
+            );
         }
         Edit::RenameHeading { section, text } => {
             section::rename_heading(note, section, &adopt(text))?

@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use serde_json::Value;
 
+use super::list;
 use super::yaml::{as_list, item, scalar, value_in_string};
-use crate::markdown::front_matter::{FrontMatter, Property, Shape, parse};
-use crate::markdown::nested::typed;
+use crate::ids::key as folded;
+use crate::markdown::Structure;
+use crate::markdown::front_matter::{FrontMatter, Property, Shape, parse, readable_properties};
 use crate::text::{Splice, composed, spliced};
 
 pub fn set(note: &str, key: &str, value: &Value) -> Result<Splice, String> {
@@ -22,6 +24,54 @@ pub fn set(note: &str, key: &str, value: &Value) -> Result<Splice, String> {
         stays_a_list.then(|| Value::from_iter([value.clone()].into_iter().filter(|one| one != "")))
     });
     set_exactly(note, key, list.as_ref().unwrap_or(value))
+}
+
+/// A property of the front matter, and its lines.
+pub fn entry<'a>(note: &'a str, key: &str) -> Result<Option<(Property, &'a str)>, String> {
+    let front = Properties::read(note)?;
+    Ok(front.find(key)?.map(|index| {
+        (
+            front.properties[index].clone(),
+            &note[front.lines_of(index)],
+        )
+    }))
+}
+
+/// `key` as the note spells it, since a query takes it in any case.
+pub fn own_key(note: &str, key: &str) -> Result<String, String> {
+    let properties = FrontMatter::find(note)
+        .map(|front| readable_properties(&note[front.yaml]))
+        .unwrap_or_default();
+    let fields = if note.contains("::") {
+        Structure::parse(note).fields
+    } else {
+        Vec::new()
+    };
+    let keys = || {
+        properties
+            .iter()
+            .map(|own| &own.key)
+            .chain(fields.iter().map(|own| &own.key))
+    };
+    if let Some(own) = keys()
+        .find(|own| *own == key)
+        .or_else(|| keys().find(|own| folded(own) == folded(key)))
+    {
+        return Ok(own.clone());
+    }
+    let is_part = |map: &&Property| {
+        map.shape == Shape::Map
+            && key
+                .split_once('.')
+                .is_some_and(|(name, _)| folded(name) == folded(&map.key))
+    };
+    match properties.iter().find(is_part) {
+        Some(map) => Err(format!(
+            "{key:?} is a part of the map {:?}. Change it with replace",
+            map.key
+        )),
+        None => Ok(key.to_owned()),
+    }
 }
 
 /// `note` with the properties of `other` too. Two lists are joined, and any other value is replaced, or
@@ -40,14 +90,12 @@ pub fn merged(note: &str, other: &str, keeps_own: bool) -> Result<String, String
                     && own.nested.is_none()
                     && property.nested.is_none() =>
             {
-                let values = property.values.iter().map(|text| {
-                    if property.is_bare {
-                        typed(text)
-                    } else {
-                        text.as_str().into()
-                    }
-                });
-                super::list::changed(&note, &property.key, &values.collect(), true)?
+                list::changed(
+                    &note,
+                    &property.key,
+                    list::items(other, &property.key)?,
+                    true,
+                )?
             }
             Some((_, own)) if keeps_own && !own.values.is_empty() || property.values.is_empty() => {
                 Vec::new()

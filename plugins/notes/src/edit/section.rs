@@ -34,9 +34,28 @@ pub fn rename_heading(note: &str, name: &str, text: &str) -> Result<Splice, Stri
         ""
     };
     let start = lines.start + written.len() - after_marks.len();
-    Ok(Splice {
-        range: start..(lines.start + written.len() - id).max(start),
+    let end = (lines.start + written.len() - id).max(start);
+    let splice = Splice {
+        range: start..end,
         text: format!("{gap}{words}"),
+    };
+    if Structure::parse(&spliced(note, std::slice::from_ref(&splice)))
+        .headings
+        .len()
+        == parsed.headings.len()
+    {
+        return Ok(splice);
+    }
+    // Above an underline, words such as `1. Intro` would start another kind of block.
+    let marks = if note[lines.clone()].trim_end().ends_with('=') {
+        "#"
+    } else {
+        "##"
+    };
+    let text = format!("{marks} {words}{}", &note[end..lines.start + written.len()]);
+    Ok(Splice {
+        range: lines.start..lines.start + note[lines].trim_end().len(),
+        text,
     })
 }
 

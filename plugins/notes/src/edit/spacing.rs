@@ -65,7 +65,10 @@ fn runs_into(before: &str, blocks: &[Block], next: &str) -> bool {
         BlockKind::Heading | BlockKind::Code | BlockKind::Rule => false,
         BlockKind::Html => true,
         _ if is_heading(first) => false,
-        BlockKind::Table => !is_row(first, last),
+        BlockKind::Table => {
+            let is_rule = second.contains('-') && second.chars().all(|c| "|-: ".contains(c));
+            !is_row(first, last) || is_rule || last.starts_with('^')
+        }
         BlockKind::Quote => {
             !first.starts_with('>') || first.trim_start_matches(['>', ' ']).starts_with("[!")
         }
@@ -84,7 +87,7 @@ fn runs_into(before: &str, blocks: &[Block], next: &str) -> bool {
     }
 }
 
-fn is_heading(line: &str) -> bool {
+pub fn is_heading(line: &str) -> bool {
     line.starts_with('#') && line.trim_start_matches('#').starts_with(' ')
 }
 

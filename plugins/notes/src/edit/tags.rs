@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
+use serde_json::Value;
 
 use super::{diff, guard, property};
 use crate::base::references::{self, Reference};
@@ -39,7 +40,7 @@ pub(super) fn add(note: &str, tag: &str) -> Result<Vec<Splice>, String> {
         .find(|property| property.key.eq_ignore_ascii_case("tags"));
     if old.is_none() && (dialect::is_logseq() || !super::field::called(&parsed, "tags").is_empty())
     {
-        return super::list::changed(note, "tags", &tag.into(), true);
+        return super::list::changed(note, "tags", vec![Value::from(tag).into()], true);
     }
     let tags = old
         .into_iter()

@@ -55,7 +55,7 @@ pub(super) fn changed(note: &str, change: &Change) -> Result<Splice, String> {
         Action::Complete
             if !task.done
                 && style == Some(Style::Logseq)
-                && lines.repeat_in_logseq(change.today) => {}
+                && lines.repeat_in_logseq(change.today)? => {}
         Action::Complete if !task.done || is_cancelled => {
             next = lines
                 .next_occurrence(change.today)?
@@ -201,18 +201,21 @@ impl Lines<'_> {
     }
 
     /// A repeating task stays open in Logseq, and its days move on. False if it does not repeat.
-    fn repeat_in_logseq(&mut self, today: Date) -> bool {
+    fn repeat_in_logseq(&mut self, today: Date) -> Result<bool, String> {
         let mut repeats = false;
         for mark in [Mark::Due, Mark::Scheduled] {
-            if let Some(found) = mark.find(&self.text)
-                && let Some(next) =
-                    recurrence::next_in_logseq(&self.text[found.place.end..], found.day, today)
-            {
-                self.set_day(found.place, next);
-                repeats = true;
-            }
+            let Some(found) = mark.find(&self.text) else {
+                continue;
+            };
+            let Some(repeater) = recurrence::repeater(&self.text[found.place.end..]) else {
+                continue;
+            };
+            let next = recurrence::next_in_logseq(repeater, found.day, today);
+            let next = next.ok_or_else(|| format!("the repeater {repeater:?} is not in days, weeks, months or years. Change the task with replace"))?;
+            self.set_day(found.place, next);
+            repeats = true;
         }
-        repeats
+        Ok(repeats)
     }
 
     /// As the Tasks plugin makes it: the first line, with all its days moved alike, and without what

@@ -5,16 +5,27 @@ use std::ops::Range;
 
 use super::Files;
 use super::relink::{self, Destination, Relinking};
-use crate::ids::kind;
+use crate::document::aliases;
+use crate::ids::{key, kind};
 use crate::markdown::{Link, Structure, anchors};
 use crate::text::Rewritten;
 
-/// The file that `link` in the note at `source` leads to, which may be that note.
-fn target<'a>(files: &'a Files, source: &'a str, link: &Link) -> Option<&'a str> {
+/// The file that `link` in the note at `source` leads to. That may be this note, or the one that has the `aliases`.
+fn target<'a>(
+    files: &'a Files,
+    source: &'a str,
+    link: &Link,
+    (path, aliases): (&'a str, &[String]),
+) -> Option<&'a str> {
+    let is_alias =
+        || link.kind.is_by_name() && aliases.iter().any(|alias| key(alias) == key(&link.path));
     if link.path.is_empty() {
         Some(source)
     } else {
-        Some(files.resolve(source, link)?.0)
+        files
+            .resolve(source, link)
+            .map(|(file, _)| file)
+            .or_else(|| is_alias().then_some(path))
     }
 }
 
@@ -38,8 +49,10 @@ impl<'a> RenamedHeading<'a> {
 
     pub fn relink(&self, source: &str, bytes: &[u8]) -> Result<Option<Rewritten>, String> {
         let ((before, old), (after, new), clash) = (&self.before, &self.after, OnceCell::new());
+        let aliases = aliases(self.path, before, old);
         let destination = |link: &Link| {
-            target(self.files, source, link).filter(|target| *target == self.path)?;
+            target(self.files, source, link, (self.path, &aliases))
+                .filter(|target| *target == self.path)?;
             let starts = old.starts_of_steps(before, &link.fragment)?;
             let index = |note: &Structure, start: &usize| {
                 note.headings
@@ -47,21 +60,19 @@ impl<'a> RenamedHeading<'a> {
                     .position(|heading| heading.lines.start == *start)
             };
             let step = |(step, start): (&str, &usize)| {
-                let pair = index(old, start)
-                    .filter(|_| !step.starts_with('^'))
-                    .and_then(|index| {
-                        Some((&old.headings[index].text, &new.headings.get(index)?.text))
-                    });
-                match pair.filter(|(old, new)| old != new) {
-                    None => step.to_owned(),
-                    Some((old, new))
-                        if !link.kind.is_by_name()
-                            && step == anchors::slug(old)
-                            && (step != old || !self.files.in_obsidian) =>
-                    {
-                        anchors::slug(new)
-                    }
-                    Some((_, new)) => anchors::in_link(new),
+                let Some(at) = index(old, start)
+                    .filter(|at| !step.starts_with('^') && *at < new.headings.len())
+                else {
+                    return step.to_owned();
+                };
+                let (was, is) = (&old.headings[at].text, &new.headings[at].text);
+                let is_slug = !link.kind.is_by_name()
+                    && step == old.slug(at)
+                    && (step != was || !self.files.in_obsidian);
+                match was == is {
+                    _ if is_slug => new.slug(at),
+                    true => step.to_owned(),
+                    false => anchors::in_link(is),
                 }
             };
             let steps = Vec::from_iter(anchors::steps(&link.fragment).zip(&starts).map(step));
@@ -141,9 +152,21 @@ impl<'a> MovedPart<'a> {
         let inside = anchors::steps(fragment)
             .zip(&starts)
             .filter(|(_, start)| range.contains(start));
+        // A heading that came again needs its number no more.
+        let unnumbered = |(step, start): (&str, &usize)| {
+            let heading = self
+                .source
+                .1
+                .headings
+                .iter()
+                .find(|heading| heading.lines.start == *start);
+            let slug = heading.map(|heading| anchors::slug(&heading.text));
+            slug.filter(|slug| step.starts_with(&format!("{slug}-")))
+                .unwrap_or_else(|| step.to_owned())
+        };
         range
             .contains(starts.last()?)
-            .then(|| Vec::from_iter(inside.map(|(step, _)| step)).join("#"))
+            .then(|| Vec::from_iter(inside.map(unnumbered)).join("#"))
     }
 
     /// Fixes the links of a text that was in the file `source`, and will be in `home`.
@@ -153,9 +176,12 @@ impl<'a> MovedPart<'a> {
         home: &str,
         bytes: &[u8],
     ) -> Result<Option<Rewritten>, String> {
-        let clash = OnceCell::new();
+        let (clash, aliases) = (
+            OnceCell::new(),
+            aliases(self.from, self.source.0, &self.source.1),
+        );
         let destination = |link: &Link| {
-            let old = target(self.files, source, link)?;
+            let old = target(self.files, source, link, (self.from, &aliases))?;
             let moved = Some(&link.fragment)
                 .filter(|_| old == self.from)
                 .and_then(|fragment| self.moved_fragment(fragment));
@@ -171,7 +197,8 @@ impl<'a> MovedPart<'a> {
                 |files: &Files, from: &str| files.resolve(from, link).map(|(_, route)| route);
             let keeps_route =
                 link.kind.is_by_name() || route(self.files, source) == route(&self.after, home);
-            let holds = keeps_route && target(&self.after, home, link) == Some(new);
+            let holds =
+                keeps_route && target(&self.after, home, link, (self.from, &aliases)) == Some(new);
             let fragment = moved.filter(|fragment| *fragment != link.fragment);
             let path = if holds {
                 link.path.clone()

@@ -90,8 +90,7 @@ impl Structure {
     pub fn block_ids<'a>(&'a self, text: &'a str) -> impl Iterator<Item = (&'a str, Range<usize>)> {
         let blocks = self.blocks.iter().filter(|block| {
             block.kind != BlockKind::Code
-                && (text[block.range.clone()].contains('^')
-                    || text[block.range.clone()].contains("id:: "))
+                && (text[block.range.clone()].contains('^') || super::dialect::is_logseq())
         });
         blocks.flat_map(move |block| {
             let mut end = block.range.start;
@@ -134,6 +133,19 @@ impl Structure {
         Ok(section.heading.start..section.body.end)
     }
 
+    /// What GitHub calls a heading in a link. One that comes again gets a number.
+    pub fn slug(&self, index: usize) -> String {
+        let own = slug(&self.headings[index].text);
+        match self.headings[..index]
+            .iter()
+            .filter(|earlier| slug(&earlier.text) == own)
+            .count()
+        {
+            0 => own,
+            count => format!("{own}-{count}"),
+        }
+    }
+
     /// Where each step of `fragment` leads, as Obsidian follows it: to the first such heading after the
     /// step before. None if one leads nowhere.
     pub fn starts_of_steps(&self, text: &str, fragment: &str) -> Option<Vec<usize>> {
@@ -142,12 +154,15 @@ impl Structure {
             Some(id) => Some(self.block(text, id)?.start),
             None => {
                 let fits = |words: &str| heading_key(words) == heading_key(step);
-                Some(
-                    headings
-                        .find(|heading| fits(&heading.text) || fits(&text[heading.lines.clone()]))?
-                        .lines
-                        .start,
-                )
+                let heading = headings
+                    .find(|heading| fits(&heading.text) || fits(&text[heading.lines.clone()]));
+                let numbered = || {
+                    (0..self.headings.len())
+                        .filter(|&index| step.starts_with(&slug(&self.headings[index].text)))
+                        .find(|&index| self.slug(index) == step)
+                        .map(|index| &self.headings[index])
+                };
+                Some(heading.or_else(numbered)?.lines.start)
             }
         };
         steps(fragment).map(start).collect()

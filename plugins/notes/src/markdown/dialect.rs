@@ -20,7 +20,7 @@ pub fn is_logseq() -> bool {
 pub fn masked(text: &str) -> (Cow<'_, str>, Option<usize>) {
     let (mut masked, mut first_conflict) = (Cow::Borrowed(text), None);
     let has_outline = is_logseq() && text.contains("\n\t- ");
-    if !has_outline && !text.contains("\n=======") {
+    if !has_outline && memchr::memmem::find(text.as_bytes(), b"<<<<<<<").is_none() {
         return (masked, None);
     }
     let (mut start, mut conflict, mut is_under_item) = (0, None, false);

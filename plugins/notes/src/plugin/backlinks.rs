@@ -164,6 +164,16 @@ fn outgoing(
     ))
 }
 
+/// What the links to a note may be filed under.
+pub fn all_keys(path: &str, aliases: &[String]) -> Vec<String> {
+    aliases
+        .iter()
+        .map(String::as_str)
+        .chain([path])
+        .flat_map(link_keys)
+        .collect()
+}
+
 /// Calls `each` with the path and the text of every other note that links to `path`, and with those links.
 pub fn incoming(
     vault: &Vault,
@@ -173,13 +183,7 @@ pub fn incoming(
     mut each: impl FnMut(&str, &str, &[Link]),
 ) -> Result<()> {
     let path = graph.files.stored(path).unwrap_or(path);
-    let names = Vec::from_iter(
-        aliases
-            .iter()
-            .map(String::as_str)
-            .chain([path])
-            .flat_map(link_keys),
-    );
+    let names = all_keys(path, aliases);
     for source in vault
         .linking_to(names.clone())?
         .iter()

@@ -6,6 +6,7 @@ use notedock_sdk::files::Expect;
 use notedock_sdk::{Error, ErrorKind, Result, clock, history, json, settings, tool};
 use serde_json::Value;
 
+use super::backlinks::{all_keys, links_and_aliases};
 use super::bulk::Batch;
 use super::create::check_format;
 use super::expand::{EXPANDED, MARK};
@@ -14,7 +15,7 @@ use super::read::PART;
 use super::{breakage, check_version, given, refused, with_change, with_encoding, with_notices};
 use crate::edit::{Edit, Edited, apply, apply_to_data, unified};
 use crate::ids::{self, Kind};
-use crate::links::{RenamedHeading, link_keys};
+use crate::links::RenamedHeading;
 use crate::template::unrun_code;
 use crate::text::{self, View, digest, readable};
 use crate::vault::{NEED, Vault};
@@ -153,8 +154,7 @@ pub fn edit_one(
             return Ok(Err(stale));
         }
         let mut edited = edited(&path, &bytes, edit).map_err(refused)?;
-        let is_meant = !matches!(edit, Edit::Rewrite { .. })
-            || version.is_some_and(|version| version.ends_with(WHOLE));
+        let is_meant = version.is_some_and(|version| version.ends_with(WHOLE));
         if let Some(page) = edited.lost_page.filter(|_| !is_meant) {
             return Err(Error::invalid_argument(format!(
                 "this note is read in pages, and `text` lacks most of page {page}, so nothing was written. To change a part, \
@@ -225,7 +225,7 @@ fn rename_heading(
         Batch::new(vault),
     );
     let others = vault
-        .linking_to(link_keys(path).collect())?
+        .linking_to(all_keys(path, &links_and_aliases(path, &before).1))?
         .into_iter()
         .filter(|source| source != path);
     batch.relink(others, |source, bytes| renamed.relink(source, bytes))?;

@@ -9,7 +9,6 @@ use super::change::edited;
 use super::operation::{Arguments, typed_value, value_schema};
 use super::{LIST_BYTES, breakage, fitting, given, with_change, with_notices};
 use crate::ids::{self, Kind};
-use crate::text::View;
 use crate::vault::{NEED, Vault};
 
 const OPERATIONS: [&str; 7] = [
@@ -82,7 +81,7 @@ pub fn edit_notes(
             ))
         };
         let bytes = vault.folder.read(path).map_err(failed)?;
-        if !edit.finds_its_target(&View::new(&bytes).text) {
+        if !edit.finds_its_target(&bytes) {
             continue;
         }
         let edited = edited(path, &bytes, &edit)

@@ -73,9 +73,14 @@ impl Resources for Notes {
         let rest = after_scheme(uri, SCHEME).unwrap_or(uri);
         let name = rest.split('?').next().unwrap_or(rest).trim_end_matches('/');
         if !FIXED.contains(&name) {
-            let path = match uri::decode(rest) {
-                Ok(id) if vault.periodic_note(&id).is_some() => vault.find(&id)?,
-                _ => vault.find(&format!("{}://{rest}", vault.scheme))?,
+            let (path, uri) = match uri::decode(rest) {
+                Ok(id) if vault.periodic_note(&id).is_some() => vault
+                    .find(&id)
+                    .map(|path| (path.clone(), vault.own_uri(&path)))?,
+                _ => (
+                    vault.find(&format!("{}://{rest}", vault.scheme))?,
+                    uri.to_owned(),
+                ),
             };
             let text = readable(&vault.folder.read(&path)?);
             return Ok(vec![Document::text(uri, media_type(&path), text)]);

@@ -4,15 +4,16 @@ use notedock_sdk::files::Expect;
 use notedock_sdk::{Error, Result, history, json, settings, tool};
 use serde_json::Value;
 
+use super::backlinks::{all_keys, links_and_aliases};
 use super::bulk::Batch;
 use super::create::name_notices;
 use super::{given, refused, with_change, with_notices};
 use crate::edit::section::{cut, with_free_labels};
 use crate::edit::{Edit, apply, merged, unified, with_text};
 use crate::ids::{self, Kind};
-use crate::links::{MovedPart, link_keys};
+use crate::links::MovedPart;
 use crate::markdown::Structure;
-use crate::text::{View, digest};
+use crate::text::{Decoded, View, digest};
 use crate::vault::{NEED, Vault};
 
 /// Move a section to the end of a new or existing note. Links, embeds, block ids and footnotes follow.
@@ -34,10 +35,17 @@ pub fn move_section(
             .stored(&path)
             .map_or_else(|| path.clone(), String::from)
     };
-    let (from, existing) = (
-        stored(vault.find(&id)?),
-        vault.look_up(&to, false)?.map(stored),
-    );
+    let from = stored(vault.find(&id)?);
+    // A path is taken as it stands, even if a note in another folder has that name.
+    let path = (ids::stem(&to).is_some() || to.starts_with("./"))
+        .then(|| ids::path_key(to.trim_start_matches("./")));
+    let is_meant = |found: &String| {
+        to.contains("://")
+            || path
+                .as_ref()
+                .is_none_or(|path| *path == ids::path_key(found))
+    };
+    let existing = vault.look_up(&to, false)?.filter(is_meant).map(stored);
     let is_new = existing.is_none();
     let start = vault
         .periodic_note(&to)
@@ -58,10 +66,8 @@ pub fn move_section(
     };
     let (source, target) = (View::new(&source_bytes), View::new(&target_bytes));
     // Text that was decoded wrongly must not be saved in another encoding.
-    if let Some(doubt) = crate::text::Decoded::new(&source_bytes)
-        .notice
-        .filter(|_| source.text.contains('\u{fffd}'))
-    {
+    let doubt = Decoded::new(&source_bytes).notice;
+    if let Some(doubt) = doubt.as_ref().filter(|_| source.text.contains('\u{fffd}')) {
         return Err(refused(format!(
             "{from} cannot be read whole. {}",
             doubt.trim_end_matches('.')
@@ -81,7 +87,7 @@ pub fn move_section(
         batch.count_links(home, new.as_ref().map_or(0, |new| new.count));
         Ok::<_, Error>(new.map_or_else(|| bytes.to_vec(), |new| new.bytes))
     };
-    let (mut notices, mut arrived) = (Vec::new(), relinked(&to, &to, &target_bytes)?);
+    let (mut notices, mut arrived) = (Vec::from_iter(doubt), relinked(&to, &to, &target_bytes)?);
     // A section starts with its heading, so no part of it is taken for front matter.
     let moved = relinked(
         &from,
@@ -115,7 +121,9 @@ pub fn move_section(
     if arrived.is_empty() {
         arrived = moved.into_bytes();
     } else if !moved.trim().is_empty() {
-        let text = with_free_labels(&moved, &View::new(&arrived).text);
+        let there = View::new(&arrived).text;
+        let is_apart = there.ends_with("\n\n") || Structure::parse(&there).body == there.len();
+        let text = if is_apart { "" } else { "\n" }.to_owned() + &with_free_labels(&moved, &there);
         let edited = apply(
             &arrived,
             &Edit::Append {
@@ -143,7 +151,13 @@ pub fn move_section(
         batch.add(&from, Some(&source_bytes), rest)?;
     }
     let mut others = [
-        vault.linking_to(link_keys(&from).chain(link_keys(&to)).collect())?,
+        vault.linking_to(
+            [
+                all_keys(&from, &links_and_aliases(&from, &source.text).1),
+                all_keys(&to, &[]),
+            ]
+            .concat(),
+        )?,
         vault.bases(&files)?,
     ]
     .concat();

@@ -129,14 +129,19 @@ fn following(rule: &str, from: Date) -> Option<Date> {
     .ok()
 }
 
-/// The next day for one of Logseq's repeaters in `stamp`: `+1w` counts from `day`, `.+1w` from `today`, and
-/// `++1w` from `day` as often as it takes to pass `today`.
-pub fn next_in_logseq(stamp: &str, day: Date, today: Date) -> Option<Date> {
-    let repeater = stamp
-        .split('>')
+/// Logseq's repeater, in what follows the day of a stamp such as `<2030-01-31 Thu +1w>`.
+pub fn repeater(stamp: &str) -> Option<&str> {
+    stamp
+        .lines()
         .next()?
+        .split_once('>')?
+        .0
         .split(' ')
-        .find(|word| word.starts_with(['+', '.']))?;
+        .find(|word| word.starts_with(['+', '.']))
+}
+
+/// `+1w` counts from `day`, `.+1w` from `today`, and `++1w` from `day` as often as it takes to pass `today`.
+pub fn next_in_logseq(repeater: &str, day: Date, today: Date) -> Option<Date> {
     let amount = repeater.trim_start_matches(['+', '.']);
     let (count, unit) = amount.split_at_checked(amount.len().checked_sub(1)?)?;
     let count = count.parse::<i64>().ok().filter(|count| *count > 0)?;
