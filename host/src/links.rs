@@ -27,7 +27,7 @@ impl Links {
     }
 
     /// `url` is the document's address on the web, if its source gave one.
-    pub fn to_document(
+    pub fn of_document(
         &mut self,
         plugin: &EffectiveGrants,
         entry: &Entry,
@@ -37,14 +37,14 @@ impl Links {
         if let Some(url) = url.or(Some(&*entry.uri).filter(|uri| is_on_the_web(uri))) {
             return Some(url.into());
         }
-        self.to_file(
+        self.of_file(
             plugin.grants.folders.get(entry.need.as_ref()?)?,
             &entry.id,
             place,
         )
     }
 
-    pub fn to_file(
+    pub fn of_file(
         &mut self,
         grant: &FolderGrant,
         path: &str,

@@ -87,7 +87,7 @@ impl Dispatcher {
             }
         }
         let link = match &entry {
-            Some(entry) => Links::new(caller.address.is_some()).to_document(
+            Some(entry) => Links::new(caller.address.is_some()).of_document(
                 &plugin.effective,
                 entry,
                 body.url.as_deref(),

@@ -67,8 +67,8 @@ impl Dispatcher {
                     );
                     about_bundled(bundled.name, entry, &scope).filter(|_| reaches_data)
                 }
-                _ if !reaches_data
-                    && !(grants.folders.is_empty() && grants.databases.is_empty()) =>
+                _ if !(reaches_data
+                    || grants.folders.is_empty() && grants.databases.is_empty()) =>
                 {
                     None
                 }

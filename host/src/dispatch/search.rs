@@ -369,7 +369,7 @@ impl Dispatcher {
         let mut links = Links::new(caller.address.is_some());
         let hits = results.hits.into_iter().filter_map(|hit| {
             let (plugin, first) = (sources[hit.entry.source].0, &hit.passages[0]);
-            let link = links.to_document(
+            let link = links.of_document(
                 &plugin.effective,
                 &hit.entry,
                 hit.url.as_deref(),

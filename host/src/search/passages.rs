@@ -123,7 +123,7 @@ fn pieces(text: &str, mut range: Range<usize>) -> impl Iterator<Item = Range<usi
     std::iter::from_fn(move || {
         let end = match range.len() {
             0 => return None,
-            ..=LONGEST => range.end,
+            1..=LONGEST => range.end,
             _ => sentence_start(
                 text,
                 text.floor_char_boundary(range.start + LONGEST / 2),

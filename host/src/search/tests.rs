@@ -136,7 +136,7 @@ fn operators_are_read_and_other_punctuation_is_text() {
         ("-(a OR b) AND “c d”", "(!(a)|(b) <c d>)"),
         (
             "tag:(#a OR b) path:\"x y\" [due:a OR b] [draft] #x",
-            "((tag<#a>)|(tag<b>) name due<2> draft? #x?)",
+            "((tag<#a>)|(tag<b>) name due<(a OR b)> draft? #x?)",
         ),
         (
             "task-todo: /a+ b/ task-done:(x)",

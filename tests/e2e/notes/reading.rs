@@ -247,7 +247,10 @@ fn without_a_write_grant_no_writing_tool_is_offered_and_the_vault_stays_as_it_is
         with("destructiveHint"),
         [
             "edit_note",
+            "edit_notes",
+            "edit_task",
             "move_note",
+            "move_section",
             "rename_tag",
             "delete_note",
             "undo_change"

@@ -172,7 +172,7 @@ impl HostFolder for Imports {
         Ok(inside.and_then(|inside| {
             self.call
                 .links()
-                .to_file(scope.grant(), inside.as_str(), None)
+                .of_file(scope.grant(), inside.as_str(), None)
         }))
     }
 

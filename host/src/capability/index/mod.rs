@@ -130,7 +130,7 @@ impl HostSnapshot for Imports {
                     self.call.scope.effective(),
                     hit.passages[0].place.as_deref(),
                 );
-                let link = links.to_document(plugin, &hit.entry, hit.url.as_deref(), place);
+                let link = links.of_document(plugin, &hit.entry, hit.url.as_deref(), place);
                 convert::hit(hit, link)
             };
             results.notices.extend(embedding.notice);

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use super::time::Moment;
 use super::value::{self, Value};
-use crate::document::Extra;
+use crate::document::{Described, Extra};
 use crate::ids::{self, key};
 use crate::links;
 use crate::markdown::Link;
@@ -55,7 +55,7 @@ pub struct Files<'a> {
     /// In the order of their paths.
     all: &'a [File],
     pub surroundings: &'a dyn Surroundings,
-    extras: Vec<OnceCell<Extra>>,
+    extras: Vec<OnceCell<Described>>,
     links: Vec<OnceCell<Value>>,
     backlinks: OnceCell<Vec<Vec<usize>>>,
     by_name: OnceCell<links::Files>,
@@ -91,12 +91,12 @@ impl<'a> Files<'a> {
         Value::File(file, composed(self.path(file)).into())
     }
 
-    fn extra(&self, file: usize) -> &Extra {
+    fn extra(&self, file: usize) -> &Described {
         self.extras[file].get_or_init(|| {
             self.all[file]
                 .extra
                 .as_deref()
-                .map(Extra::read)
+                .map(Described::read)
                 .unwrap_or_default()
         })
     }
@@ -142,8 +142,8 @@ impl<'a> Files<'a> {
     }
 
     fn outgoing(&self, file: usize, only_embeds: bool) -> Value {
-        let links = self
-            .extra(file)
+        let extra = Extra::read(self.all[file].extra.as_deref().unwrap_or("{}"));
+        let links = extra
             .links
             .iter()
             .filter(|link| !only_embeds || link.is_embed());

@@ -160,17 +160,21 @@ pub fn call(
         (Value::Date(date), "time") => Some(moment::format(date.time, 0, "HH:mm:ss").into()),
         (Value::Date(date), "relative") => Some(date.relative(evaluator.now).into()),
         (Value::Date(date), "format") => {
-            let as_utc = date
-                .time
-                .duration_since(jiff::civil::date(1970, 1, 1).into())
-                .as_millis() as i64;
-            let offset =
-                as_utc.saturating_sub(evaluator.files.surroundings.instant_ms(date.time)) / 1000;
+            let format = first.to_string();
+            let offset = format.contains(['Z', 'X', 'x']).then(|| {
+                let as_utc = date
+                    .time
+                    .duration_since(jiff::civil::date(1970, 1, 1).into())
+                    .as_millis() as i64;
+                as_utc.saturating_sub(evaluator.files.surroundings.instant_ms(date.time)) / 1000
+            });
             Some(
                 moment::format(
                     date.time,
-                    offset.try_into().unwrap_or(0),
-                    &first.to_string(),
+                    offset
+                        .and_then(|seconds| seconds.try_into().ok())
+                        .unwrap_or(0),
+                    &format,
                 )
                 .into(),
             )

@@ -22,6 +22,20 @@ pub struct Extra {
     pub links: Vec<Outgoing>,
 }
 
+/// The part of an `Extra` that most bases need, which is quicker to read.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Described {
+    pub properties: Map<String, Value>,
+    pub tags: Vec<String>,
+}
+
+impl Described {
+    pub fn read(json: &str) -> Self {
+        serde_json::from_str(json).unwrap_or_default()
+    }
+}
+
 /// A link's path after a mark: `[` for a wikilink and `(` for another, or `!` and `?` if it is an embed.
 #[derive(Serialize, Deserialize)]
 pub struct Outgoing(String);

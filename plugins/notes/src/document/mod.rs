@@ -18,7 +18,7 @@ use crate::markdown::{self, Link, Structure, TitleSource};
 use crate::periodic::PeriodicNotes;
 use crate::tasks::{self, Mark};
 use crate::text::{Decoded, LineCounter, Placeholders, composed, first_chars, line_at};
-pub use extra::{Extra, Outgoing};
+pub use extra::{Described, Extra, Outgoing};
 
 /// A link, tag, task or heading takes many times its text in memory. So a note's structure is read
 /// only up to this many brackets and `#`s, and the rest is searched as plain text.

@@ -45,7 +45,7 @@ pub fn items(note: &str, key: &str) -> Result<Vec<Item>, String> {
             return Value::from(format!("[[{text}]]")).into();
         }
         let is_bare = property.is_bare
-            || is_between(" ", "")
+            || entry.contains(text)
                 && !is_between("\"", "\"")
                 && !is_between("'", "'")
                 && !entry.contains(['|', '>']);
