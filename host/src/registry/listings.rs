@@ -92,9 +92,11 @@ impl Listings {
                 .any(|hidden| hides(hidden, &tool.label.name))
         });
 
-        for (tool, vault) in tools.iter_mut().zip(entry.vault_name.iter().cycle()) {
-            let own = tool.label.description.take().unwrap_or_default();
-            tool.label.description = Some(format!("For the vault {vault:?}. {own}"));
+        if let Some(vault) = &entry.vault_name {
+            for tool in &mut tools {
+                let own = tool.label.description.take().unwrap_or_default();
+                tool.label.description = Some(format!("For the vault {vault:?}. {own}"));
+            }
         }
         let open_world = !entry.grants.origins.is_empty();
         let tools = named(

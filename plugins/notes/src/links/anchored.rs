@@ -29,6 +29,22 @@ fn target<'a>(
     }
 }
 
+/// The file at `source` with its links led to their `destination`. No folder changes its name here.
+fn redirected(
+    source: &str,
+    bytes: &[u8],
+    destination: &dyn Fn(&Link) -> Option<Destination>,
+) -> Result<Option<Rewritten>, String> {
+    relink::file(
+        kind(source),
+        bytes,
+        &Relinking {
+            destination,
+            folder: &|_| None,
+        },
+    )
+}
+
 /// The note at `path` before and after one of its headings was renamed.
 pub struct RenamedHeading<'a> {
     files: &'a Files,
@@ -88,14 +104,7 @@ impl<'a> RenamedHeading<'a> {
             (!steps.iter().eq(anchors::steps(&link.fragment)))
                 .then(|| Destination::new(link, link.path.clone(), Some(fragment)))
         };
-        let relinked = relink::file(
-            kind(source),
-            bytes,
-            &Relinking {
-                destination: &destination,
-                folder: &|_| None,
-            },
-        )?;
+        let relinked = redirected(source, bytes, &destination)?;
         clash.get().map_or(Ok(relinked), |fragment| Err(format!("a link to {fragment:?} would lead to another heading of that name. Choose another `text`")))
     }
 }
@@ -207,14 +216,7 @@ impl<'a> MovedPart<'a> {
             };
             (!holds || fragment.is_some()).then(|| Destination::new(link, path, fragment))
         };
-        let relinked = relink::file(
-            kind(source),
-            bytes,
-            &Relinking {
-                destination: &destination,
-                folder: &|_| None,
-            },
-        )?;
+        let relinked = redirected(source, bytes, &destination)?;
         clash.get().map_or(Ok(relinked), |fragment| Err(format!("{} also has a {fragment:?}, so the link would lead there. First rename one of them, as with rename_heading", self.to)))
     }
 }

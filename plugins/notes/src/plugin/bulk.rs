@@ -139,20 +139,18 @@ impl<'a> Batch<'a> {
         Ok(notices)
     }
 
-    /// Adds the links that were fixed to a reply, as a move gives them.
     pub fn with_links(&self, mut reply: Value) -> Value {
-        let updated = self
-            .links
-            .iter()
-            .map(|(path, count)| json!({"id": self.vault.id(path), "links": count}));
-        reply["links"] = self
-            .links
-            .iter()
-            .map(|(_, count)| count)
-            .sum::<usize>()
-            .into();
-        reply["notes"] = self.links.len().into();
-        reply["updated"] = fitting(updated, LIST_BYTES / 2).into();
+        add_links(self.vault, &mut reply, &self.links);
         reply
     }
+}
+
+/// Says in a reply how many links were fixed, and in which files.
+pub fn add_links(vault: &Vault, reply: &mut Value, links: &[(String, usize)]) {
+    let updated = links
+        .iter()
+        .map(|(path, count)| json!({"id": vault.id(path), "links": count}));
+    reply["links"] = links.iter().map(|(_, count)| count).sum::<usize>().into();
+    reply["notes"] = links.len().into();
+    reply["updated"] = fitting(updated, LIST_BYTES / 2).into();
 }

@@ -4,9 +4,9 @@ use notedock_sdk::files::Expect;
 use notedock_sdk::{Error, Result, history, json, settings, tool};
 use serde_json::Value;
 
-use super::bulk::{Progress, rewrite_file};
+use super::bulk::{Progress, add_links, rewrite_file};
 use super::create::name_notices;
-use super::{LIST_BYTES, fitting, with_change, with_notices};
+use super::{with_change, with_notices};
 use crate::ids::{self, Kind, extension, file_name, key, under};
 use crate::links::{Files, Move, link_keys, name_key};
 use crate::vault::{NEED, Vault};
@@ -85,9 +85,6 @@ pub fn move_note(
         }
     }
 
-    let updated = planned
-        .iter()
-        .map(|(source, count)| json!({"id": vault.id(&moving.moved(source)), "links": count}));
     let mut reply = json!({"id": vault.id(&to)});
     if is_folder {
         reply["files"] = moved.len().into();
@@ -96,9 +93,10 @@ pub fn move_note(
     }
     reply["from"] = old_id.into();
     reply["moved"] = (!dry_run).into();
-    reply["links"] = planned.iter().map(|(_, count)| count).sum::<usize>().into();
-    reply["notes"] = planned.len().into();
-    reply["updated"] = fitting(updated, LIST_BYTES / 2).into();
+    let links = planned
+        .iter()
+        .map(|(source, count)| (moving.moved(source), *count));
+    add_links(&vault, &mut reply, &Vec::from_iter(links));
     notices.extend(name_notices(&to));
     notices.extend(vault.named_in_settings(&from));
     notices.extend(vault.unseen_links());

@@ -43,12 +43,9 @@ pub fn rename_tag(
         |note| paths.push(note.id),
     )?;
     let files = vault.files()?;
-    let pages = if dialect::is_logseq() {
-        pages(&files, &tag, &to)
-    } else {
-        Vec::new()
-    };
+    let mut pages = Vec::new();
     if dialect::is_logseq() {
+        pages = self::pages(&files, &tag, &to);
         let names = pages.iter().map(|(page, ..)| page.as_str()).chain([&*tag]);
         paths.extend(vault.linking_to(names.map(name_key).collect())?);
     }
