@@ -1,10 +1,9 @@
 //! The ZIP archives that most formats are, held to a limit on what they unpack to.
 
-use std::io::{Cursor, Read, Write};
+use std::io::{Cursor, Read};
 
+use zip::ZipArchive;
 use zip::result::ZipError;
-use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use crate::unreadable::{Result, Unreadable};
 
@@ -59,7 +58,12 @@ impl<'b> Archive<'b> {
 
     /// None if there is no such part.
     fn bytes(&mut self, name: &str, limit: u64) -> Result<Option<Vec<u8>>> {
-        let mut part = match self.0.by_name(name) {
+        // Some Windows programs write the paths with backslashes.
+        let stored = match self.0.index_for_name(name) {
+            Some(_) => name.into(),
+            None => name.replace('/', "\\"),
+        };
+        let mut part = match self.0.by_name(&stored) {
             Err(ZipError::FileNotFound) => return Ok(None),
             part => part.map_err(unreadable)?,
         };
@@ -78,23 +82,8 @@ impl<'b> Archive<'b> {
         Ok(bytes.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
     }
 
-    /// A new archive with each of these parts, unpacked and under the second name. `edit` is given
-    /// that name and the contents.
-    pub fn copy(
-        &mut self,
-        names: &[(String, String)],
-        edit: impl Fn(&str, Vec<u8>) -> Vec<u8>,
-    ) -> Result<Vec<u8>> {
-        let (mut copy, mut room) = (ZipWriter::new(Cursor::new(Vec::new())), MAX_IN_MEMORY);
-        let options = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Stored);
-        for (name, new_name) in names {
-            if let Some(bytes) = self.bytes(name, room)? {
-                room -= bytes.len() as u64;
-                copy.start_file(new_name, options).map_err(unreadable)?;
-                copy.write_all(&edit(new_name, bytes))
-                    .map_err(Unreadable::damaged)?;
-            }
-        }
-        Ok(copy.finish().map_err(unreadable)?.into_inner())
+    /// Reads a part that may be too large to hold.
+    pub fn stream(&mut self, name: &str) -> Result<impl Read> {
+        self.0.by_name(name).map_err(unreadable)
     }
 }

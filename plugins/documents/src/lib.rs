@@ -2,16 +2,22 @@
 //!
 //! [`Format`] picks the reader in `formats` for a file. Each reader writes into a `Parsed`, which makes
 //! Markdown in sections with their places, or says why the file is [`Unreadable`]. `source` hands the
-//! result to the host, which lists and reads the documents from its index.
+//! result to the host, which lists and reads the documents from its index. `tables` gives spreadsheets
+//! for SQL, and `images` draws pages.
 
 mod archive;
 mod blocks;
 mod formats;
+mod images;
+mod inline;
 mod markdown;
+mod numbering;
 mod parsed;
 mod script;
 mod source;
+mod symbols;
 mod table;
+mod tables;
 mod unreadable;
 mod xml;
 
@@ -26,16 +32,20 @@ const SCHEME: &str = "doc://";
 
 plugin! {
     name: "documents",
-    description: "Makes PDF, Word, PowerPoint, Excel, Hangul, HTML, EPUB, text, Org and Evernote files searchable.",
+    description: "Makes PDF, Office, OpenDocument, Hangul, HTML, EPUB and other files searchable, and gives spreadsheets as tables.",
     uri_prefixes: [SCHEME],
     needs: [
         Need::folder(NEED, "Reads the documents in it."),
+        Need::setting(tables::DECIMAL_MARK, "Decides whether 1.234 in a spreadsheet is a fraction.").optional(),
+        Need::setting(tables::DATE_ORDER, "Decides whether 03/04/2030 in a spreadsheet is in March.").optional(),
         Need::limit("file_size", "128MiB", "Documents are far larger than notes."),
         Need::limit("result_size", "128MiB", "One document can have that much text."),
         Need::limit("memory", "1GiB", "A parser holds a whole document in memory."),
         Need::limit("time", "2m", "A long PDF takes that long to read."),
     ],
     document_source: source::Files,
+    table_source: tables::Spreadsheets,
+    page_images: images::Pages,
     extra: json!({"templates": [{
         "uriTemplate": "doc://{path}",
         "name": "document",

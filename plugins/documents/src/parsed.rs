@@ -9,6 +9,7 @@ use notedock_sdk::text;
 use notedock_text::one_line;
 use rustc_hash::FxHashMap;
 
+use crate::symbols::without_private_use;
 use crate::table;
 use crate::unreadable::{Result, Unreadable};
 
@@ -29,6 +30,8 @@ pub struct Parsed {
     /// That the encoding was guessed, or did not fit.
     pub notice: Option<String>,
     pub sections: Vec<Section>,
+    /// The places that are pictures of text, which the host may read with OCR.
+    pub scans: Vec<String>,
     /// The next text starts a section with this heading and place.
     starts_section: bool,
     heading: Option<String>,
@@ -38,6 +41,7 @@ pub struct Parsed {
     heading_counts: FxHashMap<String, usize>,
     /// The depths of the last item of a list and of the items that it is under.
     open_items: Vec<usize>,
+    nested_tables: usize,
     length: usize,
 }
 
@@ -70,7 +74,7 @@ impl Parsed {
     }
 
     pub fn heading(&mut self, level: usize, text: &str) {
-        let text = one_line(text);
+        let text = one_line(&without_private_use(text));
         if text.is_empty() {
             return;
         }
@@ -98,7 +102,7 @@ impl Parsed {
         }
     }
 
-    /// An item of a list, with a marker such as `-` or `2.`. The outermost has depth 0.
+    /// An item of a list, with a marker such as `- `. The outermost has depth 0.
     pub fn item(&mut self, depth: usize, marker: &str, text: &str) {
         let text = one_line(text);
         if !text.is_empty() {
@@ -106,7 +110,7 @@ impl Parsed {
             self.open_items.retain(|open| *open < depth);
             let indent = "    ".repeat(self.open_items.len());
             self.open_items.push(depth);
-            self.append(&format!("{indent}{marker} {text}\n"));
+            self.append(&format!("{indent}{marker}{text}\n"));
         }
     }
 
@@ -117,6 +121,18 @@ impl Parsed {
             (Some(only), None) => self.paragraph(only),
             _ => self.paragraph(&table::markdown(&rows)),
         }
+    }
+
+    /// The mark that ties an inner table to its cell.
+    pub fn next_nested_table(&mut self) -> String {
+        self.nested_tables += 1;
+        format!("[nested table {}]", self.nested_tables)
+    }
+
+    /// Marks the current place as a picture of text.
+    pub fn scan(&mut self, mark: &str) {
+        self.scans.extend(self.place.clone());
+        self.paragraph(mark);
     }
 
     pub fn footnote(&mut self, label: &str, text: &str) {
@@ -142,8 +158,8 @@ impl Parsed {
         }
     }
 
-    /// Text as it is.
     pub fn append(&mut self, text: &str) {
+        let text = &*without_private_use(text);
         let room = MAX_TEXT.saturating_sub(self.length);
         if text.len() >= room {
             self.warning = Some(format!(

@@ -3,10 +3,10 @@
 use jiff::Timestamp;
 use notedock_sdk::serde_json::{Map, Value};
 use notedock_sdk::source::{Contents, Details, Document, Item, Source};
-use notedock_sdk::{Error, Result, uri};
+use notedock_sdk::{Error, Result, settings, uri};
 use notedock_text::one_line;
 
-use crate::formats::{EXTENSIONS, Format};
+use crate::formats::Format;
 use crate::parsed::Parsed;
 use crate::{NEED, SCHEME};
 
@@ -18,17 +18,16 @@ impl Source for Files {
     fn contents(_: Option<&str>) -> Result<Contents> {
         Ok(Contents::files(
             NEED,
-            EXTENSIONS.map(|(extension, _)| extension),
+            Format::extensions(|format| {
+                format != Format::Picture || settings::get("ocr").is_some()
+            }),
         ))
     }
 
     fn parse(file: &Item) -> Result<Vec<Document>> {
-        let name = file.id.rsplit('/').next().unwrap_or_default();
-        // Office keeps such a file beside each one that is open.
-        if name.starts_with("~$") {
+        let Some((stem, extension)) = name_and_extension(&file.id) else {
             return Ok(Vec::new());
-        }
-        let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+        };
         let extension = extension.to_ascii_lowercase();
         let unknown = || Error::invalid_argument("its extension is not that of a known format");
         let format = Format::of(&extension).ok_or_else(unknown)?;
@@ -55,6 +54,15 @@ impl Source for Files {
             .map(document)
             .collect())
     }
+}
+
+/// None for the lock file that Office keeps beside each one that is open.
+pub fn name_and_extension(path: &str) -> Option<(&str, &str)> {
+    let name = path
+        .rsplit('/')
+        .next()
+        .filter(|name| !name.starts_with("~$"))?;
+    Some(name.rsplit_once('.').unwrap_or((name, "")))
 }
 
 fn uri_of(path: &str) -> String {
@@ -96,4 +104,5 @@ fn document(
         })
         .notice(parsed.notice)
         .url(parsed.url)
+        .scans(parsed.scans)
 }

@@ -17,7 +17,6 @@ pub enum Unreadable {
     /// The host's reason why the bytes are not text.
     NotText(String),
     NoText,
-    UnmappedFonts,
     /// The limit, in bytes.
     UnpacksTooLarge(u64),
 }
@@ -25,6 +24,10 @@ pub enum Unreadable {
 impl Unreadable {
     pub fn damaged(why: impl fmt::Display) -> Self {
         Self::Damaged(why.to_string())
+    }
+
+    pub fn too_deep() -> Self {
+        Self::damaged("its tables and boxes nest too deeply")
     }
 }
 
@@ -46,14 +49,7 @@ impl fmt::Display for Unreadable {
                 "it is {format}, which is not read. Save it in a newer format."
             ),
             Self::NotText(why) => f.write_str(why),
-            Self::NoText => write!(
-                f,
-                "it has no text, and may be only a scan. There is no OCR here, so run one on it first."
-            ),
-            Self::UnmappedFonts => write!(
-                f,
-                "it has no text that can be read: its fonts do not say which characters they draw. There is no OCR here, so run one on it first."
-            ),
+            Self::NoText => write!(f, "it has no text."),
             Self::UnpacksTooLarge(limit) => write!(
                 f,
                 "it is too large: it unpacks to more than {} MiB.",

@@ -8,6 +8,9 @@ use quick_xml::{Reader, XmlVersion};
 
 use crate::unreadable::{Result, Unreadable};
 
+/// Elements nest no deeper than this in a sound file. The readers recurse.
+pub const MAX_DEPTH: usize = 200;
+
 pub struct Xml<'x> {
     reader: Reader<&'x [u8]>,
     depth: usize,
@@ -23,7 +26,18 @@ pub enum Node<'x> {
     Text(Cow<'x, str>),
 }
 
+impl<'x> From<BytesStart<'x>> for Element<'x> {
+    fn from(start: BytesStart<'x>) -> Self {
+        Self { start, depth: 0 }
+    }
+}
+
 impl Element<'_> {
+    pub fn into_owned(self) -> Element<'static> {
+        let (start, depth) = (self.start.into_owned(), self.depth);
+        Element { start, depth }
+    }
+
     pub fn name(&self) -> &str {
         self.start.local_name().into_inner()
     }
@@ -47,8 +61,14 @@ impl Element<'_> {
         self.attribute(name)?.parse().ok()
     }
 
-    pub fn depth(&self) -> usize {
-        self.depth
+    pub fn is(&self, attribute: &str, value: &str) -> bool {
+        self.attributes(attribute).any(|own| own == value)
+    }
+
+    /// A boolean attribute.
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        let value = self.attribute(name)?;
+        Some(!matches!(value.as_str(), "0" | "false" | "off"))
     }
 }
 
@@ -128,5 +148,103 @@ impl<'x> Xml<'x> {
     pub fn skip(&mut self, element: &Element<'_>) -> Result<()> {
         while self.next_in(element)?.is_some() {}
         Ok(())
+    }
+}
+
+/// An element with all that is in it. A reader builds one for each paragraph or row, so that it can
+/// look ahead without holding the whole document.
+pub struct Tree<'x> {
+    element: Element<'x>,
+    pub branches: Vec<Branch<'x>>,
+}
+
+pub enum Branch<'x> {
+    Element(Tree<'x>),
+    Text(Cow<'x, str>),
+}
+
+impl<'x> Xml<'x> {
+    pub fn tree(&mut self, element: Element<'x>) -> Result<Tree<'x>> {
+        if element.depth > MAX_DEPTH {
+            return Err(Unreadable::too_deep());
+        }
+        let mut branches = Vec::new();
+        while let Some(node) = self.next_in(&element)? {
+            branches.push(match node {
+                Node::Element(inner) => Branch::Element(self.tree(inner)?),
+                Node::Text(text) => Branch::Text(text),
+            });
+        }
+        Ok(Tree { element, branches })
+    }
+}
+
+impl<'x> std::ops::Deref for Tree<'x> {
+    type Target = Element<'x>;
+
+    fn deref(&self) -> &Element<'x> {
+        &self.element
+    }
+}
+
+impl<'x> Tree<'x> {
+    pub fn parse(text: &'x str) -> Result<Self> {
+        let (mut xml, root) = Xml::open(text)?;
+        xml.tree(root)
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        self.branches.iter().filter_map(|branch| match branch {
+            Branch::Element(tree) => Some(tree),
+            Branch::Text(_) => None,
+        })
+    }
+
+    pub fn all(&self, name: &str) -> impl Iterator<Item = &Self> {
+        self.children().filter(move |child| child.name() == name)
+    }
+
+    /// The first element on a path of names, such as `pPr/numPr`.
+    pub fn at(&self, path: &str) -> Option<&Self> {
+        let mut names = path.split('/');
+        names.try_fold(self, |parent, name| {
+            parent.children().find(|child| child.name() == name)
+        })
+    }
+
+    /// The `val` attribute of the element at a path, where Office keeps most properties.
+    pub fn value(&self, path: &str) -> Option<String> {
+        self.at(path)?.attribute("val")
+    }
+
+    /// The elements with this name at any depth, but not those inside another of them.
+    pub fn descendants(&self, name: &str) -> Vec<&Self> {
+        let mut found = Vec::new();
+        for child in self.children() {
+            match child.name() == name {
+                true => found.push(child),
+                false => found.extend(child.descendants(name)),
+            }
+        }
+        found
+    }
+
+    pub fn find(&self, name: &str) -> Option<&Self> {
+        let mut children = self.children();
+        children.find_map(|child| {
+            if child.name() == name {
+                Some(child)
+            } else {
+                child.find(name)
+            }
+        })
+    }
+
+    pub fn text(&self) -> String {
+        let own = |branch: &Branch<'_>| match branch {
+            Branch::Element(tree) => tree.text(),
+            Branch::Text(text) => text.to_string(),
+        };
+        self.branches.iter().map(own).collect()
     }
 }

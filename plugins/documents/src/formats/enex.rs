@@ -1,4 +1,4 @@
-//! Evernote's export, which has a document for each note. Attachments are passed over.
+//! Evernote's export, which has a document for each note. Attachments are only marked.
 
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
@@ -66,12 +66,12 @@ fn note(xml: &mut Xml<'_>, note: &Element<'_>, converter: &Converter) -> Result<
 
 /// Its marker and its title.
 fn task(xml: &mut Xml<'_>, task: &Element<'_>) -> Result<(&'static str, String)> {
-    let (mut marker, mut title) = ("- [ ]", String::new());
+    let (mut marker, mut title) = ("- [ ] ", String::new());
     while let Some(element) = xml.element_in(task)? {
         let text = xml.text(&element)?;
         match element.name() {
             "title" => title = text,
-            "taskStatus" if text == "completed" => marker = "- [x]",
+            "taskStatus" if text == "completed" => marker = "- [x] ",
             _ => {}
         }
     }

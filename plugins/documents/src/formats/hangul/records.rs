@@ -2,14 +2,22 @@
 
 use crate::unreadable::{Result, Unreadable};
 
+pub const CHARACTER_SHAPE: u16 = 21;
+pub const NUMBERING: u16 = 23;
+pub const BULLET: u16 = 24;
 pub const PARAGRAPH_SHAPE: u16 = 25;
 pub const PARAGRAPH: u16 = 66;
 pub const TEXT: u16 = 67;
+/// Where in a paragraph's text each character shape starts.
+pub const RUNS: u16 = 68;
 pub const CONTROL: u16 = 71;
 /// It starts a cell, a caption or the like. The paragraphs of that are the records after it.
 pub const LIST: u16 = 72;
 pub const TABLE: u16 = 77;
+pub const EMBEDDED_OBJECT: u16 = 84;
+pub const PICTURE: u16 = 85;
 pub const EQUATION: u16 = 88;
+pub const FORM_OBJECT: u16 = 91;
 
 pub struct Record<'s> {
     pub tag: u16,
@@ -22,6 +30,10 @@ impl Record<'_> {
     pub fn u16(&self, offset: usize) -> usize {
         let bytes = self.data.get(offset..).and_then(<[u8]>::first_chunk);
         bytes.map_or(0, |bytes| u16::from_le_bytes(*bytes).into())
+    }
+
+    pub fn u32(&self, offset: usize) -> usize {
+        self.u16(offset) | self.u16(offset + 2) << 16
     }
 
     /// UTF-16, after its length.

@@ -1,58 +1,20 @@
-//! Word, PowerPoint and Excel.
+//! Word and PowerPoint, and the parts that they share with Excel.
 //!
-//! undoc reads the bodies of documents and slides, which `body` converts, and calamine the cells of
-//! `sheets`. What they leave out lies in parts of its own, which `package` finds: comments, SmartArt,
-//! a slide's notes and a sheet's text boxes. `markup` rewrites what undoc would misread.
+//! A file is a `package` of XML parts. `word` reads a document, with its `styles` and `lists`, and
+//! `slides` reads a presentation. `charts` and `equations` read what is embedded in either.
+//! `legacy` reads Word 97-2003 files through the rwml crate.
 
-mod body;
-mod markup;
+mod charts;
+mod equations;
+mod legacy;
+mod lists;
 mod package;
-mod sheets;
+mod slides;
+mod styles;
+mod word;
 
-use undoc::docx::DocxParser;
-use undoc::pptx::PptxParser;
-
-use crate::parsed::Parsed;
-use crate::unreadable::{Result, Unreadable};
-use package::Package;
-pub use sheets::read as sheets;
-
-pub fn word(bytes: Vec<u8>) -> Result<Parsed> {
-    let mut package = Package::open(&bytes)?;
-    let side_texts = package.side_texts(&package.main.clone());
-    let copy = package.without_media("word/document.xml")?;
-    drop(bytes);
-    let document = DocxParser::from_bytes(copy).and_then(|mut parser| parser.parse());
-    let document = document.map_err(Unreadable::damaged)?;
-    let mut parsed = described(document.metadata);
-    for section in document.sections {
-        body::write(section, &mut parsed);
-    }
-    side_texts.iter().for_each(|text| parsed.paragraph(text));
-    Ok(parsed)
-}
-
-pub fn slides(bytes: Vec<u8>) -> Result<Parsed> {
-    let mut package = Package::open(&bytes)?;
-    let parts = package.listed("sldId")?;
-    let side_texts: Vec<_> = parts.iter().map(|part| package.side_texts(part)).collect();
-    let copy = package.without_media("ppt/presentation.xml")?;
-    drop(bytes);
-    let document = PptxParser::from_bytes(copy).and_then(|mut parser| parser.parse());
-    let document = document.map_err(Unreadable::damaged)?;
-    let mut parsed = described(document.metadata);
-    for slide in document.sections {
-        let index = slide.index;
-        parsed.end_heading();
-        parsed.place(format!("slide {}", index + 1));
-        body::write(slide, &mut parsed);
-        (side_texts.get(index).into_iter().flatten()).for_each(|text| parsed.paragraph(text));
-    }
-    Ok(parsed)
-}
-
-fn described(metadata: undoc::Metadata) -> Parsed {
-    let mut parsed = Parsed::default();
-    (parsed.title, parsed.author) = (metadata.title, metadata.author);
-    parsed
-}
+pub use charts::read as chart;
+pub use legacy::{is_legacy_word, read as legacy_word};
+pub use package::{Package, explain_compound};
+pub use slides::read as slides;
+pub use word::read as word;

@@ -5,25 +5,41 @@ use std::io::Cursor;
 use cfb::CompoundFile;
 use notedock_text::one_line;
 use rustc_hash::FxHashMap;
-use undoc::OoxmlContainer;
 
-use super::markup;
+use super::charts;
 use crate::archive::Archive;
+use crate::blocks::Block;
 use crate::formats::COMPOUND_FILE;
+use crate::parsed::Parsed;
 use crate::unreadable::{Result, Unreadable};
-use crate::xml::Xml;
+use crate::xml::{Tree, Xml};
 
 pub struct Package<'b> {
-    archive: Archive<'b>,
+    pub archive: Archive<'b>,
     /// The part with the document, or with the list of slides or sheets.
     pub main: String,
 }
 
-struct Relationship {
-    id: String,
+pub struct Relationship {
+    pub id: String,
     /// The last word of its type, such as `comments`.
-    kind: String,
-    part: String,
+    pub kind: String,
+    /// The name of a part, or an address outside the file.
+    pub part: String,
+}
+
+/// The name of the part that `target` leads to from the part `base`.
+fn resolve(base: &str, target: &str) -> String {
+    let mut names = Vec::from_iter(base.split('/').filter(|_| !target.starts_with('/')));
+    names.pop();
+    for name in target.split(['/', '\\']) {
+        match name {
+            "" | "." => {}
+            ".." => drop(names.pop()),
+            _ => names.push(name),
+        }
+    }
+    names.join("/")
 }
 
 fn relationships_of(part: &str) -> String {
@@ -34,7 +50,7 @@ fn relationships_of(part: &str) -> String {
 }
 
 /// Why a compound file has the extension of an archive.
-fn explain_compound(bytes: &[u8]) -> Unreadable {
+pub fn explain_compound(bytes: &[u8]) -> Unreadable {
     match CompoundFile::open(Cursor::new(bytes)) {
         Ok(file) if file.exists("\u{6}DataSpaces/TransformInfo/DRMEncryptedTransform") => {
             Unreadable::Protected
@@ -60,7 +76,7 @@ impl<'b> Package<'b> {
         Ok(package)
     }
 
-    fn relationships(&mut self, part: &str) -> Result<Vec<Relationship>> {
+    pub fn relationships(&mut self, part: &str) -> Result<Vec<Relationship>> {
         let Some(text) = self.archive.text(&relationships_of(part))? else {
             return Ok(Vec::new());
         };
@@ -71,7 +87,10 @@ impl<'b> Package<'b> {
             all.push(Relationship {
                 id,
                 kind: kind.rsplit('/').next().unwrap_or_default().into(),
-                part: OoxmlContainer::resolve_path(part, &target),
+                part: match element.is("TargetMode", "External") {
+                    true => target,
+                    false => resolve(part, &target),
+                },
             });
         }
         Ok(all)
@@ -95,29 +114,54 @@ impl<'b> Package<'b> {
         Ok(listed)
     }
 
-    /// The paragraphs that belong to a document, slide or sheet and lie outside its part. One of
-    /// those parts that is damaged costs only its own text.
-    pub fn side_texts(&mut self, part: &str) -> Vec<String> {
-        let kinds = [
-            ("diagramData", ""),
-            ("drawing", ""),
-            ("notesSlide", "Notes: "),
-            ("comments", "Comment: "),
-        ];
-        let (related, mut side_texts) = (self.relationships(part).unwrap_or_default(), Vec::new());
-        for (kind, label) in kinds {
+    /// The text of the first part of this kind that `part` refers to. Empty if there is none.
+    pub fn related(&mut self, part: &str, kind: &str) -> Result<String> {
+        let mut all = self.relationships(part)?.into_iter();
+        match all.find(|one| one.kind == kind) {
+            Some(one) => Ok(self.archive.text(&one.part)?.unwrap_or_default()),
+            None => Ok(String::new()),
+        }
+    }
+
+    /// A document that has only the file's title and author.
+    pub fn described(&mut self) -> Parsed {
+        let (mut parsed, core) = (Parsed::default(), self.related("", "core-properties"));
+        if let Ok(core) = Tree::parse(&core.unwrap_or_default()) {
+            parsed.title = core.at("title").map(Tree::text);
+            parsed.author = core.at("creator").map(Tree::text);
+        }
+        parsed
+    }
+
+    /// What a chart, a diagram or a sheet's drawing shows. A damaged one costs only its own text.
+    pub fn embedded(&mut self, one: &Relationship) -> Vec<Block> {
+        match one.kind.as_str() {
+            "chart" | "chartEx" => {
+                let text = self.archive.text(&one.part).ok().flatten();
+                charts::read(&text.unwrap_or_default())
+            }
+            "diagramData" | "drawing" => self.labelled(&one.part, ""),
+            "image" => vec![Block::text(crate::inline::figure(""))],
+            _ => Vec::new(),
+        }
+    }
+
+    /// The speaker's notes and the comments of a document, a slide or a sheet.
+    pub fn remarks(&mut self, part: &str) -> Vec<Block> {
+        let (related, mut blocks) = (self.relationships(part).unwrap_or_default(), Vec::new());
+        for (kind, label) in [("notesSlide", "Notes: "), ("comments", "Comment: ")] {
             for one in related.iter().filter(|one| one.kind == kind) {
-                let mut paragraphs = self.paragraphs(&one.part).unwrap_or_default();
-                // A sheet's SmartArt hangs from its drawing.
-                for inner in self.relationships(&one.part).unwrap_or_default() {
-                    if inner.kind == "diagramData" {
-                        paragraphs.extend(self.paragraphs(&inner.part).unwrap_or_default());
-                    }
-                }
-                side_texts.extend(paragraphs.iter().map(|text| format!("{label}{text}")));
+                blocks.extend(self.labelled(&one.part, label));
             }
         }
-        side_texts
+        blocks
+    }
+
+    fn labelled(&mut self, part: &str, label: &str) -> Vec<Block> {
+        let paragraphs = self.paragraphs(part).unwrap_or_default().into_iter();
+        paragraphs
+            .map(|text| Block::text(format!("{label}{text}")))
+            .collect()
     }
 
     fn paragraphs(&mut self, part: &str) -> Result<Vec<String>> {
@@ -139,22 +183,5 @@ impl<'b> Package<'b> {
         }
         let paragraphs = paragraphs.iter().map(|text| one_line(text));
         Ok(paragraphs.filter(|text| !text.is_empty()).collect())
-    }
-
-    /// An archive for undoc, which would load every picture and film, and looks for the main part
-    /// under its usual name only.
-    pub fn without_media(mut self, usual_main: &str) -> Result<Vec<u8>> {
-        let mut names = self.archive.names();
-        names.retain(|name| name.ends_with(".xml") || name.ends_with(".rels"));
-        let is_renamed = !names.iter().any(|name| name == usual_main);
-        let with_new_name = |name: String| match name {
-            _ if is_renamed && name == self.main => (name, usual_main.into()),
-            _ if is_renamed && name == relationships_of(&self.main) => {
-                (name, relationships_of(usual_main))
-            }
-            _ => (name.clone(), name.replace('\\', "/")),
-        };
-        let names: Vec<_> = names.into_iter().map(with_new_name).collect();
-        self.archive.copy(&names, markup::simplify)
     }
 }

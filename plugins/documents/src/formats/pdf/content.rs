@@ -1,20 +1,22 @@
-//! Runs the operators of a page that place text, or draw straight lines.
+//! Runs the operators of a page that place text, or draw lines and pictures.
 
 use std::rc::Rc;
 
 use hayro_font::kurbo::{Affine, Point, Rect, Vec2};
 use hayro_syntax::content::{Instruction, UntypedIter};
 use hayro_syntax::object::dict::keys::{
-    ACTUAL_TEXT, AP, AS, BBOX, FONT, MATRIX, N, RECT, RESOURCES, SUBTYPE,
+    ACTUAL_TEXT, AP, AS, BBOX, FONT, MATRIX, MCID, N, RECT, RESOURCES, SUBTYPE,
 };
 use hayro_syntax::object::{self, Array, Dict, Name, Object, ObjectIdentifier, Stream};
 use hayro_syntax::page::{Page, Resources};
 
+use super::drawing::{Colour, Drawing};
 use super::fonts::{self, Font, Fonts};
 use super::glyphs::{Glyph, Glyphs, VERTICAL_BASELINE};
-use super::rules::Rules;
 use super::streams::Streams;
+use super::tags::{PageTags, Tag};
 use super::{annotations, strings};
+use crate::inline::{Look, check_box};
 
 const MAX_NESTED_FORMS: usize = 16;
 /// Forms that draw each other can multiply without end.
@@ -26,13 +28,12 @@ const SKEW: f64 = 8.0;
 #[derive(Default)]
 pub struct Drawn {
     pub glyphs: Glyphs,
-    pub rules: Rules,
+    pub drawing: Drawing,
     /// How many glyphs were left out, as their characters are unknown.
     pub unmapped: usize,
-    pub has_picture: bool,
 }
 
-/// The part of the graphics state that moves text.
+/// The part of the graphics state that moves or hides text.
 #[derive(Clone)]
 struct State<'a> {
     transform: Affine,
@@ -43,6 +44,18 @@ struct State<'a> {
     stretch: f64,
     leading: f64,
     rise: f64,
+    fill: Colour,
+    /// In a spot colour or a palette, the value 1 is not white.
+    has_plain_colours: bool,
+    render_mode: f64,
+}
+
+/// An open sequence of marked content.
+#[derive(Default)]
+struct Mark {
+    /// The text that stands for it, and its first glyph.
+    actual: Option<(String, usize)>,
+    tag: Option<Tag>,
 }
 
 struct Interpreter<'a, 'f> {
@@ -53,13 +66,18 @@ struct Interpreter<'a, 'f> {
     state: State<'a>,
     text_matrix: Affine,
     line_matrix: Affine,
-    /// For each open marked sequence with a text to stand for it: that, and its first glyph.
-    marks: Vec<Option<(String, usize)>>,
+    marks: Vec<Mark>,
+    tags: &'f PageTags,
     open_forms: Vec<ObjectIdentifier>,
     forms_drawn: usize,
 }
 
-pub fn interpret<'a>(page: &Page<'a>, fonts: &mut Fonts<'a>, streams: &mut Streams) -> Drawn {
+pub fn interpret<'a>(
+    page: &Page<'a>,
+    tags: &PageTags,
+    fonts: &mut Fonts<'a>,
+    streams: &mut Streams,
+) -> Drawn {
     let transform = Affine::new(page.initial_transform(true).as_coeffs());
     let paper = page.media_box();
     let state = State {
@@ -71,6 +89,9 @@ pub fn interpret<'a>(page: &Page<'a>, fonts: &mut Fonts<'a>, streams: &mut Strea
         stretch: 1.0,
         leading: 0.0,
         rise: 0.0,
+        fill: Colour::default(),
+        has_plain_colours: true,
+        render_mode: 0.0,
     };
     let mut interpreter = Interpreter {
         fonts,
@@ -81,6 +102,7 @@ pub fn interpret<'a>(page: &Page<'a>, fonts: &mut Fonts<'a>, streams: &mut Strea
         text_matrix: Affine::IDENTITY,
         line_matrix: Affine::IDENTITY,
         marks: Vec::new(),
+        tags,
         open_forms: Vec::new(),
         forms_drawn: 0,
     };
@@ -90,7 +112,6 @@ pub fn interpret<'a>(page: &Page<'a>, fonts: &mut Fonts<'a>, streams: &mut Strea
         interpreter.state = state.clone();
         interpreter.annotation(&annotation, page.resources());
     }
-    interpreter.drawn.rules.sort();
     interpreter.drawn
 }
 
@@ -149,24 +170,59 @@ impl<'a> Interpreter<'a, '_> {
         instruction: &Instruction<'_, '_>,
         resources: &Resources<'a>,
     ) -> Option<()> {
-        let (state, rules) = (&mut self.state, &mut self.drawn.rules);
-        let point = |[x, y]: [f64; 2]| Point::new(x, y);
+        let (state, drawing) = (&mut self.state, &mut self.drawn.drawing);
+        let point = |x: f64, y: f64| state.transform * Point::new(x, y);
+        let unit_square = || {
+            state
+                .transform
+                .transform_rect_bbox(Rect::new(0.0, 0.0, 1.0, 1.0))
+        };
         match &**instruction.operator {
             b"cm" => state.transform *= Affine::new(numbers(instruction)?),
-            b"m" => rules.move_to(state.transform * point(numbers(instruction)?)),
-            b"l" => rules.line_to(state.transform * point(numbers(instruction)?)),
+            b"m" => drawing.move_to(numbers(instruction).map(|[x, y]| point(x, y))?),
+            b"l" => drawing.line_to(numbers(instruction).map(|[x, y]| point(x, y))?),
+            b"c" => drawing.line_to(numbers(instruction).map(|[_, _, _, _, x, y]| point(x, y))?),
+            b"v" | b"y" => drawing.line_to(numbers(instruction).map(|[_, _, x, y]| point(x, y))?),
+            b"h" => drawing.close(),
             b"re" => {
                 let [x, y, width, height] = numbers(instruction)?;
-                rules.rectangle(state.transform.transform_rect_bbox(Rect::new(
-                    x,
-                    y,
-                    x + width,
-                    y + height,
-                )));
+                drawing.move_to(point(x, y));
+                for (x, y) in [
+                    (x + width, y),
+                    (x + width, y + height),
+                    (x, y + height),
+                    (x, y),
+                ] {
+                    drawing.line_to(point(x, y));
+                }
             }
-            b"S" | b"s" | b"B" | b"B*" | b"b" | b"b*" => rules.stroke(),
-            b"f" | b"F" | b"f*" => rules.fill(),
-            b"n" => rules.discard(),
+            operator @ (b"S" | b"s" | b"B" | b"B*" | b"b" | b"b*" | b"f" | b"F" | b"f*") => {
+                if matches!(operator[0], b's' | b'b') {
+                    drawing.close();
+                }
+                let kind = operator[0].to_ascii_lowercase();
+                drawing.paint(kind != b'f', (kind != b's').then_some(state.fill));
+            }
+            b"n" => drawing.discard(),
+            b"sh" => drawing.ink(self.paper),
+            b"cs" => {
+                let space = name(instruction)?;
+                let kind = resources.get_color_space(space).and_then(|own| match own {
+                    Object::Array(parts) => parts.flex_iter().next::<Name<'_>>(),
+                    other => other.into_name(),
+                });
+                let kind = kind.as_ref().unwrap_or(space).as_str();
+                state.has_plain_colours = !matches!(
+                    kind,
+                    "Separation" | "DeviceN" | "Indexed" | "Pattern" | "Lab"
+                );
+                state.fill = Colour::default();
+            }
+            operator @ (b"g" | b"rg" | b"k" | b"sc" | b"scn") => {
+                state.has_plain_colours |= operator[0] != b's';
+                state.fill = colour(instruction, state.has_plain_colours);
+            }
+            b"Tr" => [state.render_mode] = numbers(instruction)?,
             b"Tc" => [state.character_spacing] = numbers(instruction)?,
             b"Tw" => [state.word_spacing] = numbers(instruction)?,
             b"TL" => [state.leading] = numbers(instruction)?,
@@ -201,27 +257,50 @@ impl<'a> Interpreter<'a, '_> {
                 self.show(instruction.operands().last()?);
             }
             b"Tj" | b"TJ" => self.show(instruction.operands().last()?),
-            b"BMC" => self.marks.push(None),
+            b"BMC" => self.marks.push(Mark::default()),
             b"BDC" => {
-                let text = actual_text(instruction, resources);
-                self.marks
-                    .push(text.map(|text| (text, self.drawn.glyphs.len())));
+                let mark = self.mark(instruction, resources);
+                self.marks.push(mark.unwrap_or_default());
             }
             b"EMC" => {
-                let (text, start) = self.marks.pop()??;
+                let (text, start) = self.marks.pop()?.actual?;
                 self.drawn.glyphs.replace_from(start, &text);
             }
-            b"BI" => self.drawn.has_picture = true,
+            b"BI" => drawing.picture(unit_square()),
             b"Do" => {
                 let object = resources.get_x_object(name(instruction)?)?;
                 match object.dict().get::<Name<'_>>(SUBTYPE)?.as_str() {
                     "Form" => self.form(&object, resources),
-                    _ => self.drawn.has_picture = true,
+                    _ => drawing.picture(unit_square()),
                 }
             }
             _ => {}
         }
         Some(())
+    }
+
+    fn mark(&self, instruction: &Instruction<'_, '_>, resources: &Resources<'_>) -> Option<Mark> {
+        let of = |properties: &Dict<'_>| {
+            // A writer gives the text for glyphs that do not spell it, such as the clusters of Hindi.
+            let text = properties.get::<object::String<'_>>(ACTUAL_TEXT);
+            let id = properties
+                .get::<u32>(MCID)
+                .filter(|_| self.open_forms.is_empty());
+            Mark {
+                actual: text.map(|text| {
+                    (
+                        fonts::plain(&strings::decode(&text)),
+                        self.drawn.glyphs.len(),
+                    )
+                }),
+                tag: id.and_then(|id| self.tags.of(id)),
+            }
+        };
+        match instruction.operands().nth(1)? {
+            Object::Dict(properties) => Some(of(properties)),
+            Object::Name(name) => Some(of(&resources.properties.get(name)?)),
+            _ => None,
+        }
     }
 
     fn start_line(&mut self, matrix: Affine) {
@@ -255,9 +334,19 @@ impl<'a> Interpreter<'a, '_> {
 
     /// Its appearance is fitted into its rectangle.
     fn annotation(&mut self, annotation: &Dict<'a>, resources: &Resources<'a>) -> Option<()> {
-        let form = appearance(annotation)?;
         let rectangle = |[x0, y0, x1, y1]: [f64; 4]| Rect::new(x0, y0, x1, y1).abs();
-        let to = rectangle(annotation.get(RECT)?);
+        let (to, transform) = (rectangle(annotation.get(RECT)?), self.state.transform);
+        if let Some(is_ticked) = annotations::tick(annotation) {
+            let glyph = Glyph::filling(transform.transform_rect_bbox(to));
+            self.drawn.glyphs.push(glyph, check_box(is_ticked));
+            return None;
+        }
+        if let Some(areas) = annotations::struck_areas(annotation) {
+            (areas.into_iter())
+                .for_each(|area| self.drawn.drawing.line(transform.transform_rect_bbox(area)));
+            return None;
+        }
+        let form = appearance(annotation)?;
         let from = matrix_of(&form).transform_rect_bbox(rectangle(form.dict().get(BBOX)?));
         self.state.transform *= Affine::translate(to.origin().to_vec2())
             * Affine::scale_non_uniform(to.width() / from.width(), to.height() / from.height())
@@ -272,6 +361,20 @@ impl<'a> Interpreter<'a, '_> {
             return;
         };
         let mut pen = Pen::new(&self.state, &font, self.text_matrix);
+        pen.model.tag = self.marks.iter().rev().find_map(|mark| mark.tag);
+        let State {
+            render_mode,
+            fill,
+            size,
+            ..
+        } = self.state;
+        let inside =
+            pen.start + pen.step * (0.2 * size) - Vec2::new(0.0, 0.3 * f64::from(pen.model.size));
+        pen.model.look.is_hidden = render_mode == 3.0
+            || render_mode == 0.0
+                && fill.is_white
+                && self.drawn.drawing.is_blank_at(inside)
+                && self.drawn.drawing.is_blank_at(pen.start);
         let mut show = |item: &Object<'_>| match item {
             Object::String(string) => self.show_string(string, &font, &mut pen),
             Object::Number(back) => pen.offset -= back.as_f64() / 1000.0 * self.state.size,
@@ -286,9 +389,9 @@ impl<'a> Interpreter<'a, '_> {
 
     fn show_string(&mut self, mut bytes: &[u8], font: &Font<'a>, pen: &mut Pen) {
         while !bytes.is_empty() && self.drawn.glyphs.len() < MAX_GLYPHS {
-            let (code, length) = font.read_code(bytes);
-            bytes = &bytes[length..];
-            let character = font.character(code, length);
+            let code = font.read_code(bytes);
+            bytes = &bytes[usize::from(code.len).clamp(1, bytes.len())..];
+            let character = font.character(code);
             let advance = character.advance * self.state.size;
             let (glyph, origin) = pen.place(advance);
             let margin = f64::from(glyph.size);
@@ -296,30 +399,36 @@ impl<'a> Interpreter<'a, '_> {
                 match character.text {
                     Some(text) => self.drawn.glyphs.push(glyph, &text),
                     // It holds the place of the text that its mark will give.
-                    None if self.marks.iter().any(Option::is_some) => {
+                    None if self.marks.iter().any(|mark| mark.actual.is_some()) => {
                         self.drawn.glyphs.push(glyph, "")
                     }
                     None => self.drawn.unmapped += 1,
                 }
             }
             pen.offset += advance + self.state.character_spacing;
-            if (code, length) == (32, 1) {
+            if (code.value, code.len) == (32, 1) {
                 pen.offset += self.state.word_spacing;
             }
         }
     }
 }
 
-/// The text that a writer gave for glyphs that do not spell it, such as the clusters of Hindi.
-fn actual_text(instruction: &Instruction<'_, '_>, resources: &Resources<'_>) -> Option<String> {
-    let of = |properties: &Dict<'_>| {
-        let text = properties.get::<object::String<'_>>(ACTUAL_TEXT)?;
-        Some(fonts::plain(&strings::decode(&text)))
+fn colour(instruction: &Instruction<'_, '_>, is_plain: bool) -> Colour {
+    let (parts, is_white) = match (
+        numbers(instruction),
+        numbers(instruction),
+        numbers(instruction),
+    ) {
+        (Some(inks), ..) => (inks, inks == [0.0; 4]),
+        (_, Some([red, green, blue]), _) => {
+            ([red, green, blue, 0.0], red.min(green).min(blue) > 0.99)
+        }
+        (.., Some([grey])) => ([grey, grey, grey, 0.0], grey > 0.99),
+        _ => ([0.0; 4], false),
     };
-    match instruction.operands().nth(1)? {
-        Object::Dict(properties) => of(properties),
-        Object::Name(name) => of(&resources.properties.get(name)?),
-        _ => None,
+    Colour {
+        parts,
+        is_white: is_white && is_plain,
     }
 }
 
@@ -376,6 +485,8 @@ impl Pen {
                 baseline: 0.0,
                 size: if size.is_finite() { size } else { 0.0 },
                 is_bold: font.is_bold,
+                look: Look::default(),
+                tag: None,
             },
         }
     }

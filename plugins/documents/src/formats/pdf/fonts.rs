@@ -5,7 +5,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use hayro_cmap::{BfString, CMap, CMapName, CidFamily, load_embedded};
-use hayro_font::{CMapResolverFn, FontCache, FontGlyph, FontQuery, FontResolverFn, StandardFont};
+use hayro_font::{
+    CMapResolverFn, CharCode, FontCache, FontGlyph, FontQuery, FontResolverFn, StandardFont,
+};
 use hayro_syntax::object::dict::keys::{
     BASE_FONT, CHAR_PROCS, CIDSYSTEMINFO, DESCENDANT_FONTS, ENCODING, FONT_BBOX, FONT_MATRIX,
     LAST_CHAR, ORDERING, REGISTRY, SUBTYPE, TO_UNICODE, TYPE0, TYPE3, WIDTHS,
@@ -14,6 +16,8 @@ use hayro_syntax::object::{self, Array, Dict, Name, Stream};
 use rustc_hash::FxHashMap;
 use skrifa::MetadataProvider;
 use unicode_normalization::UnicodeNormalization;
+
+use crate::symbols::SymbolFont;
 
 /// Past this many, the fonts are loaded anew. A file joined from many has fonts for each page.
 const MAX_CACHED: usize = 256;
@@ -31,6 +35,7 @@ pub struct Font<'a> {
     dict: Dict<'a>,
     pub is_bold: bool,
     pub is_vertical: bool,
+    symbols: Option<SymbolFont>,
     /// The height of its text at size 1. Only a Type 3 font has units of its own.
     pub em: f64,
     characters: RefCell<FxHashMap<u32, Character>>,
@@ -97,6 +102,7 @@ impl<'a> Font<'a> {
             is_bold: ["bold", "black", "heavy", "cmbx", "sfbx", "-medi"]
                 .iter()
                 .any(|mark| name.contains(mark)),
+            symbols: SymbolFont::named(&name),
             is_vertical: !inner.is_horizontal(),
             em: type3_em(&dict).unwrap_or(1.0),
             inner,
@@ -107,16 +113,18 @@ impl<'a> Font<'a> {
         }
     }
 
-    /// The code that `bytes` start with, and its length.
-    pub fn read_code(&self, bytes: &[u8]) -> (u32, usize) {
+    /// The code that `bytes` start with.
+    pub fn read_code(&self, bytes: &[u8]) -> CharCode {
         self.inner.read_code(bytes, 0)
     }
 
-    pub fn character(&self, code: u32, length: usize) -> Character {
+    pub fn character(&self, code: CharCode) -> Character {
         let look_up = || {
             let advance = self.inner.code_advance(code) / f64::from(hayro_font::UNITS_PER_EM);
             Character {
-                text: self.text(code, length).map(|text| plain(&text).into()),
+                text: self
+                    .text(code)
+                    .map(|text| self.without_symbols(text, code).into()),
                 advance: if self.is_vertical {
                     advance.y
                 } else {
@@ -125,11 +133,29 @@ impl<'a> Font<'a> {
             }
         };
         let mut characters = self.characters.borrow_mut();
-        characters.entry(code).or_insert_with(look_up).clone()
+        characters.entry(code.value).or_insert_with(look_up).clone()
     }
 
-    fn text(&self, code: u32, length: usize) -> Option<String> {
-        let glyph = self.inner.glyph(self.inner.map_code(code), code);
+    /// A symbol font's own map often gives only its codes back, as they are or moved to U+F000.
+    fn without_symbols(&self, text: String, code: CharCode) -> String {
+        let is_code = code.len == 1 && text.chars().eq(char::from_u32(code.value));
+        plain(&match self.symbols {
+            Some(font)
+                if is_code
+                    && (font != SymbolFont::SYMBOL
+                        || !self.dict.contains_key(TO_UNICODE)
+                            && !self.dict.contains_key(ENCODING)) =>
+            {
+                font.read(&text)
+            }
+            Some(font) => font.read_private(&text),
+            None => text,
+        })
+    }
+
+    fn text(&self, own: CharCode) -> Option<String> {
+        let glyph = self.inner.glyph(self.inner.map_code(own), own);
+        let (code, length) = (own.value, own.len.into());
         let declared = match &glyph {
             FontGlyph::Outline(glyph) => glyph.as_unicode(),
             FontGlyph::Type3(glyph) => glyph.as_unicode(),
@@ -237,8 +263,6 @@ pub fn plain(text: &str) -> String {
             | '\u{fe10}'..='\u{fe19}'
             | '\u{fe30}'..='\u{fe48}'
             | '\u{fe70}'..='\u{fefc}' => plain.extend([character].into_iter().nfkc()),
-            // The bullets of Symbol and Wingdings.
-            '\u{f0a7}' | '\u{f0b7}' | '\u{f0d8}' | '\u{f0fc}' | '\u{f06c}' => plain.push('•'),
             '\u{ad}' => plain.push('-'),
             _ if character.is_whitespace() => plain.push(' '),
             _ => plain.push(character),

@@ -2,6 +2,11 @@
 
 use std::ops::Range;
 
+use hayro_font::kurbo::Rect;
+
+use super::rules::Rules;
+use super::tags::Tag;
+use crate::inline::Look;
 use crate::script::is_cjk;
 
 /// Its position is in a frame that turns with the text: `x` runs along the line, and `y` down to
@@ -16,6 +21,26 @@ pub struct Glyph {
     pub baseline: f32,
     pub size: f32,
     pub is_bold: bool,
+    pub look: Look,
+    pub tag: Option<Tag>,
+}
+
+impl Glyph {
+    /// An upright glyph in a form's box.
+    pub fn filling(area: Rect) -> Self {
+        let size = area.height().clamp(6.0, 11.0);
+        Self {
+            text: 0..0,
+            angle: 0,
+            left: area.x0 as f32,
+            right: area.x1 as f32,
+            baseline: (area.center().y + 0.35 * size) as f32,
+            size: size as f32,
+            is_bold: false,
+            look: Look::default(),
+            tag: None,
+        }
+    }
 }
 
 /// How far left of a vertical line's middle its baseline lies, by the size of the text.
@@ -32,10 +57,6 @@ pub struct Glyphs {
 impl Glyphs {
     pub fn len(&self) -> usize {
         self.all.len()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.all.is_empty()
     }
 
     pub fn all_text(&self) -> &str {
@@ -70,6 +91,35 @@ impl Glyphs {
         }
         if !text.is_empty() {
             self.push(merged, text);
+        }
+    }
+
+    /// The text that OCR laid over a scan is invisible, and yet is what a reader sees.
+    pub fn unhide(&mut self) {
+        self.all
+            .iter_mut()
+            .for_each(|glyph| glyph.look.is_hidden = false);
+    }
+
+    /// Marks the glyphs at this angle that a line strikes out. A line that goes on past the text, as in
+    /// a chart, strikes nothing.
+    pub fn strike(&mut self, rules: &Rules, angle: i16) {
+        let line_of = |glyph: &Glyph| rules.through(glyph).filter(|_| glyph.angle == angle);
+        let mut start = 0;
+        while start < self.all.len() {
+            let Some(line) = line_of(&self.all[start]) else {
+                start += 1;
+                continue;
+            };
+            let is_on_it =
+                |glyph: &&Glyph| line_of(glyph).is_some_and(|own| std::ptr::eq(own, line));
+            let end = start + self.all[start..].iter().take_while(is_on_it).count();
+            let run = &mut self.all[start..end];
+            let inked: f32 = run.iter().map(|glyph| glyph.right - glyph.left).sum();
+            if line.length() < 1.35 * inked + 0.5 * run[0].size && line.length() > 0.7 * inked {
+                run.iter_mut().for_each(|glyph| glyph.look.is_struck = true);
+            }
+            start = end;
         }
     }
 

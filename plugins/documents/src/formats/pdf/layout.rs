@@ -8,7 +8,8 @@
 use std::ops::Range;
 
 use super::lines::rows;
-use super::paragraphs::{Block, is_list_marker, paragraphs};
+use super::paragraphs::{Block, is_list_marker};
+use super::rules::Rules;
 use super::spans::Span;
 use super::tables;
 use crate::script::is_right_to_left;
@@ -26,18 +27,18 @@ const NARROWEST_PROSE: f32 = 10.0;
 const MAX_DEPTH: usize = 12;
 
 /// Spans that no gap across the page divides.
-pub struct Band<'s> {
-    pub spans: Vec<&'s Span>,
+struct Band<'s> {
+    spans: Vec<&'s Span>,
     top: f32,
     bottom: f32,
     size: f32,
 }
 
 /// The stretches from left to right that have text.
-pub struct Strips(pub Vec<Range<f32>>);
+struct Strips(Vec<Range<f32>>);
 
 impl Strips {
-    pub fn of(band: &Band<'_>) -> Self {
+    fn of(band: &Band<'_>) -> Self {
         let mut spans = band.spans.clone();
         spans.sort_by(|a, b| a.left.total_cmp(&b.left));
         let (mut strips, mut last_order) = (Vec::<Range<f32>>::new(), 0);
@@ -62,7 +63,7 @@ impl Strips {
         Self(strips)
     }
 
-    pub fn with(&self, band: &Band<'_>) -> Self {
+    fn with(&self, band: &Band<'_>) -> Self {
         let mut all = [self.0.clone(), Self::of(band).0].concat();
         all.sort_by(|a, b| a.start.total_cmp(&b.start));
         all.dedup_by(|next, last| {
@@ -75,15 +76,15 @@ impl Strips {
         Self(all)
     }
 
-    pub fn len(&self) -> usize {
+    fn len(&self) -> usize {
         self.0.len()
     }
 
-    pub fn index_of(&self, span: &Span) -> usize {
+    fn index_of(&self, span: &Span) -> usize {
         (self.0.partition_point(|strip| strip.start <= span.left)).saturating_sub(1)
     }
 
-    pub fn divide<'s>(&self, spans: &[&'s Span]) -> Vec<Vec<&'s Span>> {
+    fn divide<'s>(&self, spans: &[&'s Span]) -> Vec<Vec<&'s Span>> {
         let mut parts = vec![Vec::new(); self.len()];
         spans
             .iter()
@@ -92,7 +93,7 @@ impl Strips {
     }
 
     /// Joins each strip that has only bullets or numbers to the items beside it.
-    pub fn without_markers(mut self, spans: &[&Span]) -> Self {
+    fn without_markers(mut self, spans: &[&Span]) -> Self {
         for (index, part) in self.divide(spans).iter().enumerate().rev().skip(1) {
             if part.iter().all(|span| is_list_marker(&span.text)) {
                 self.0[index].end = self.0.remove(index + 1).end;
@@ -102,16 +103,14 @@ impl Strips {
     }
 }
 
-pub fn blocks(directions: Vec<Vec<Span>>) -> Vec<Block> {
+pub fn blocks(spans: &[Span], rules: &Rules) -> Vec<Block> {
     let mut blocks = Vec::new();
-    for spans in &directions {
-        lay_out(spans.iter().collect(), 0, &mut blocks);
-    }
+    lay_out(spans.iter().collect(), rules, 0, &mut blocks);
     blocks.dedup_by(|next, last| last.absorb(next));
     blocks
 }
 
-pub fn spans_of<'s>(bands: &[Band<'s>]) -> Vec<&'s Span> {
+fn spans_of<'s>(bands: &[Band<'s>]) -> Vec<&'s Span> {
     bands.iter().flat_map(|band| &band.spans).copied().collect()
 }
 
@@ -136,11 +135,11 @@ fn bands(mut spans: Vec<&Span>) -> Vec<Band<'_>> {
     bands
 }
 
-pub fn gap(above: &Band<'_>, below: &Band<'_>) -> f32 {
+fn gap(above: &Band<'_>, below: &Band<'_>) -> f32 {
     (below.top - above.bottom) / above.size.max(below.size)
 }
 
-fn lay_out(spans: Vec<&Span>, depth: usize, blocks: &mut Vec<Block>) {
+fn lay_out(spans: Vec<&Span>, rules: &Rules, depth: usize, blocks: &mut Vec<Block>) {
     let bands = bands(spans);
     let is_near = |below: usize| {
         let at_margin = depth == 0 && (below == 1 || below + 1 == bands.len());
@@ -170,7 +169,7 @@ fn lay_out(spans: Vec<&Span>, depth: usize, blocks: &mut Vec<Block>) {
         while start > done && is_near(start) && bands[start - 1].spans.iter().all(is_beside) {
             start -= 1;
         }
-        tables::write(&bands[done..start], blocks);
+        tables::write(&spans_of(&bands[done..start]), rules, blocks);
         let spans = spans_of(&bands[start..end]);
         let backwards = spans
             .iter()
@@ -178,14 +177,11 @@ fn lay_out(spans: Vec<&Span>, depth: usize, blocks: &mut Vec<Block>) {
         let is_backwards = backwards.count() * 2 > spans.len();
         let (first, second) =
             (spans.iter()).partition(|span| (span.left <= gutter.start) != is_backwards);
-        lay_out(first, depth + 1, blocks);
-        lay_out(second, depth + 1, blocks);
+        lay_out(first, rules, depth + 1, blocks);
+        lay_out(second, rules, depth + 1, blocks);
         (done, start) = (end, end);
     }
-    match depth {
-        MAX_DEPTH => blocks.extend(paragraphs(&spans_of(&bands))),
-        _ => tables::write(&bands[done..], blocks),
-    }
+    tables::write(&spans_of(&bands[done..]), rules, blocks);
 }
 
 /// The height and the strips of two columns of prose, if the zone has something else under them.
@@ -267,7 +263,7 @@ fn column_gutter(spans: &[&Span], strips: Strips) -> Option<Range<f32>> {
 }
 
 /// Most of its lines are long, fill it, and run on into the next.
-fn is_prose(spans: &[&Span], strip: &Range<f32>) -> bool {
+pub fn is_prose(spans: &[&Span], strip: &Range<f32>) -> bool {
     let (lines, width) = (rows(spans), strip.end - strip.start);
     let is_full = |line: &&Vec<&Span>| {
         let inked: f32 = line.iter().map(|span| span.right - span.left).sum();

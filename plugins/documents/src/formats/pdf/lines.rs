@@ -2,7 +2,8 @@
 
 use unicode_bidi::{Level, ParagraphBidiInfo};
 
-use super::spans::{SAME_LINE, Span, is_space};
+use super::spans::{SAME_LINE, Span, is_space, position};
+use crate::inline::{self, Position};
 use crate::script::is_right_to_left;
 
 /// The spans of each line, from the top and from the left.
@@ -49,7 +50,12 @@ fn join(row: &[&Span]) -> Span {
         {
             text.push(' ');
         }
-        text.push_str(&span.text);
+        match position((span.size, span.baseline), (longest.size, longest.baseline)) {
+            Position::Superscript if !text.is_empty() && gap < 0.3 => {
+                text += &inline::superscript(&span.text, text.chars().next_back(), None)
+            }
+            _ => text += &span.text,
+        }
         (right, ends_in_space) = (right.max(span.right), span.ends_in_space);
         if span.text.len() > longest.text.len() {
             longest = span;

@@ -2,10 +2,11 @@
 
 use super::lines::lines;
 use super::spans::Span;
+use super::tags::Tag;
 use super::wrapping::Wrapping;
 use crate::script::{is_cjk, is_right_to_left, is_unspaced};
 
-const BULLETS: &str = "•◦▪▫■□●○◆◇►▶➢‣⁃∙·※–-*";
+const BULLETS: &str = "•◦▪▫■□●○◆◇►▶➢‣⁃∙·※–−-*❖✓";
 const LONGEST_HEADING: usize = 120;
 /// The distance of lines is at most this many ems inside a paragraph, even if double-spaced.
 const WIDEST_LEADING: f32 = 2.5;
@@ -16,8 +17,10 @@ pub enum Block {
         style: Style,
     },
     Table(Vec<Vec<String>>),
-    /// Text that the page has and does not draw.
-    Annotation(String),
+    /// A comment, or the mark of a figure.
+    Remark(String),
+    /// The page's table or figure with this index.
+    Placeholder(usize),
 }
 
 impl Block {
@@ -51,6 +54,8 @@ impl Block {
 pub struct Style {
     half_points: u32,
     is_bold: bool,
+    /// The level of heading that the file gives it.
+    tagged: Option<u8>,
 }
 
 impl Style {
@@ -58,12 +63,19 @@ impl Style {
         Self {
             half_points: (line.size * 2.0).round() as u32,
             is_bold: line.is_bold,
+            tagged: match line.tag {
+                Some(Tag::Heading(level)) => Some(level),
+                _ => None,
+            },
         }
     }
 
     pub fn heading_level(self, text: &str, body: Self) -> Option<usize> {
         let letters = text.chars().filter(|c| c.is_alphabetic()).count();
         let length = text.chars().count();
+        if let Some(level) = self.tagged.filter(|_| length <= 2 * LONGEST_HEADING) {
+            return Some(level.into());
+        }
         if length > LONGEST_HEADING
             || letters < 2
             || letters * 2 < length
@@ -159,6 +171,7 @@ impl Column {
         let ends_bold =
             above.is_bold != below.is_bold && !below.text.starts_with(char::is_lowercase);
         is_wrapped
+            && Style::of(above).tagged == Style::of(below).tagged
             && !(starts_item || is_indented || ends_bold)
             && (above.size / below.size - 1.0).abs() < 0.12
             && leading(above, below) < WIDEST_LEADING.min(self.leading * 1.25)

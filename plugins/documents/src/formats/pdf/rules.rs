@@ -1,80 +1,144 @@
-//! The vertical lines on a page. They divide cells whose text nearly touches.
+//! The level and upright lines of a page, which divide cells and strike out text.
 
 use std::ops::Range;
 
-use hayro_font::kurbo::{Point, Rect};
+use hayro_font::kurbo::{Affine, Rect};
 
+use super::drawing::Drawing;
 use super::glyphs::Glyph;
 
-/// In points. A filled rectangle that is wider is a background.
-const THICKEST: f64 = 2.5;
-const SHORTEST: f64 = 5.0;
-/// A page with more is a drawing.
-const MOST: usize = 20_000;
+/// Lines this close are one, in points. That takes in double rules.
+pub const NEAR: f32 = 3.0;
+const SHORTEST: f32 = 4.0;
 
+#[derive(Clone, Debug)]
+pub struct Rule {
+    /// The y of a level line, or the x of an upright one.
+    pub at: f32,
+    pub reach: Range<f32>,
+}
+
+/// Both are in the order of `at`.
 #[derive(Default)]
 pub struct Rules {
-    /// Each with its x, and its reach from top to bottom.
-    painted: Vec<(f32, Range<f32>)>,
-    /// The upright parts of the path that is being built.
-    path: Vec<Rect>,
-    pen: Point,
+    pub level: Vec<Rule>,
+    pub upright: Vec<Rule>,
+}
+
+impl Rule {
+    pub fn covers(&self, position: f32) -> bool {
+        self.reach.start - NEAR <= position && position <= self.reach.end + NEAR
+    }
+
+    pub fn length(&self) -> f32 {
+        self.reach.end - self.reach.start
+    }
+}
+
+/// Those of `rules` whose `at` lies in `range`.
+pub fn within(rules: &[Rule], range: Range<f32>) -> &[Rule] {
+    let start = rules.partition_point(|rule| rule.at < range.start);
+    &rules[start
+        ..rules
+            .partition_point(|rule| rule.at <= range.end)
+            .max(start)]
 }
 
 impl Rules {
-    pub fn move_to(&mut self, point: Point) {
-        self.pen = point;
-    }
-
-    pub fn line_to(&mut self, point: Point) {
-        if (point.x - self.pen.x).abs() < 0.1 {
-            self.rectangle(Rect::from_points(self.pen, point));
+    /// In the frame of text that runs at this angle. With `has_shading`, the edges of shaded boxes count.
+    pub fn of(drawing: &Drawing, angle: i16, has_shading: bool) -> Self {
+        if angle % 90 != 0 {
+            return Self::default();
         }
-        self.pen = point;
+        let edges = |&(Rect { x0, y0, x1, y1 }, _): &(Rect, _)| {
+            [
+                Rect::new(x0, y0, x1, y0),
+                Rect::new(x0, y1, x1, y1),
+                Rect::new(x0, y0, x0, y1),
+                Rect::new(x1, y0, x1, y1),
+            ]
+        };
+        let shading = drawing.boxes.iter().filter(|_| has_shading).flat_map(edges);
+        Self::of_lines(
+            drawing
+                .lines
+                .iter()
+                .copied()
+                .chain(shading)
+                .map(|line| turned(line, angle)),
+        )
     }
 
-    pub fn rectangle(&mut self, rectangle: Rect) {
-        if rectangle.height() > SHORTEST && self.painted.len() + self.path.len() < MOST {
-            self.path.push(rectangle);
+    pub fn of_lines(lines: impl Iterator<Item = Rect>) -> Self {
+        let (mut level, mut upright) = (Vec::new(), Vec::new());
+        for line in lines {
+            let [x0, y0, x1, y1] = [line.x0, line.y0, line.x1, line.y1].map(|value| value as f32);
+            match line.width() >= line.height() {
+                true => level.push(Rule {
+                    at: y0,
+                    reach: x0..x1,
+                }),
+                false => upright.push(Rule {
+                    at: x0,
+                    reach: y0..y1,
+                }),
+            }
         }
-    }
-
-    pub fn stroke(&mut self) {
-        for part in self.path.drain(..) {
-            let reach = part.y0 as f32..part.y1 as f32;
-            self.painted
-                .extend([part.x0, part.x1].map(|x| (x as f32, reach.clone())));
+        Self {
+            level: joined(level),
+            upright: joined(upright),
         }
-    }
-
-    pub fn fill(&mut self) {
-        self.path
-            .retain(|part| part.width() > 0.0 && part.width() < THICKEST);
-        self.stroke();
-    }
-
-    pub fn discard(&mut self) {
-        self.path.clear();
-    }
-
-    /// Call this before looking any up.
-    pub fn sort(&mut self) {
-        self.painted.sort_by(|a, b| a.0.total_cmp(&b.0));
     }
 
     /// The x of the nearest one that passes the glyph on its left, from `from` on.
     pub fn before(&self, glyph: &Glyph, from: f32) -> Option<f32> {
-        if glyph.angle != 0 {
-            return None;
-        }
-        let end = self.painted.partition_point(|(x, _)| *x <= glyph.left);
-        let near = self.painted[..end]
-            .iter()
-            .rev()
-            .take_while(|(x, _)| *x >= from);
-        let mut passing = near.filter(|(_, reach)| {
-            reach.start < glyph.baseline - 0.6 * glyph.size && reach.end > glyph.baseline
-        });
-        passing.next().map(|(x, _)| *x)
+        let mut near = within(&self.upright, from..glyph.left).iter().rev();
+        let passes = |rule: &&Rule| {
+            rule.reach.start < glyph.baseline - 0.6 * glyph.size && rule.reach.end > glyph.baseline
+        };
+        near.find(passes).map(|rule| rule.at)
     }
+
+    /// The line that runs through the middle of a glyph.
+    pub fn through(&self, glyph: &Glyph) -> Option<&Rule> {
+        let middle = (glyph.left + glyph.right) / 2.0;
+        let mut near = within(
+            &self.level,
+            glyph.baseline - 0.5 * glyph.size..glyph.baseline - 0.15 * glyph.size,
+        )
+        .iter();
+        near.find(|rule| rule.reach.contains(&middle))
+    }
+}
+
+/// An area of the page, in the frame of text that runs at this angle.
+pub fn turned(area: Rect, angle: i16) -> Rect {
+    match angle {
+        0 => area,
+        _ => Affine::rotate(-f64::from(angle).to_radians()).transform_rect_bbox(area),
+    }
+}
+
+/// Makes one line of those that continue or double each other. Each cell may draw its own borders.
+fn joined(mut rules: Vec<Rule>) -> Vec<Rule> {
+    rules.sort_by(|a, b| a.at.total_cmp(&b.at));
+    let (mut all, mut rest) = (Vec::<Rule>::new(), &mut rules[..]);
+    while let Some(first) = rest.first().map(|rule| rule.at) {
+        let same;
+        (same, rest) =
+            rest.split_at_mut(rest.partition_point(|rule| rule.at <= first + 1.5).max(1));
+        same.sort_by(|a, b| a.reach.start.total_cmp(&b.reach.start));
+        let start = all.len();
+        for rule in same {
+            match all[start..].last_mut() {
+                Some(last) if rule.reach.start <= last.reach.end + NEAR => {
+                    last.reach.end = last.reach.end.max(rule.reach.end)
+                }
+                _ => all.push(rule.clone()),
+            }
+        }
+    }
+    all.retain(|rule| rule.length() >= SHORTEST);
+    all.sort_by(|a, b| a.at.total_cmp(&b.at));
+    all
 }

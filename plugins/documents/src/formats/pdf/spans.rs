@@ -2,16 +2,18 @@
 //!
 //! Distances here and in the later steps are in ems, so multiples of the text's size.
 
-use std::collections::BTreeMap;
-
 use rustc_hash::FxHashMap;
 
 use super::glyphs::{Glyph, Glyphs};
 use super::rules::Rules;
+use super::tags::Tag;
+use crate::inline::{Inline, Look, Position};
 use crate::script::{is_right_to_left, is_unspaced};
 
 /// A wider gap may be one between columns or cells.
 const WIDEST_SPACE: f32 = 0.75;
+/// In a typewriter's font, one space is all that may stand between two columns of figures.
+pub const TYPEWRITER_SPACE: f32 = 0.55;
 const NARROWEST_SPACE: f32 = 0.12;
 /// Justified Chinese and Japanese have gaps up to this that are no spaces.
 const NARROWEST_IDEOGRAPHIC_SPACE: f32 = 0.6;
@@ -21,7 +23,11 @@ const OVERLAP: f32 = 1.0;
 /// Superscripts and subscripts are this far from the baseline.
 pub const SAME_LINE: f32 = 0.5;
 
+/// This many dots in a row only lead the eye from one cell to the next.
+const SHORTEST_LEADER: usize = 5;
+
 /// Words on one line, from left to right.
+#[derive(Clone, Default)]
 pub struct Span {
     pub text: String,
     pub left: f32,
@@ -35,9 +41,21 @@ pub struct Span {
     pub rule: Option<f32>,
     /// How many spans were drawn before it.
     pub order: usize,
+    pub tag: Option<Tag>,
+    /// It is a label in a chart.
+    pub is_in_figure: bool,
+    /// It has no text, and holds the place of the page's table or figure with this index.
+    pub stands_for: Option<usize>,
 }
 
 impl Span {
+    pub fn middle(&self) -> (f32, f32) {
+        (
+            (self.left + self.right) / 2.0,
+            self.baseline - 0.3 * self.size,
+        )
+    }
+
     pub fn top(&self) -> f32 {
         self.baseline - 0.7 * self.size
     }
@@ -54,19 +72,26 @@ pub fn is_space(gap: f32, before: &str, after: &str) -> bool {
             || !(before.ends_with(is_unspaced) && after.starts_with(is_unspaced)))
 }
 
-/// The spans of each direction of writing, that with the most text first.
-pub fn chain(mut glyphs: Glyphs, rules: &Rules) -> Vec<Vec<Span>> {
-    glyphs.turn_stacks();
-    let mut directions = BTreeMap::<i16, Vec<Span>>::new();
+/// The spans of the glyphs that are written at this angle.
+pub fn chain(glyphs: &Glyphs, angle: i16, rules: &Rules) -> Vec<Span> {
+    let mut spans = Vec::new();
     let mut run: Vec<(&Glyph, bool)> = Vec::new();
     let mut finish = |run: &mut Vec<(&Glyph, bool)>| {
-        if let Some((first, _)) = run.first() {
-            let spans = directions.entry(first.angle).or_default();
-            spans.push(span(&glyphs, rules, run, spans.len()));
+        let is_dot = |(glyph, _): &(&Glyph, bool)| matches!(glyphs.text(glyph), "." | "·" | "…");
+        let (mut start, mut end) = (0, 0);
+        for part in run.chunk_by(|a, b| is_dot(a) == is_dot(b)) {
+            if is_dot(&part[0]) && part.len() >= SHORTEST_LEADER {
+                spans.extend(
+                    (start < end).then(|| span(glyphs, rules, &run[start..end], spans.len())),
+                );
+                start = end + part.len();
+            }
+            end += part.len();
         }
+        spans.extend((start < end).then(|| span(glyphs, rules, &run[start..end], spans.len())));
         run.clear();
     };
-    for glyph in glyphs.all() {
+    for glyph in glyphs.all().iter().filter(|glyph| glyph.angle == angle) {
         let text = glyphs.text(glyph);
         if text.trim().is_empty() {
             if let Some((last, has_space)) = run.last_mut() {
@@ -76,6 +101,7 @@ pub fn chain(mut glyphs: Glyphs, rules: &Rules) -> Vec<Vec<Span>> {
         }
         match run.last() {
             Some((last, _)) if glyphs.text(last) == text && is_overprint(last, glyph) => continue,
+            Some((last, _)) if are_two_figures(glyphs, last, glyph) => finish(&mut run),
             Some((last, _)) if !follows(last, glyph) || is_ruled_off(last, glyph, rules) => {
                 finish(&mut run)
             }
@@ -84,14 +110,23 @@ pub fn chain(mut glyphs: Glyphs, rules: &Rules) -> Vec<Vec<Span>> {
         run.push((glyph, false));
     }
     finish(&mut run);
-    let mut directions: Vec<_> = directions.into_values().map(without_overprints).collect();
-    let length = |spans: &Vec<Span>| spans.iter().map(|span| span.text.len()).sum::<usize>();
-    directions.sort_by_cached_key(|spans| std::cmp::Reverse(length(spans)));
-    directions
+    without_overprints(spans)
 }
 
 fn follows(last: &Glyph, next: &Glyph) -> bool {
-    is_near(last, next) && next.right > last.left + 0.01 * last.size
+    let is_other_cell = last.tag != next.tag
+        && matches!(
+            (last.tag, next.tag),
+            (Some(Tag::Cell(_)), Some(Tag::Cell(_)))
+        );
+    !is_other_cell && is_near(last, next) && next.right > last.left + 0.01 * last.size
+}
+
+fn are_two_figures(glyphs: &Glyphs, last: &Glyph, next: &Glyph) -> bool {
+    next.left - last.right > TYPEWRITER_SPACE * next.size
+        && [last, next]
+            .iter()
+            .all(|glyph| glyphs.text(glyph).starts_with(|c: char| c.is_ascii_digit()))
 }
 
 fn is_ruled_off(last: &Glyph, next: &Glyph, rules: &Rules) -> bool {
@@ -132,7 +167,19 @@ fn without_overprints(mut spans: Vec<Span>) -> Vec<Span> {
 /// `run` has each glyph, and whether a space was drawn after it.
 fn span(glyphs: &Glyphs, rules: &Rules, run: &[(&Glyph, bool)], order: usize) -> Span {
     let spacing = letter_spacing(glyphs, run);
-    let (mut text, mut accent) = (String::new(), None);
+    // Not the first or the largest, which may be a footnote's mark or an initial.
+    let (typical, _) = [run.len() / 2, run.len() / 4, run.len() * 3 / 4]
+        .map(|index| run[index])
+        .into_iter()
+        .reduce(|best, next| {
+            if next.0.size > best.0.size {
+                next
+            } else {
+                best
+            }
+        })
+        .unwrap_or(run[0]);
+    let (mut text, mut accent, mut last) = (Inline::default(), None, ("", Look::default()));
     let (mut right, mut has_space) = (run[0].0.left, false);
     for (index, &(glyph, is_spaced)) in run.iter().enumerate() {
         let own = glyphs.text(glyph);
@@ -146,40 +193,47 @@ fn span(glyphs: &Glyphs, rules: &Rules, run: &[(&Glyph, bool)], order: usize) ->
                 accent = Some(mark);
                 continue;
             } else if is_over(index.checked_sub(1)) {
-                text.push(mark);
+                text.push(mark.encode_utf8(&mut [0; 4]), last.1);
                 has_space |= is_spaced;
                 continue;
             }
         }
         let gap = (glyph.left - right) / glyph.size;
-        if !text.is_empty() && (has_space && gap > -0.05 || is_space(gap - spacing, &text, own)) {
-            text.push(' ');
-        } else if index > 0 && is_raised(run[index - 1].0, glyph) && needs_caret(&text, own) {
-            text.push('^');
+        let position = position(
+            (glyph.size, glyph.baseline),
+            (typical.size, typical.baseline),
+        );
+        let look = Look {
+            position,
+            ..glyph.look
+        };
+        if !last.0.is_empty() && (has_space && gap > -0.05 || is_space(gap - spacing, last.0, own))
+        {
+            text.push(
+                " ",
+                if look == last.1 {
+                    look
+                } else {
+                    Look::default()
+                },
+            );
         }
         match own {
-            "ı" if accent.is_some() => text.push('i'),
+            "ı" if accent.is_some() => text.push("i", look),
             // The whole line is turned round later.
-            _ if own.starts_with(is_right_to_left) => text.extend(own.chars().rev()),
-            _ => text.push_str(own),
+            _ if own.starts_with(is_right_to_left) => {
+                text.push(&String::from_iter(own.chars().rev()), look)
+            }
+            _ => text.push(own, look),
         }
-        text.extend(accent.take());
+        accent
+            .take()
+            .inspect(|mark| text.push(mark.encode_utf8(&mut [0; 4]), look));
+        last = (own, look);
         (right, has_space) = (right.max(glyph.right), is_spaced);
     }
-    // Not the first or the largest, which may be a footnote's mark or an initial.
-    let (typical, _) = [run.len() / 2, run.len() / 4, run.len() * 3 / 4]
-        .map(|index| run[index])
-        .into_iter()
-        .reduce(|best, next| {
-            if next.0.size > best.0.size {
-                next
-            } else {
-                best
-            }
-        })
-        .unwrap_or(run[0]);
     Span {
-        text,
+        text: text.finish(),
         left: run[0].0.left,
         right,
         baseline: typical.baseline,
@@ -188,22 +242,19 @@ fn span(glyphs: &Glyphs, rules: &Rules, run: &[(&Glyph, bool)], order: usize) ->
         ends_in_space: has_space,
         rule: rules.before(run[0].0, run[0].0.left - typical.size),
         order,
+        tag: typical.tag,
+        is_in_figure: false,
+        stands_for: None,
     }
 }
 
-fn is_raised(last: &Glyph, next: &Glyph) -> bool {
-    next.size < 0.85 * last.size && last.baseline - next.baseline > 0.2 * last.size
-}
-
-/// A footnote's mark or an exponent must not become part of a word or a number. `m2` may stay.
-fn needs_caret(before: &str, raised: &str) -> bool {
-    let letters = before
-        .chars()
-        .rev()
-        .take(3)
-        .take_while(|c| c.is_alphabetic());
-    raised.starts_with(|c: char| c.is_ascii_digit())
-        && (before.ends_with(|c: char| c.is_ascii_digit()) || letters.count() == 3)
+/// Where text of some size and baseline stands in a line with another size and baseline.
+pub fn position((size, baseline): (f32, f32), (line_size, line_baseline): (f32, f32)) -> Position {
+    match (line_baseline - baseline) / line_size {
+        0.2.. if size < 0.9 * line_size => Position::Superscript,
+        ..-0.08 if size < 0.85 * line_size => Position::Subscript,
+        _ => Position::Baseline,
+    }
 }
 
 /// The gap that most of its letters have between them, as in a spaced-out heading.

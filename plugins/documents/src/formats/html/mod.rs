@@ -1,24 +1,35 @@
 //! HTML, by htmd, with our own handling of what it would keep as markup or drop.
 
-use htmd::element_handler::{Context, HandlerResult, Handlers};
+mod elements;
+mod tables;
+
+use htmd::HtmlToMarkdown;
 use htmd::node::Node;
 use htmd::options::{BulletListMarker, Options};
-use htmd::{Element, HtmlToMarkdown};
-use notedock_text::one_line;
 use quick_xml::Reader;
 use quick_xml::events::Event;
 
 use crate::markdown;
 use crate::parsed::Parsed;
-use crate::table::{self, Cell};
 use crate::unreadable::{Result, Unreadable};
+use crate::xml::MAX_DEPTH;
+use elements::{
+    checkbox, choice, code, contents, drawn_text, embedded, equation, item, link, numbered_list,
+    picture, styled,
+};
+use tables::table;
+pub use tables::tables;
 
-/// htmd recurses, and tags that are never closed nest without end.
-const MAX_DEPTH: usize = 200;
+/// The elements whose style can strike, hide, raise or lower their text.
+const STYLED: [&str; 32] = [
+    "s", "del", "strike", "sup", "sub", "span", "font", "div", "p", "section", "article", "aside",
+    "b", "strong", "i", "em", "u", "mark", "ins", "a", "small", "label", "ul", "ol", "li", "table",
+    "h1", "h2", "h3", "h4", "h5", "h6",
+];
 const UNSEEN: [&str; 8] = [
     "head", "title", "script", "style", "template", "rt", "rp", "en-crypt",
 ];
-const EMPHASIS: [&str; 9] = ["b", "strong", "i", "em", "u", "mark", "ins", "sub", "sup"];
+const EMPHASIS: [&str; 7] = ["b", "strong", "i", "em", "u", "mark", "ins"];
 const VOID: [&str; 9] = [
     "br", "hr", "img", "input", "meta", "link", "col", "area", "wbr",
 ];
@@ -31,6 +42,34 @@ pub fn read(bytes: &[u8]) -> Result<Parsed> {
         false => Converter::default().write(&html, &mut parsed)?,
     };
     Ok(parsed)
+}
+
+/// The start of a file, as if it were ASCII whether or not it is UTF-16.
+pub fn head(bytes: &[u8]) -> String {
+    let ascii = bytes
+        .iter()
+        .take(4096)
+        .filter(|byte| (1..0x80).contains(*byte));
+    ascii
+        .map(|byte| char::from(byte.to_ascii_lowercase()))
+        .collect()
+}
+
+/// Whether a file with some other extension is HTML or XML.
+pub fn is_markup(bytes: &[u8]) -> bool {
+    let head = head(bytes);
+    head.trim_start().starts_with('<')
+        && [
+            "<table",
+            "<html",
+            "<meta",
+            "<style",
+            "<!doctype",
+            "<div",
+            "<?xml",
+        ]
+        .iter()
+        .any(|tag| head.contains(tag))
 }
 
 /// What a `charset=` or `encoding=` near the start of HTML or XML names.
@@ -73,7 +112,16 @@ impl Default for Converter {
             .add_handler(vec!["input", "en-todo"], checkbox)
             .add_handler(vec!["code"], code)
             .add_handler(vec!["li"], item)
-            .add_handler(vec!["table"], table);
+            .add_handler(vec!["ol"], numbered_list)
+            .add_handler(vec!["select"], choice)
+            .add_handler(vec!["math"], equation)
+            .add_handler(
+                vec!["en-media", "video", "audio", "canvas", "iframe", "embed"],
+                embedded,
+            )
+            .add_handler(vec!["table"], table)
+            // Last, so that it wraps what the other handlers give.
+            .add_handler(STYLED.into(), styled);
         Self(builder.build())
     }
 }
@@ -83,6 +131,7 @@ impl Converter {
     fn write(&self, html: &str, parsed: &mut Parsed) -> Result<Option<String>> {
         let tree = self.0.html_to_tree(html).map_err(Unreadable::damaged)?;
         let root = tree.root();
+        // htmd recurses, and tags that are never closed nest without end.
         if descendants(&root).any(|(_, depth)| depth > MAX_DEPTH) {
             parsed.paragraph(&plain_text(&root));
         } else {
@@ -152,120 +201,4 @@ fn plain_text(root: &Node<'_>) -> String {
         }
     }
     text
-}
-
-fn contents(handlers: &dyn Handlers, element: &Element<'_>) -> Option<HandlerResult> {
-    Some(handlers.walk_children(element.node, element.context))
-}
-
-/// Only a link that stands alone keeps its address, which would split a sentence's phrases. Those
-/// within a site or a book lead nowhere from here.
-fn link(handlers: &dyn Handlers, element: &Element<'_>) -> Option<HandlerResult> {
-    let (node, label) = (
-        element.node,
-        handlers.walk_children_content(element.node, element.context),
-    );
-    let has_words = |node: Node<'_>| node.text().is_some_and(|text| !text.trim().is_empty());
-    let stands_alone = ![node.prev_sibling(), node.next_sibling()]
-        .into_iter()
-        .flatten()
-        .any(has_words);
-    let is_plain = !label.is_empty() && !label.contains('\n') && label.trim() == label;
-    Some(match node.attr("href") {
-        Some(target) if target.starts_with("http") && stands_alone && is_plain => {
-            format!("[{label}]({target})").into()
-        }
-        _ => label.into(),
-    })
-}
-
-/// htmd would write a fence on one line with whatever else is in its `pre`, such as a button to copy
-/// it. That fence would never close, and the rest of the page would be code.
-fn code(handlers: &dyn Handlers, element: &Element<'_>) -> Option<HandlerResult> {
-    let (node, mut code) = (element.node, handlers.fallback(element)?);
-    let is_block = node
-        .parent()
-        .is_some_and(|parent| parent.tag_name() == Some("pre"));
-    if is_block && (node.prev_sibling().is_some() || node.next_sibling().is_some()) {
-        code.content = format!("\n\n{}\n\n", code.content);
-    }
-    Some(code)
-}
-
-/// A line of an SVG picture.
-fn drawn_text(handlers: &dyn Handlers, element: &Element<'_>) -> Option<HandlerResult> {
-    Some((handlers.walk_children_content(element.node, element.context) + " ").into())
-}
-
-fn picture(_: &dyn Handlers, element: &Element<'_>) -> Option<HandlerResult> {
-    let description = one_line(&element.node.attr("alt")?);
-    (!description.is_empty()).then(|| format!("![{description}]").into())
-}
-
-fn checkbox(_: &dyn Handlers, element: &Element<'_>) -> Option<HandlerResult> {
-    let node = element.node;
-    let is_box =
-        element.tag == "en-todo" || node.attr("type").is_some_and(|kind| kind == "checkbox");
-    let is_checked = node.attr("checked").is_some_and(|value| value != "false");
-    let mark = if is_checked { "[x] " } else { "[ ] " };
-    // Evernote writes a task as a line that starts with a box, and Markdown as an item of a list.
-    let mut above = std::iter::successors(node.parent(), Node::parent);
-    let needs_item = element.tag == "en-todo"
-        && !above.any(|node| matches!(node.tag_name(), Some("li" | "td" | "th")));
-    is_box.then(|| {
-        if needs_item {
-            format!("\n- {mark}")
-        } else {
-            mark.into()
-        }
-        .into()
-    })
-}
-
-/// Evernote keeps the state of a checklist's item in its style.
-fn item(handlers: &dyn Handlers, element: &Element<'_>) -> Option<HandlerResult> {
-    let mut item = handlers.fallback(element)?;
-    let style = element
-        .node
-        .attr("style")
-        .map(|style| style.replace(' ', ""));
-    if let Some((_, state)) = style
-        .as_deref()
-        .and_then(|style| style.split_once("--en-checked:"))
-    {
-        let mark = if state.starts_with("true") {
-            "- [x] "
-        } else {
-            "- [ ] "
-        };
-        item.content = item.content.replacen("- ", mark, 1);
-    }
-    Some(item)
-}
-
-/// htmd keeps only tables with a header. One that holds headings or tables lays out a page.
-fn table(handlers: &dyn Handlers, element: &Element<'_>) -> Option<HandlerResult> {
-    let is_layout = descendants(element.node)
-        .any(|(node, _)| matches!(node.tag_name(), Some("table" | "h1" | "h2" | "h3" | "pre")));
-    let (mut text, mut rows) = (String::from("\n\n"), Vec::<Vec<Cell>>::new());
-    let parts = descendants(element.node).filter(|(_, depth)| *depth <= 3);
-    for (node, _) in parts {
-        let span = |name| {
-            node.attr(name)
-                .and_then(|count| count.parse().ok())
-                .unwrap_or(1)
-        };
-        let content = || handlers.walk_children_content(&node, Context::BLOCK);
-        match (node.tag_name(), rows.last_mut()) {
-            (Some("tr"), _) => rows.push(Vec::new()),
-            (Some("td" | "th"), Some(row)) if !is_layout => row.push(Cell {
-                content: content(),
-                columns: span("colspan"),
-                rows: span("rowspan"),
-            }),
-            (Some("td" | "th" | "caption"), _) => text.extend([content().trim(), "\n\n"]),
-            _ => {}
-        }
-    }
-    Some((text + &table::markdown(&table::unmerge(rows)) + "\n").into())
 }
