@@ -18,6 +18,7 @@ const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 /// Of a plugin's caches for whole grants, and as many again of those for a client's roots.
 const KEPT_PER_PLUGIN: usize = 8;
 const IN_USE: &str = "in-use";
+const SETUP: &str = "setup";
 const LABEL: &str = "label";
 
 #[derive(Clone)]
@@ -122,9 +123,16 @@ impl CacheFolder {
 
     /// Keeps other processes from setting up or clearing the database meanwhile.
     pub fn alone(&self) -> io::Result<File> {
-        let lock = File::create(self.folder.join("setup"))?;
+        let lock = File::create(self.folder.join(SETUP))?;
         lock.lock()?;
         Ok(lock)
+    }
+
+    /// The same without a claim, and without waiting.
+    pub fn try_alone(folder: &Path) -> Option<File> {
+        File::create(folder.join(SETUP))
+            .ok()
+            .filter(|lock| lock.try_lock().is_ok())
     }
 
     /// Leaves an empty database, or none. False if the old one stays.

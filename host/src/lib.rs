@@ -26,6 +26,7 @@ mod meaning;
 mod messages;
 mod net;
 mod oauth;
+mod ocr;
 mod platform;
 mod registry;
 mod runtime;
@@ -34,6 +35,7 @@ mod search;
 #[cfg(test)]
 mod seeded;
 mod sources;
+mod tables;
 mod text;
 mod wit;
 

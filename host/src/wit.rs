@@ -15,7 +15,8 @@ wasmtime::component::bindgen!({
 });
 
 pub use self::exports::notedock::plugin::{
-    completions, document_source, manifest, note_source, prompts, resources, tools, watcher,
+    completions, document_source, manifest, note_source, page_images, prompts, resources,
+    table_source, tools, watcher,
 };
 pub use self::notedock::plugin::types::Error;
 pub use self::notedock::plugin::{

@@ -61,6 +61,7 @@ pub struct Call {
     /// The names of those that are the bundled notes plugin, with commas between them.
     pub vaults: String,
     pub index: Option<Arc<dyn IndexSource>>,
+    pub spreadsheets: Option<Arc<dyn sqlite::Spreadsheets>>,
     pub services: Arc<Services>,
     pub run: Arc<Run>,
 }
@@ -147,6 +148,7 @@ impl Call {
             sources: Arc::default(),
             vaults: String::new(),
             index: None,
+            spreadsheets: None,
             services: services.clone(),
             run: Arc::default(),
         }

@@ -224,6 +224,7 @@ impl Watch {
             plugin,
             call: ("watcher", &self.need),
             index: self.source.clone(),
+            spreadsheets: None,
         };
         match invocation
             .run(move |guest| guest.changed(need, first, changes), Ok)

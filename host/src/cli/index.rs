@@ -10,10 +10,12 @@ use crate::{
     index_status::PROGRESS_INTERVAL,
     invoke::Caller,
     messages::Notice,
+    ocr,
     runtime::Purpose,
     scope::Roots,
-    sources::{Retry, Source},
+    sources::{Recognised, Retry, Source},
     text::one_line,
+    wit::Error,
 };
 use anyhow::Result;
 use clap::Args;
@@ -90,15 +92,29 @@ impl Index {
             } else {
                 Retry::Hindered
             });
-            let indexed = await_index(&caller, plugin, &*source);
-            let indexed = match waiting.on(Some(&dispatcher), Some(notices), indexed).await {
-                Ok(indexed) => indexed,
-                Err(error) => {
-                    failed = true;
-                    output::error(&one_line(&error.into_text()));
-                    continue;
-                }
+            let indexed = async {
+                await_index(&caller, plugin, &*source).await?;
+                let recognised = source
+                    .recognise(&|done, total| {
+                        report(
+                            &caller,
+                            done,
+                            total,
+                            &format!("Reading the scans of {name}"),
+                        )
+                    })
+                    .await;
+                Ok::<_, Error>((await_index(&caller, plugin, &*source).await?, recognised))
             };
+            let (indexed, recognised) =
+                match waiting.on(Some(&dispatcher), Some(notices), indexed).await {
+                    Ok(both) => both,
+                    Err(error) => {
+                        failed = true;
+                        output::error(&one_line(&error.into_text()));
+                        continue;
+                    }
+                };
             let documents = counted(indexed.snapshot.documents(), "document");
             let (parsed, skipped) = (source.parsed(), indexed.skipped.len());
             output::say(&format!(
@@ -110,6 +126,34 @@ impl Index {
                     one_line(&format!("{path}: {why}"))
                 ));
             }
+            match recognised {
+                Ok(Recognised {
+                    read: 0,
+                    kept: 0,
+                    failures,
+                }) if failures.is_empty() => {}
+                Ok(Recognised {
+                    read,
+                    kept,
+                    failures,
+                }) => {
+                    output::say(&format!(
+                        "  OCR: {} read now, {kept} known from before",
+                        counted(read, "page")
+                    ));
+                    failures.iter().for_each(|why| {
+                        output::say(&format!("  OCR could not read {}", one_line(why)))
+                    });
+                }
+                Err(error) => {
+                    failed = true;
+                    output::error(&one_line(&format!(
+                        "{name}: {}. {}",
+                        error.into_text(),
+                        ocr::INSTALLING
+                    )));
+                }
+            }
             if let Some(notice) = indexed.cloud_notice() {
                 output::say(&format!("  {notice}"));
             }
@@ -119,11 +163,16 @@ impl Index {
                     "{name} could not be updated, and is as it was: {why}"
                 )));
             }
-            indexed_sources.push((name, source));
+            indexed_sources.push((plugin, source));
+        }
+        for (plugin, _) in &indexed_sources {
+            let unread = dispatcher.sources.unread_files(plugin);
+            unread
+                .inspect(|unread| output::say(&one_line(&format!("{}: {unread}", plugin.name()))));
         }
         // Last, so that every source can be searched by words meanwhile.
-        for (name, source) in indexed_sources {
-            failed |= !embed(&dispatcher, name, &source).await;
+        for (plugin, source) in indexed_sources {
+            failed |= !embed(&dispatcher, plugin.name(), &source).await;
         }
         let finish = async {
             dispatcher.sources.sweep().await;
@@ -132,6 +181,18 @@ impl Index {
         Waiting::new().on(Some(&dispatcher), None, finish).await;
         Ok(ExitCode::from(u8::from(failed)))
     }
+}
+
+fn report(caller: &Caller, done: usize, total: usize, message: &str) {
+    let progress = Notice::Progress {
+        done: done as f64,
+        total: Some(total as f64),
+        message: Some(message.into()),
+    };
+    caller
+        .notices
+        .as_ref()
+        .map(|notices| notices.try_send(progress));
 }
 
 /// Gives the source's documents their vectors, if there is a model. False if that failed.

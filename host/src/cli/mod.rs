@@ -100,7 +100,7 @@ fn run(
 ) -> Result<ExitCode> {
     options
         .documents
-        .take_if(|folder| folder.as_os_str().is_empty());
+        .retain(|folder| !folder.as_os_str().is_empty());
     if let Command::Compile {
         memory,
         cramped,

@@ -50,6 +50,8 @@ pub fn parse(text: &str, file: &Path, bundled: &'static [Bundled]) -> Result<Con
         "search_and_fetch",
         "plugins_dir",
         "model",
+        "ocr",
+        "ocr_languages",
         "audit_log",
         "limits",
         "plugins",
@@ -71,6 +73,18 @@ pub fn parse(text: &str, file: &Path, bundled: &'static [Bundled]) -> Result<Con
         search_and_fetch: top.flag("search_and_fetch") == Some(true),
         plugins_dir: top.get("plugins_dir").and_then(|node| node.path()),
         model: top.get("model").and_then(|node| node.path()),
+        ocr: top.flag("ocr") == Some(true),
+        ocr_languages: top.get("ocr_languages").and_then(|node| {
+            let names = node.strings();
+            let are_names = !names.is_empty()
+                && names
+                    .iter()
+                    .all(|name| text::is_name(name) && !name.starts_with('-'));
+            node.expect(
+                are_names.then(|| names.join("+")),
+                "must be Tesseract's names for languages, such as [\"kor\", \"eng\"]",
+            )
+        }),
         audit_log: top.get("audit_log").and_then(|node| node.path()),
         entries: entries
             .iter()

@@ -1,6 +1,6 @@
 //! The grants of one plugin, by the names of its needs.
 
-use super::Excludes;
+use super::{Bundled, Excludes};
 use crate::{disk, platform, text};
 use std::{
     collections::BTreeMap,
@@ -43,6 +43,8 @@ pub struct DatabaseGrant {
     /// Resolved.
     pub path: PathBuf,
     pub immutable: bool,
+    /// For a spreadsheet or a folder of them, the plugin that reads their tables.
+    pub reader: Option<&'static Bundled>,
     pub roots: Option<RootsMode>,
     pub sample: bool,
 }
@@ -153,11 +155,20 @@ impl FolderGrant {
 
 impl DatabaseGrant {
     pub fn of(path: &Path) -> Result<Self, String> {
-        let path = existing(path, "file", std::fs::Metadata::is_file)?;
+        let path = existing(path, "file", |found| found.is_file() || found.is_dir())?;
         Ok(Self {
             path,
             ..Self::default()
         })
+    }
+
+    pub fn is_of_spreadsheets(&self) -> bool {
+        let has = |extension: &&str| {
+            self.path
+                .extension()
+                .is_some_and(|own| own.eq_ignore_ascii_case(extension))
+        };
+        ["csv", "tsv", "xlsx", "xlsm", "xls", "ods"].iter().any(has) || self.path.is_dir()
     }
 }
 

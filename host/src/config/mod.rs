@@ -43,6 +43,9 @@ pub struct Config {
     pub plugins_dir: Option<PathBuf>,
     /// The folder of the model for search by meaning.
     pub model: Option<PathBuf>,
+    pub ocr: bool,
+    /// As Tesseract takes them, such as `kor+eng`.
+    pub ocr_languages: Option<String>,
     pub entries: Vec<Entry>,
     /// The limits of the server, and of each plugin that does not set its own.
     pub limits: Limits,
@@ -126,6 +129,12 @@ impl Default for Http {
 }
 
 impl Config {
+    /// The languages to read scans in, if OCR is on.
+    pub fn ocr(&self) -> Option<&str> {
+        self.ocr
+            .then(|| self.ocr_languages.as_deref().unwrap_or("kor+eng"))
+    }
+
     pub fn asks_for_tokens(&self) -> bool {
         self.has_token_table || self.oauth.is_some()
     }

@@ -12,6 +12,7 @@ use crate::{
     text,
     wit::Error,
 };
+use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
@@ -163,6 +164,18 @@ impl Dispatcher {
         self.registry.runtime.services.backlog.room().await;
         let found = ask_engine(vec![indexed.clone()], move |corpus| corpus.get(&own)).await;
         let missing = || {
+            let own = plugin.inward(uri);
+            let mut prefixes = plugin.code.manifest.uri_prefixes.iter();
+            let path = prefixes.find_map(|prefix| {
+                percent_decode_str(own.strip_prefix(prefix)?)
+                    .decode_utf8()
+                    .ok()
+            });
+            if let Some(why) =
+                path.and_then(|path| self.why_unread(caller, plugin, &indexed, &path))
+            {
+                return Error::NotFound(why);
+            }
             let narrowing = self.scope(caller, plugin).narrowing();
             let scope = narrowing
                 .map(|by| format!(" inside the {by}"))
@@ -182,6 +195,23 @@ impl Dispatcher {
         let notices = body.notice.take().into_iter().chain(reasons);
         body.notice = notices.reduce(|first, second| first + " " + &second);
         Ok((entry, body))
+    }
+
+    /// Why a file that is there has no document.
+    pub(super) fn why_unread(
+        &self,
+        caller: &Caller,
+        plugin: &Plugin,
+        indexed: &Indexed,
+        path: &str,
+    ) -> Option<String> {
+        match indexed.skipped.iter().find(|(id, _)| id == path) {
+            _ if plugin.code.exports.resources => None,
+            Some((_, why)) => Some(format!("`{}` was skipped: {why}", text::clip(path, 200))),
+            None => self
+                .sources
+                .unread_format(plugin, &self.reach(caller, plugin), path),
+        }
     }
 
     /// The tags that hold `typed`: those that start with it, then the others, the most used first.

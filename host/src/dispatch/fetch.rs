@@ -4,15 +4,25 @@ use super::{Dispatcher, excerpt, ids::Named};
 use crate::{
     invoke::{Caller, Failure, Reply},
     links::{Links, is_on_the_web},
-    registry::View,
-    search::Body,
+    registry::{Plugin, View},
+    search::{Body, Entry},
     text::{self, shared::line_at},
-    wit::Error,
+    wit::{Error, types::Media},
 };
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
+/// In base64 and with its page's text, that stays under the 1 MB that some clients allow a result.
+const IMAGE_BYTES: usize = 680_000;
+
 impl Dispatcher {
-    pub(super) async fn fetch(&self, view: &View<'_>, caller: &Caller, arguments: &Value) -> Reply {
+    /// The reply, and the image block if one was asked for.
+    pub(super) async fn fetch(
+        &self,
+        view: &View<'_>,
+        caller: &Caller,
+        arguments: &Value,
+    ) -> Result<(Value, Option<Value>), Failure> {
         let id = arguments["id"].as_str().unwrap_or_default();
         let page = arguments["page"].as_u64().unwrap_or(1) as usize;
         let Named {
@@ -39,11 +49,23 @@ impl Dispatcher {
                 .filter(|text| !text.is_empty())
         };
         let line = arguments["line"].as_u64().map(|line| line as usize);
-        let range = excerpt::range(
+        let mut range = excerpt::range(
             &body,
             (line, given("place"), fragment.as_deref()),
             given("until"),
         )?;
+        let mut image = None;
+        if arguments["image"] == true {
+            let place = body
+                .section_at(range.start)
+                .0
+                .and_then(|section| section.place.as_deref());
+            image = Some(
+                self.draw(view, caller, plugin, entry.as_ref().zip(place))
+                    .await?,
+            );
+            range = excerpt::range(&body, (None, place, None), place)?;
+        }
         let title = plugin.redacted(body.title.clone());
         let mut reply = json!({
             "id": id, "source": plugin.name(), "title": text::clip(&title, 200), "uri": uri, "url": uri, "text": "", "page": page,
@@ -105,7 +127,39 @@ impl Dispatcher {
             reply["notice"] = notices.join(" ").into();
         }
         crate::json::each_text(&mut reply, &|text| plugin.effective.redact(text));
-        Ok(reply)
+        Ok((reply, image))
+    }
+
+    async fn draw(
+        &self,
+        view: &View<'_>,
+        caller: &Caller,
+        plugin: &Plugin,
+        page: Option<(&Entry, &str)>,
+    ) -> Reply {
+        let Some((entry, place)) = page.filter(|_| plugin.code.exports.page_images) else {
+            let why =
+                "The argument `image` is wrong: this document has no pages that can be drawn.";
+            return Err(Error::InvalidArgument(why.into()).into());
+        };
+        let (origin, place) = ((entry.need.clone(), entry.id.clone()), place.to_owned());
+        let block = |media: Media| match media.bytes.len() <= IMAGE_BYTES
+            && matches!(&*media.mime_type, "image/png" | "image/jpeg")
+        {
+            true => Ok(
+                json!({"type": "image", "mimeType": media.mime_type, "data": BASE64_STANDARD.encode(media.bytes)}),
+            ),
+            false => Err(Error::Other(
+                "the plugin's picture is too large, or is neither a PNG nor a JPEG".into(),
+            )),
+        };
+        let invocation = self.invocation(view, caller, plugin, ("page-images", &entry.uri));
+        invocation
+            .run(
+                move |guest| guest.draw(origin, place, IMAGE_BYTES as u32),
+                block,
+            )
+            .await
     }
 }
 

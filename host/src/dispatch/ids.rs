@@ -98,7 +98,8 @@ impl Dispatcher {
         }
         // A plugin may know names that its index does not, such as `daily:today` or a picture's.
         for plugin in sources
-            .into_iter()
+            .iter()
+            .copied()
             .filter(|plugin| plugin.code.exports.resources)
         {
             let uri = (plugin.uri_prefixes.first())
@@ -110,6 +111,15 @@ impl Dispatcher {
                     .as_str()
                     .filter(|real| plugin.owns(real));
                 return Ok(named(plugin, real.map_or(uri, String::from)));
+            }
+        }
+        for plugin in sources {
+            if let Ok(indexed) = self
+                .index_of(caller, plugin, ("resources/read", name))
+                .await
+                && let Some(why) = self.why_unread(caller, plugin, &indexed, name)
+            {
+                return Err(plugin.with_plugin_name(Error::NotFound(why)).into());
             }
         }
         let why = format!(

@@ -78,7 +78,7 @@ impl Dispatcher {
         }
         let has_search = has_other_sources
             || vaults.len() > 1
-            || !view.host_tools().is_empty()
+            || !view.search_tools().is_empty()
             || snapshot.config.search_and_fetch && !vaults.is_empty();
         let mut end = String::new();
         if has_search {
@@ -86,6 +86,14 @@ impl Dispatcher {
         }
         if has_search || !vaults.is_empty() {
             end += CITING;
+        }
+        if has_other_sources
+            || !vaults.is_empty()
+            || view
+                .plugins()
+                .any(|plugin| plugin.code.exports.table_source)
+        {
+            end += " To count or sum, use `describe_tables` and `query_tables`, and do not add figures up yourself.";
         }
         if !knows_roots && !vaults.is_empty() {
             end += "\nIf a vault has a note AGENTS or CLAUDE at its top, read it first: its owner wrote it for assistants.";
@@ -170,7 +178,7 @@ fn about_bundled(kind: &str, entry: &Entry, scope: &Scope) -> Option<String> {
             &[],
         ),
         "sales" => (
-            "a SQLite database of sales",
+            "tables of sales, for SQL",
             &["get_sales_schema", "query_sales"],
         ),
         _ => return None,

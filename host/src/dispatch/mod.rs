@@ -15,6 +15,8 @@ mod resources;
 mod routing;
 mod search;
 mod search_arguments;
+mod spreadsheets;
+mod tables;
 mod tools;
 
 pub use completions::Reference;
@@ -40,6 +42,7 @@ pub struct Dispatcher {
     pub changes: Arc<Changes>,
     /// Bounds the documents that are read from indexes at once.
     reads: Semaphore,
+    readers: Arc<spreadsheets::Readers>,
 }
 
 impl Dispatcher {
@@ -54,6 +57,7 @@ impl Dispatcher {
         Ok(Arc::new(Self {
             changes: Changes::new(invoker.clone(), sources.clone()),
             reads: Semaphore::new(registry.limits().concurrent_calls),
+            readers: Arc::default(),
             sources,
             registry,
             invoker,
@@ -90,6 +94,7 @@ impl Dispatcher {
             plugin,
             call,
             index,
+            spreadsheets: self.spreadsheets(view, caller, plugin),
         }
     }
 

@@ -57,13 +57,20 @@ impl Dispatcher {
                 .find(|tool| tool.name() == name)
         {
             tool.admit(&mut arguments).map_err(Error::InvalidArgument)?;
-            let structured = match name {
-                "search" => Box::pin(self.search(view, caller, &arguments)).await?,
-                _ => Box::pin(self.fetch(view, caller, &arguments)).await?,
+            let (structured, image) = match name {
+                "search" => (Box::pin(self.search(view, caller, &arguments)).await?, None),
+                "fetch" => Box::pin(self.fetch(view, caller, &arguments)).await?,
+                _ => (
+                    Box::pin(self.answer_from_tables(view, caller, name, &arguments)).await?,
+                    None,
+                ),
             };
-            return Ok(
-                json!({"content": [convert::text(structured.to_string())], "structuredContent": structured}),
+            let content = Vec::from_iter(
+                [convert::text(structured.to_string())]
+                    .into_iter()
+                    .chain(image),
             );
+            return Ok(json!({"content": content, "structuredContent": structured}));
         }
         let unknown =
             || Failure::Unknown(view.unknown("tool", name, view.tools().into_iter().map(name_of)));

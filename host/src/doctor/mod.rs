@@ -12,7 +12,8 @@ mod skipped;
 mod watches;
 
 use crate::{
-    config::Config, dispatch::Dispatcher, invoke::Caller, meaning::Model, oauth, platform, text,
+    config::Config, dispatch::Dispatcher, invoke::Caller, meaning::Model, oauth, ocr, platform,
+    registry::Snapshot, text,
 };
 use anyhow::Result;
 use std::{
@@ -81,7 +82,28 @@ pub async fn check_server(dispatcher: &Dispatcher, caller: &Caller, findings: &m
     skipped::check(dispatcher, caller, &snapshot, findings).await;
     watches::check(&snapshot, findings);
     model(&snapshot.config, findings);
+    scans(&snapshot, findings).await;
     clients::check(findings);
+}
+
+async fn scans(snapshot: &Snapshot, findings: &mut Findings) {
+    match snapshot.config.ocr() {
+        Some(languages) => match ocr::check(languages).await {
+            Ok(()) => findings.ok(&format!("OCR is on, with Tesseract for {languages}")),
+            Err(why) => findings.fault(&format!("OCR is on, but {why}"), ocr::INSTALLING),
+        },
+        None if snapshot
+            .plugins
+            .iter()
+            .any(|plugin| plugin.code.exports.page_images) =>
+        {
+            findings.ok(&format!(
+                "OCR is off. To search scans, add --ocr. {}",
+                ocr::INSTALLING
+            ));
+        }
+        None => {}
+    }
 }
 
 fn model(config: &Config, findings: &mut Findings) {

@@ -123,7 +123,12 @@ fn grants(entry: &Entry, config: &Config, findings: &mut Findings) {
             fault(format!("cannot write to {shown}: {error}"), fix);
         }
     }
-    for grant in entry.grants.databases.values() {
+    for grant in entry
+        .grants
+        .databases
+        .values()
+        .filter(|grant| grant.reader.is_none())
+    {
         let opened = Connection::granted(&grant.path, grant.immutable);
         if let Err(error) = opened.and_then(|database| database.check_readable()) {
             let error = error.into_text();

@@ -51,4 +51,9 @@ pub async fn check(
             );
         }
     }
+    for plugin in &snapshot.plugins {
+        if let Some(unread) = dispatcher.sources.unread_files(plugin) {
+            findings.ok(&format!("{}: {unread}", plugin.name()));
+        }
+    }
 }

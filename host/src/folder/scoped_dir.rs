@@ -17,7 +17,7 @@ use crate::{
 use cap_std::fs::{DirEntry, File, Metadata};
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
-    io::{ErrorKind, Read},
+    io::{ErrorKind, Read, Seek, SeekFrom},
     sync::Arc,
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
@@ -197,6 +197,23 @@ impl ScopedDir {
             .read_to_end(&mut bytes)
             .map_err(|error| failure(path, &error))?;
         fits(path, bytes.len() as u64, limit)?;
+        Ok(bytes)
+    }
+
+    pub fn read_range(
+        &self,
+        path: &str,
+        offset: u64,
+        length: u64,
+        limit: u64,
+    ) -> Result<Vec<u8>, Error> {
+        let (mut file, metadata) = self.open(path)?;
+        let length = length.min(metadata.len().saturating_sub(offset));
+        fits(path, length, limit)?;
+        let mut bytes = Vec::with_capacity(length as usize + 1);
+        (file.seek(SeekFrom::Start(offset.min(metadata.len()))))
+            .and_then(|_| file.take(length).read_to_end(&mut bytes))
+            .map_err(|error| failure(path, &error))?;
         Ok(bytes)
     }
 }

@@ -11,12 +11,13 @@ pub use audit::Audit;
 pub use caller::{Caller, Failure, Reply};
 
 use crate::{
-    capability::{Call, Origin, Run, client::Link},
+    capability::{Call, Origin, Run, client::Link, sqlite::Spreadsheets},
+    config::Folders,
     index_status::IndexSource,
     messages::List,
     registry::{Announcement, Plugin, Registry, View, convert::Converter},
     runtime::Guest,
-    scope::Scope,
+    scope::{Rights, Roots, Scope},
     wit::Error,
 };
 use history::WriteAttempt;
@@ -32,6 +33,42 @@ pub struct Invoker {
     pub audit: Audit,
 }
 
+impl Invoker {
+    /// Runs an export for the host itself: read-only, in `folders`, and with no client to ask. Its errors do
+    /// not name the plugin, as whoever passes them on does that.
+    pub async fn run_in_background<T, Answer>(
+        &self,
+        plugin: &Plugin,
+        (roots, folders): (&Roots, Folders),
+        (call, index): ((&str, &str), Option<Arc<dyn IndexSource>>),
+        export: impl FnOnce(Guest) -> Answer + Clone + Send + 'static,
+    ) -> Result<T, Error>
+    where
+        T: Send + 'static,
+        Answer: Future<Output = wasmtime::Result<Result<T, Error>>> + Send,
+    {
+        let invocation = Invocation {
+            invoker: self,
+            view: &View {
+                snapshot: &self.registry.now(),
+                rights: Rights::Background(folders),
+            },
+            caller: &Caller::local(roots.clone()),
+            plugin,
+            call,
+            index,
+            spreadsheets: None,
+        };
+        invocation
+            .run(export, Ok)
+            .await
+            .map_err(|failure| match failure {
+                Failure::Error(error) => plugin.without_plugin_name(error),
+                other => Error::Other(other.into_text()),
+            })
+    }
+}
+
 /// A request on its way to one plugin.
 pub struct Invocation<'a> {
     pub invoker: &'a Invoker,
@@ -42,6 +79,7 @@ pub struct Invocation<'a> {
     pub call: (&'a str, &'a str),
     /// What its `index` import reaches.
     pub index: Option<Arc<dyn IndexSource>>,
+    pub spreadsheets: Option<Arc<dyn Spreadsheets>>,
 }
 
 impl Invocation<'_> {
@@ -170,8 +208,7 @@ impl Invocation<'_> {
         let Self { caller, plugin, .. } = *self;
         let can_ask = matches!(self.call.0, "tools/call" | "resources/read" | "prompts/get");
         Call {
-            origin: (!matches!(self.view.rights, crate::scope::Rights::Background(_)))
-                .then(|| self.origin()),
+            origin: (!matches!(self.view.rights, Rights::Background(_))).then(|| self.origin()),
             scope: scope.clone(),
             limits: plugin.entry.limits,
             client: Link {
@@ -187,6 +224,7 @@ impl Invocation<'_> {
             sources: self.view.sources(),
             vaults: self.view.vaults(),
             index: self.index.clone(),
+            spreadsheets: self.spreadsheets.clone(),
             services: self.invoker.registry.runtime.services.clone(),
             run: run.clone(),
         }

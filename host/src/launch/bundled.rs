@@ -30,7 +30,7 @@ impl Options {
         };
         let use_samples = self.notes.is_empty()
             && self.sales.is_none()
-            && self.documents.is_none()
+            && self.documents.is_empty()
             && config
                 .samples
                 .unwrap_or_else(|| !config.entries.iter().any(is_source));
@@ -41,7 +41,7 @@ impl Options {
             !self.notes.is_empty(),
             self.sales.is_some(),
             false,
-            self.documents.is_some(),
+            !self.documents.is_empty(),
         ];
         for (plugin, named) in bundled::ALL.iter().zip(named).rev() {
             let origin = Origin::Bundled(plugin);
@@ -80,7 +80,17 @@ impl Options {
             }
         }
         self.add_further_vaults(config);
+        self.add_further_documents(config);
         super::vaults::name_each(config);
+        let databases = config
+            .entries
+            .iter_mut()
+            .flat_map(|entry| entry.grants.databases.values_mut());
+        for grant in databases.filter(|grant| grant.is_of_spreadsheets()) {
+            grant.reader = bundled::ALL
+                .iter()
+                .find(|plugin| plugin.name == "documents");
+        }
         Ok(())
     }
 
@@ -115,7 +125,7 @@ impl Options {
     }
 
     fn grant_documents(&self, entry: &mut Entry) {
-        if let Some(path) = &self.documents {
+        if let Some(path) = self.documents.first() {
             // The config's excludes still hold.
             let grant = entry.grants.folders.entry("documents".into()).or_default();
             let grant = Arc::make_mut(grant);

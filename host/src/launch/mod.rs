@@ -30,11 +30,14 @@ pub struct Options {
         value_name = "true|false"
     )]
     pub write: bool,
-    /// A folder of PDF, Office, Hangul and other documents, always read-only. It may be the notes' folder
+    /// A folder of PDF, Office, Hangul and other documents, always read-only. It may be the notes' folder. Repeat it for several
     #[arg(long, global = true, value_name = "DIR", value_parser = path_or_empty)]
-    pub documents: Option<PathBuf>,
-    /// A SQLite sales database, always read-only
-    #[arg(long, global = true, value_name = "FILE", value_parser = path)]
+    pub documents: Vec<PathBuf>,
+    /// Read scanned pages and image files with Tesseract
+    #[arg(long, global = true)]
+    pub ocr: bool,
+    /// A SQLite sales database, a CSV or Excel file, or a folder of those files. It is always read-only
+    #[arg(long, global = true, value_name = "PATH", value_parser = path)]
     pub sales: Option<PathBuf>,
     /// A text file to use as the sales report template
     #[arg(long, global = true, value_name = "FILE", value_parser = path)]

@@ -11,7 +11,7 @@ use crate::{
     text,
 };
 use anyhow::{Context, Result, anyhow, ensure};
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 impl Options {
     /// Loads the plugins in the background.
@@ -39,19 +39,20 @@ impl Options {
             Description::read(folder)
                 .with_context(|| format!("--model: cannot use {}", text::path(folder)))?;
         }
-        let mut notes = vec![];
-        for path in &self.notes {
-            let vault = FolderGrant::of(path).map_err(|why| anyhow!("--notes: {why}"))?;
-            if !notes.contains(&vault.path) {
-                notes.push(vault.path);
+        let folders = |flag: &str, paths: &[PathBuf]| {
+            let mut resolved = vec![];
+            for path in paths {
+                let folder = FolderGrant::of(path).map_err(|why| anyhow!("{flag}: {why}"))?;
+                if !resolved.contains(&folder.path) {
+                    resolved.push(folder.path);
+                }
             }
-        }
-        let documents = self
-            .documents
-            .as_deref()
-            .map(FolderGrant::of)
-            .transpose()
-            .map_err(|why| anyhow!("--documents: {why}"))?;
+            anyhow::Ok(resolved)
+        };
+        let (notes, documents) = (
+            folders("--notes", &self.notes)?,
+            folders("--documents", &self.documents)?,
+        );
         let sales = self
             .sales
             .as_deref()
@@ -61,7 +62,7 @@ impl Options {
         self.template().transpose().map_err(|why| anyhow!(why))?;
         Ok(Self {
             notes,
-            documents: documents.map(|grant| grant.path),
+            documents,
             sales: sales.map(|grant| grant.path),
             ..self
         })
@@ -86,6 +87,7 @@ impl Options {
             .or(config.roots);
         config.plugins_dir = self.plugins_dir(config.plugins_dir);
         config.model = self.model.clone().or(config.model);
+        config.ocr |= self.ocr;
         config.inputs.extend(self.report_template.clone());
         self.grant_bundled(&mut config)?;
         config.protected = protected_paths(&config, self.own_folders()?);

@@ -1,8 +1,11 @@
-//! Several vaults in one server: an entry for each further `--notes`, and names that tell them apart.
+//! Several folders in one server: an entry for each further `--notes` or `--documents`, and names that tell them apart.
 
 use super::Options;
 use crate::config::{Config, Entry, FolderGrant};
-use std::{path::Path, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 /// Leaves room for the longest tool's name in the 64 characters that clients allow.
 const LONGEST_PREFIX: usize = 24;
@@ -10,38 +13,77 @@ const LONGEST_PREFIX: usize = 24;
 impl Options {
     /// The first vault keeps the plain names, so adding a second changes nothing for it.
     pub(super) fn add_further_vaults(&self, config: &mut Config) {
-        let Some(first) = config
-            .entries
-            .iter()
-            .position(|entry| entry.name == "notes")
-        else {
-            return;
+        let kind = Kind {
+            entry: "notes",
+            need: "vault",
+            scheme: "note",
+            fallback: "vault",
         };
-        for (index, path) in self.notes.iter().enumerate().skip(1) {
-            let is_free = |word: &String| {
-                let is_taken = |entry: &Entry| {
-                    entry.prefix == format!("{word}_") || entry.name == format!("notes-{word}")
-                };
-                word.starts_with(char::is_alphabetic) && !config.entries.iter().any(is_taken)
+        add_further(config, &kind, &self.notes, self.write);
+    }
+
+    pub(super) fn add_further_documents(&self, config: &mut Config) {
+        let kind = Kind {
+            entry: "documents",
+            need: "documents",
+            scheme: "doc",
+            fallback: "folder",
+        };
+        add_further(config, &kind, &self.documents, false);
+    }
+}
+
+/// The names of a bundled plugin whose flag may be repeated.
+struct Kind {
+    entry: &'static str,
+    need: &'static str,
+    scheme: &'static str,
+    /// With a number, it stands for a folder whose name has no Latin letters.
+    fallback: &'static str,
+}
+
+fn add_further(config: &mut Config, kind: &Kind, paths: &[PathBuf], write: bool) {
+    let Some(first) = config
+        .entries
+        .iter()
+        .position(|entry| entry.name == kind.entry)
+    else {
+        return;
+    };
+    let has_tools = config.entries[first].is_bundled_notes();
+    for (index, path) in paths.iter().enumerate().skip(1) {
+        let is_free = |word: &String| {
+            let is_taken = |entry: &Entry| {
+                has_tools && entry.prefix == format!("{word}_")
+                    || entry.name == format!("{}-{word}", kind.entry)
             };
-            let numbered = (index + 1..).map(|number| format!("vault{number}"));
-            let word = [word_for(path)].into_iter().chain(numbered).find(is_free);
-            let (word, model) = (word.unwrap_or_default(), &config.entries[first]);
-            let mut entry =
-                Entry::new(&format!("notes-{word}"), model.origin.clone(), model.limits);
-            (entry.prefix, entry.scheme) = (format!("{word}_"), Some(format!("note-{word}")));
-            (entry.enabled, entry.hide) = (model.enabled, model.hide.clone());
-            entry.grants = model.grants.clone();
-            // The config's excludes hold for every vault that a flag names.
-            let grant = entry.grants.folders.entry("vault".into()).or_default();
-            *grant = Arc::new(FolderGrant {
-                path: path.clone(),
-                write: self.write,
-                exclude: grant.exclude.clone(),
-                ..FolderGrant::default()
-            });
-            config.entries.insert(first + index, entry);
-        }
+            word.starts_with(char::is_alphabetic) && !config.entries.iter().any(is_taken)
+        };
+        let numbered = (index + 1..).map(|number| format!("{}{number}", kind.fallback));
+        let word = [word_for(path)].into_iter().chain(numbered).find(is_free);
+        let (word, model) = (word.unwrap_or_default(), &config.entries[first]);
+        let mut entry = Entry::new(
+            &format!("{}-{word}", kind.entry),
+            model.origin.clone(),
+            model.limits,
+        );
+        entry.prefix = if has_tools {
+            format!("{word}_")
+        } else {
+            String::new()
+        };
+        entry.scheme = Some(format!("{}-{word}", kind.scheme));
+        (entry.enabled, entry.hide) = (model.enabled, model.hide.clone());
+        entry.grants = model.grants.clone();
+        // The config's excludes hold for every folder that a flag names.
+        let grant = entry.grants.folders.entry(kind.need.into()).or_default();
+        *grant = Arc::new(FolderGrant {
+            path: path.clone(),
+            write,
+            exclude: grant.exclude.clone(),
+            ..FolderGrant::default()
+        });
+        config.entries.insert(first + index, entry);
     }
 }
 

@@ -1,22 +1,60 @@
 //! The names and schemas of the tools that the host itself offers.
 
 use super::listings::Tool;
+use crate::text::shared::rows::{MOST_REPLY_BYTES, REPLY_BYTES};
 use serde_json::{Value, json};
 use std::sync::LazyLock;
 
-pub const NAMES: [&str; 2] = ["search", "fetch"];
+pub const NAMES: [&str; 4] = ["search", "fetch", "describe_tables", "query_tables"];
 
-pub static TOOLS: LazyLock<[Tool; 2]> = LazyLock::new(|| {
-    let tool = |(name, title), description, properties, required: &[&str], output| {
-        Tool::new(json!({
-            "name": name,
-            "title": title,
-            "description": description,
-            "inputSchema": {"type": "object", "properties": properties, "required": required, "additionalProperties": false},
-            "outputSchema": output,
-            "annotations": {"readOnlyHint": true},
-        }))
-    };
+fn tool(
+    (name, title): (&str, &str),
+    description: &str,
+    properties: Value,
+    required: &[&str],
+    output: Option<Value>,
+) -> Tool {
+    let mut shape = json!({
+        "name": name,
+        "title": title,
+        "description": description,
+        "inputSchema": {"type": "object", "properties": properties, "required": required, "additionalProperties": false},
+        "annotations": {"readOnlyHint": true},
+    });
+    output
+        .into_iter()
+        .for_each(|output| shape["outputSchema"] = output);
+    Tool::new(shape)
+}
+
+pub static FOR_TABLES: LazyLock<[Tool; 2]> = LazyLock::new(|| {
+    let describe = json!({
+        "table": {"type": "string", "description": "One table, to get all that is known of it. Omit for a list."},
+        "offset": {"type": "integer", "minimum": 0, "default": 0},
+    });
+    let query = json!({
+        "sql": {"type": "string", "description": "Such as a SELECT or WITH statement. Put names in double quotes."},
+        "max_bytes": {"type": "integer", "minimum": 100, "maximum": MOST_REPLY_BYTES, "default": REPLY_BYTES},
+    });
+    [
+        tool(
+            (NAMES[2], "Describe the tables"),
+            "List the tables of spreadsheets, CSV files and notes, with their columns, units and some values.",
+            describe,
+            &[],
+            None,
+        ),
+        tool(
+            (NAMES[3], "Query the tables"),
+            "Run one read-only SQLite statement on those tables, to count, sum, group or join. _row and _file say where a row stands. Pass on any notice.",
+            query,
+            &["sql"],
+            None,
+        ),
+    ]
+});
+
+pub static FOR_DOCUMENTS: LazyLock<[Tool; 2]> = LazyLock::new(|| {
     // Only the fields that ChatGPT's connectors go by. A reply has more.
     let texts = |names: &[&str]| {
         let properties: Value = names
@@ -46,6 +84,7 @@ pub static TOOLS: LazyLock<[Tool; 2]> = LazyLock::new(|| {
         "until": {"type": "string", "description": "The last place to give."},
         "line": {"type": "integer", "minimum": 1, "description": "A passage's line, to start there."},
         "outline": {"type": "boolean", "description": "Give the headings with their places, instead of the text."},
+        "image": {"type": "boolean", "description": "Give a PDF's page at `place` as a picture, to see a chart or a scan."},
     });
     [
         tool(
@@ -53,14 +92,16 @@ pub static TOOLS: LazyLock<[Tool; 2]> = LazyLock::new(|| {
             "Search all note sources at once. Each hit has its best passages, and a link to cite. Read one with fetch.",
             search,
             &[],
-            json!({"type": "object", "properties": {"results": results}, "required": ["results"]}),
+            Some(
+                json!({"type": "object", "properties": {"results": results}, "required": ["results"]}),
+            ),
         ),
         tool(
             (NAMES[1], "Read a document"),
             "Read a note from any source. A long one comes in pages. A line such as [page 3] marks where that page begins.",
             fetch,
             &["id"],
-            texts(&["id", "title", "text", "url"]),
+            Some(texts(&["id", "title", "text", "url"])),
         ),
     ]
 });

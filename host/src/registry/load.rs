@@ -1,13 +1,13 @@
 //! Makes a plugin of a config entry: its code, the grants that it declared, and its lists.
 
-use super::{Listings, Plugin};
+use super::{Listings, Plugin, plugin::OCR_SETTING};
 use crate::{
     capability::Call,
-    config::{Ask, Config, Entry, FolderGrant, Grants, Origin, Secret},
+    config::{Ask, Config, DatabaseGrant, Entry, FolderGrant, Grants, Origin, RootsMode, Secret},
     runtime::{Code, ConcurrencyLimit, Guest, Runtime},
     scope::{EffectiveGrants, Need, Scope, Ungranted},
 };
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use std::sync::Arc;
 
 impl Plugin {
@@ -51,6 +51,40 @@ impl Plugin {
         Ok(plugin)
     }
 
+    /// The plugin that reads the spreadsheets which are granted to this one in place of a database. It has
+    /// this plugin's name and settings, and their folder as its only grant.
+    pub async fn reader_of(
+        &self,
+        grant: &DatabaseGrant,
+        runtime: &Runtime,
+        config: &Config,
+    ) -> Result<Self> {
+        let origin = Origin::Bundled(grant.reader.context("it is a database")?);
+        let mut entry = Entry::new(self.name(), origin, self.entry.limits);
+        let code = runtime.load(&entry.origin, &entry.limits).await?;
+        let path = grant
+            .path
+            .parent()
+            .filter(|_| grant.path.is_file())
+            .unwrap_or(&grant.path);
+        // The roots have been applied to the database's grant.
+        let folder = Arc::new(FolderGrant {
+            path: path.into(),
+            roots: Some(RootsMode::Ignore),
+            ..FolderGrant::default()
+        });
+        let needs = code
+            .manifest
+            .needs
+            .iter()
+            .filter(|need| need.kind == "folder");
+        entry.grants.folders = needs
+            .map(|need| (need.name.clone(), folder.clone()))
+            .collect();
+        entry.grants.settings = self.effective.grants.settings.clone();
+        Self::granted(code, config, &entry, None)
+    }
+
     /// This version under a changed entry, at once, to serve until that has loaded or if it fails to.
     /// None if the entry no longer stands for this file, or if its lists would be wrong.
     pub(super) fn regrant(&self, config: &Config, entry: &Entry) -> Option<Self> {
@@ -81,20 +115,29 @@ impl Plugin {
         if matches!(entry.origin, Origin::Bundled(_)) {
             needs.iter().for_each(|need| need.accept(&mut entry));
         }
-        let effective = Arc::new(EffectiveGrants::new(
+        let mut effective = EffectiveGrants::new(
             config,
             &entry,
             needs,
             code.manifest.through_wasi,
             &code.sha256,
-        ));
+        );
+        if code.exports.page_images {
+            let settings = &mut effective.grants.settings;
+            settings.remove(OCR_SETTING);
+            settings.extend(
+                config
+                    .ocr()
+                    .map(|languages| (OCR_SETTING.into(), languages.into())),
+            );
+        }
         // Calls under way keep counting against the limits across a reload.
         let running = running.filter(|running| running.entry.limits == entry.limits);
         let mut plugin = Self {
             uri_prefixes: vec![],
             listings: Arc::default(),
             read_only_listings: Arc::default(),
-            effective,
+            effective: effective.into(),
             concurrency: running.map_or_else(
                 || ConcurrencyLimit::new(entry.limits.concurrent_calls).into(),
                 |old| old.concurrency.clone(),

@@ -13,6 +13,8 @@ use crate::{
 use serde_json::Value;
 use std::sync::Arc;
 
+/// Only the host sets it, and only for a plugin that draws pages.
+pub(super) const OCR_SETTING: &str = "ocr";
 const MAX_ERROR: usize = 16 << 10;
 
 #[derive(Clone)]
@@ -84,6 +86,14 @@ impl Plugin {
     /// Whether the host's `search` covers it.
     pub fn is_source(&self) -> bool {
         self.code.exports.note_source || self.code.exports.document_source
+    }
+
+    /// None unless OCR is on, and the plugin can give pixels for it.
+    pub fn ocr_languages(&self) -> Option<&str> {
+        let languages = self.effective.grants.settings.get(OCR_SETTING);
+        languages
+            .filter(|_| self.code.exports.page_images)
+            .map(String::as_str)
     }
 
     /// Whether it, or the host from its index, lists and reads its URIs.

@@ -80,14 +80,30 @@ impl<'a> View<'a> {
         Vec::from_iter(vaults.map(|plugin| plugin.name())).join(",")
     }
 
-    /// `search` and `fetch`, unless the only source is a bundled vault, whose own tools do more.
     pub fn host_tools(&self) -> Vec<&'static Tool> {
+        let has_tables = self
+            .plugins()
+            .any(|plugin| plugin.code.exports.table_source);
+        // A plugin that has a tool of one of these names keeps it.
+        let is_free = |tool: &&Tool| {
+            self.plugins()
+                .all(|plugin| plugin.listings.tool(tool.name()).is_none())
+        };
+        let for_tables = host_tools::FOR_TABLES
+            .iter()
+            .filter(|_| has_tables)
+            .filter(is_free);
+        self.search_tools().into_iter().chain(for_tables).collect()
+    }
+
+    /// `search` and `fetch`, unless the only source is a bundled vault, whose own tools do more.
+    pub fn search_tools(&self) -> Vec<&'static Tool> {
         let sources: Vec<_> = self
             .plugins()
             .filter(|plugin| plugin.is_source())
             .take(2)
             .collect();
-        let tools = host_tools::TOOLS.iter();
+        let tools = host_tools::FOR_DOCUMENTS.iter();
         match sources[..] {
             [] => vec![],
             [only] if !self.snapshot.config.search_and_fetch && only.entry.is_bundled_notes() => {

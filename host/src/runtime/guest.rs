@@ -11,7 +11,7 @@ use crate::{
     capability::{Call, Imports, Run},
     wit::{
         Error, completions, document_source, documents::Document, files, manifest, note_source,
-        prompts, resources, tools, types, watcher,
+        page_images, prompts, resources, table_source, tools, types, watcher,
     },
 };
 use anyhow::{anyhow, ensure};
@@ -83,7 +83,9 @@ optional_exports!(
     completions = "completions",
     watcher = "watcher",
     note_source = "note-source",
-    document_source = "document-source"
+    document_source = "document-source",
+    page_images = "page-images",
+    table_source = "table-source"
 );
 
 fn mismatch(error: wasmtime::Error) -> anyhow::Error {
@@ -304,6 +306,43 @@ impl Guest {
             .call_parse(self.store.get(), need.as_deref(), &ids)
             .await
             .map(Ok)
+    }
+
+    pub async fn draw(
+        mut self,
+        (need, id): (Option<String>, String),
+        place: String,
+        max_bytes: u32,
+    ) -> Answer<types::Media> {
+        self.page_images()?
+            .call_draw(self.store.get(), need.as_deref(), &id, &place, max_bytes)
+            .await
+    }
+
+    pub async fn scan(
+        mut self,
+        (need, id): (Option<String>, String),
+        place: String,
+    ) -> Answer<page_images::Pixels> {
+        self.page_images()?
+            .call_scan(self.store.get(), need.as_deref(), &id, &place)
+            .await
+    }
+
+    pub async fn list_origins(mut self) -> Answer<table_source::Origins> {
+        self.table_source()?
+            .call_list_origins(self.store.get())
+            .await
+    }
+
+    pub async fn read_tables(
+        mut self,
+        (need, id): (Option<String>, String),
+        cursor: Option<String>,
+    ) -> Answer<table_source::Batch> {
+        self.table_source()?
+            .call_read_tables(self.store.get(), need.as_deref(), &id, cursor.as_deref())
+            .await
     }
 
     pub async fn search(

@@ -191,14 +191,17 @@ impl Indexer {
     async fn update(&mut self) -> Result<Arc<Updated>, Error> {
         let last = self.synced.as_ref().map(|(version, _)| version.clone());
         let retried = std::mem::take(&mut self.retried);
-        let scan = Arc::new(Scan::take(&self.parser, last.unwrap_or_default()).await?);
+        let mut scan = Scan::take(&self.parser, last.unwrap_or_default()).await?;
+        scan.recognised = std::mem::take(&mut self.parser.shared.state.lock().to_fill);
+        let scan = Arc::new(scan);
         let retry = std::mem::take(&mut self.parser.shared.state.lock().retry);
         if self.index.is_none() || self.snapshot.is_suspect() {
             self.release().await;
             self.index.iter().for_each(|(index, _)| index.distrust());
             self.open(Label::of(&scan.scope)).await?;
         }
-        let compares_all = retry != Retry::Due || !retried.is_empty();
+        let compares_all =
+            retry != Retry::Due || !retried.is_empty() || !scan.recognised.is_empty();
         let mut work = self.plan(&scan, retry, compares_all).await?;
         let mut polls = 0;
         while self.writer.is_none() && !(work.is_empty() && retried.is_empty()) {

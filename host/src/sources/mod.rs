@@ -4,7 +4,8 @@
 //! wide roots shows under narrow ones. Its `indexer` is a task of the host's, which outlives the request
 //! that woke it. An update takes a `scan` of what there is, makes a `plan` of how that differs from the
 //! index, and has the `parser` turn the difference into rows. With a model, its `embedder` follows and
-//! adds the vectors.
+//! adds the vectors. With OCR, its `recogniser` follows and reads the `scans`. The `table_loader` does for
+//! `table-source` what the indexer does for documents.
 //!
 //! People whose tokens are limited to some folders share that source, and each sees a `limited` part of
 //! it. `keys` explains why that is safe. The `sweep` takes deleted text out of every cache.
@@ -16,14 +17,19 @@ mod limited;
 mod models;
 mod parser;
 mod plan;
+mod recogniser;
 mod revision;
 mod scan;
+mod scans;
 mod source;
 mod sweep;
+mod table_loader;
+mod unread;
 mod updated;
 
 pub use keys::Key;
 pub use plan::Retry;
+pub use recogniser::Recognised;
 pub use source::{Interest, Source};
 
 use crate::{

@@ -4,22 +4,23 @@ use super::{
     keys::{Key, failure_key},
     plan::Job,
     revision::ParseSettings,
+    scans,
     source::Shared,
 };
 use crate::{
     capability::{Run, Services},
     config::Folders,
-    invoke::{Caller, Failure, INDEXING, Invocation, Invoker},
+    invoke::{INDEXING, Invoker},
     json,
-    registry::{Plugin, View},
+    registry::Plugin,
     runtime::Guest,
-    scope::{Reach, Rights},
+    scope::Reach,
     search::{self, Item, Rows},
     text,
     wit::{Error, document_source::Contents, documents::Document},
 };
 use parking_lot::Mutex;
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 /// One call parses at most this many files, or this many bytes of them.
 const BATCH_ITEMS: usize = 64;
@@ -102,10 +103,22 @@ impl Parser {
                 let folder = plugin.scope(self.reach()).folder(need)?;
                 self.services().snapshots.open(folder)?;
             }
-            let parsed = |(job, result)| Parsed::new(&plugin, job, result, conditions);
+            let parsed = |(job, mut result): (Job, Result<Vec<Document>, Error>)| {
+                let recognised = self.shared.recognised(&plugin, &job.item);
+                (result.iter_mut().flatten())
+                    .for_each(|document| scans::fill(&plugin, document, &recognised));
+                Parsed::new(&plugin, job, result, conditions)
+            };
             Ok::<_, Error>(batch.into_iter().zip(results).map(parsed).collect())
         })
         .await
+    }
+
+    pub fn confined_to(&self, compartment: Option<&PathBuf>) -> Folders {
+        match compartment {
+            Some(folder) if self.reach().read.contain(folder) => Folders::of([folder.clone()]),
+            _ => self.reach().read.clone(),
+        }
     }
 
     async fn try_parse(
@@ -121,10 +134,7 @@ impl Parser {
             *started.lock() = Some(guest.run());
             guest.parse(need, ids).await
         };
-        let folders = match &batch[0].compartment {
-            Some(folder) if self.reach().read.contain(folder) => Folders::of([folder.clone()]),
-            _ => self.reach().read.clone(),
-        };
+        let folders = self.confined_to(batch[0].compartment.as_ref());
         let results = self.call(plugin, folders, "parse", parse).await;
         let run = run.lock().take();
         let conditions = Conditions {
@@ -141,7 +151,6 @@ impl Parser {
         (results.and_then(counted), conditions)
     }
 
-    /// Its errors do not name the plugin, as whoever passes them on does that.
     async fn call<T, Answer>(
         &self,
         plugin: &Plugin,
@@ -153,24 +162,10 @@ impl Parser {
         T: Send + 'static,
         Answer: Future<Output = wasmtime::Result<Result<T, Error>>> + Send,
     {
-        let invocation = Invocation {
-            invoker: &self.invoker,
-            view: &View {
-                snapshot: &self.invoker.registry.now(),
-                rights: Rights::Background(folders),
-            },
-            caller: &Caller::local(self.reach().roots.clone()),
-            plugin,
-            call: (INDEXING, name),
-            index: None,
-        };
-        invocation
-            .run(export, Ok)
+        let place = (&self.reach().roots, folders);
+        self.invoker
+            .run_in_background(plugin, place, ((INDEXING, name), None), export)
             .await
-            .map_err(|failure| match failure {
-                Failure::Error(error) => plugin.without_plugin_name(error),
-                other => Error::Other(other.into_text()),
-            })
     }
 }
 
@@ -262,7 +257,7 @@ fn rows(
     Ok(Rows::of(item, vetted.collect::<Result<_, Error>>()?)?)
 }
 
-fn reason(plugin: &Plugin, error: Error) -> String {
+pub fn reason(plugin: &Plugin, error: Error) -> String {
     let why = plugin.redacted(error.into_text());
     // A command's crash comes with a backtrace, which is no reason.
     let why = why

@@ -178,6 +178,9 @@ impl Planner<'_> {
         job.has_failed = failed.is_some();
         let Some(failure) = failed.and_then(|record| settings.failure(record, revision)) else {
             return match stored {
+                Some(_) if self.scan.recognised.contains(&job.item.key) => {
+                    self.work.parse.push(job)
+                }
                 Some(stored) if settings.accepts(stored.revision, revision, is_starting) => {
                     self.remove(failed);
                 }

@@ -19,6 +19,7 @@ use crate::{
     },
 };
 use std::{
+    collections::HashSet,
     path::{Path, PathBuf},
     sync::Arc,
     time::{Duration, Instant},
@@ -66,6 +67,8 @@ pub struct Scan {
     pub folders: Vec<Folder>,
     pub items: Vec<Item>,
     pub settings: ParseSettings,
+    /// The keys of the items to parse again, because OCR has read more of them.
+    pub recognised: HashSet<String>,
     limits: Limits,
 }
 
@@ -114,6 +117,7 @@ impl Scan {
             folders: vec![],
             items: vec![],
             settings: ParseSettings::of(&plugin),
+            recognised: HashSet::new(),
             limits: plugin.entry.limits,
         };
         // The positions come first, or a change made while the source is read would be missed.
@@ -285,13 +289,17 @@ fn may_be_folder(top: &Path, path: &str) -> bool {
 }
 
 pub fn takes(set: &FileSet, path: &str) -> bool {
+    has_extension(&set.extensions, path)
+}
+
+/// With no extensions, any file outside the trash has one.
+pub fn has_extension(extensions: &[String], path: &str) -> bool {
     let ends_in = |extension: &String| {
         let (stem, end) = path.split_at_checked(path.len().checked_sub(extension.len())?)?;
         Some(stem.ends_with('.') && end.eq_ignore_ascii_case(extension))
     };
-    let is_known = set
-        .extensions
+    let is_known = extensions
         .iter()
         .any(|extension| ends_in(extension) == Some(true));
-    (is_known || set.extensions.is_empty()) && !path.starts_with(".trash/")
+    (is_known || extensions.is_empty()) && !path.starts_with(".trash/")
 }

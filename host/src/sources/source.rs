@@ -5,19 +5,24 @@ use super::{
     embedder::{Embedder, Status},
     indexer::Indexer,
     models::Models,
+    parser::Parser,
     plan::Retry,
+    recogniser::{Recognised, Recogniser},
+    revision::ParseSettings,
+    scans::Texts,
     updated::Updated,
 };
 use crate::{
     index_status::{Embedding, IndexSource, Indexed},
     invoke::Invoker,
+    registry::Plugin,
     runtime::Purpose,
-    search::Snapshot,
+    search::{Item, Snapshot},
     wit::{Error, document_source::FileSet},
 };
 use futures::{FutureExt, future::BoxFuture};
 use parking_lot::Mutex;
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{collections::HashSet, path::PathBuf, sync::Arc, time::Duration};
 use tokio::{
     sync::{mpsc, oneshot, watch},
     time::{timeout, timeout_at},
@@ -35,7 +40,8 @@ pub struct Source {
     models: Arc<Models>,
     /// Asks the indexer for a purge, which it answers when that is done.
     purges: mpsc::Sender<oneshot::Sender<()>>,
-    _tasks: [AbortOnDropHandle<()>; 2],
+    recogniser: Recogniser,
+    _tasks: [AbortOnDropHandle<()>; 3],
 }
 
 /// What a source, its indexer and its embedder tell each other.
@@ -71,6 +77,10 @@ pub(super) struct State {
     pub folder: Option<PathBuf>,
     /// Which failed items the next update parses again.
     pub retry: Retry,
+    /// What OCR has read of the item that it is working on, with that item's key and revision.
+    pub recognised: Option<(String, u64, Arc<Texts>)>,
+    /// The keys of the items that the next update parses again, to fill in that text.
+    pub to_fill: HashSet<String>,
     waiters: usize,
     interested: usize,
     is_abandoned: bool,
@@ -118,7 +128,12 @@ impl Source {
             embedding,
         });
         let (purges, purge_requests) = mpsc::channel(1);
+        let recogniser = Recogniser::new(Parser {
+            invoker: invoker.clone(),
+            shared: shared.clone(),
+        });
         let tasks = [
+            tokio::spawn(recogniser.clone().follow()),
             tokio::spawn(Indexer::new(invoker, shared.clone()).run(purge_requests)),
             tokio::spawn(Embedder::run(models.clone(), shared.clone())),
         ];
@@ -126,6 +141,7 @@ impl Source {
             shared,
             models,
             purges,
+            recogniser,
             _tasks: tasks.map(AbortOnDropHandle::new),
         })
     }
@@ -201,6 +217,14 @@ impl Source {
             .wait_for(|outcome| !outcome.is_merging)
             .await
             .ok();
+    }
+
+    /// Reads the scans that wait for OCR. `progress` is told how many pages are done, and of how many.
+    pub async fn recognise(
+        &self,
+        progress: &(dyn Fn(usize, usize) + Sync),
+    ) -> Result<Recognised, Error> {
+        self.recogniser.run(progress).await
     }
 
     /// Has the documents embedded, and gives the progress of that once the vectors on disk have been
@@ -290,21 +314,7 @@ impl Source {
     }
 
     pub(super) async fn update(&self) -> Result<Arc<Updated>, Error> {
-        if let Some(updated) = self.shared.fresh() {
-            return Ok(updated);
-        }
-        let _waiter = {
-            let mut state = self.shared.state.lock();
-            (state.waiters, state.is_abandoned) = (state.waiters + 1, false);
-            Waiter(&self.shared)
-        };
-        let request = count_up(&self.shared.requested);
-        let mut outcomes = self.shared.outcome.subscribe();
-        let outcome = outcomes
-            .wait_for(|outcome| outcome.answers >= request)
-            .await;
-        let result = outcome.expect("the sender is in `self`").result.clone();
-        result.expect("an answer has a result")
+        self.shared.update().await
     }
 }
 
@@ -319,6 +329,33 @@ fn count_up(requests: &watch::Sender<u64>) -> u64 {
 }
 
 impl Shared {
+    pub async fn update(&self) -> Result<Arc<Updated>, Error> {
+        if let Some(updated) = self.fresh() {
+            return Ok(updated);
+        }
+        let _waiter = {
+            let mut state = self.state.lock();
+            (state.waiters, state.is_abandoned) = (state.waiters + 1, false);
+            Waiter(self)
+        };
+        let request = count_up(&self.requested);
+        let mut outcomes = self.outcome.subscribe();
+        let outcome = outcomes
+            .wait_for(|outcome| outcome.answers >= request)
+            .await;
+        let result = outcome.expect("the sender is in `self`").result.clone();
+        result.expect("an answer has a result")
+    }
+
+    /// What OCR has read of this revision of an item.
+    pub fn recognised(&self, plugin: &Plugin, item: &Item) -> Arc<Texts> {
+        let state = self.state.lock();
+        let own = state.recognised.as_ref().filter(|(key, revision, _)| {
+            *key == item.key && ParseSettings::of(plugin).accepts(*revision, item.revision, false)
+        });
+        own.map(|(.., texts)| texts.clone()).unwrap_or_default()
+    }
+
     /// The index as its last update left it, and its folder.
     pub fn latest(&self) -> Option<(Arc<Snapshot>, PathBuf)> {
         let snapshot = self
@@ -344,7 +381,8 @@ impl Shared {
             .as_ref()
             .ok()?
             .clone();
-        (updated.version.is_current() && !updated.indexed.snapshot.is_suspect()).then_some(updated)
+        let is_fresh = updated.version.is_current() && !updated.indexed.snapshot.is_suspect();
+        (is_fresh && self.state.lock().to_fill.is_empty()).then_some(updated)
     }
 }
 

@@ -10,8 +10,9 @@ use crate::{
     config::{Config, Exclusion},
     folder::Top,
     meaning::Store,
+    ocr,
     search::{self, Index, Snapshot},
-    text,
+    tables, text,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::{
@@ -40,6 +41,19 @@ pub fn sweep(services: &Services, config: &Config, current: &[(Arc<Snapshot>, Pa
                 live.extend(left.map(|snapshot| (cache, digests(&snapshot))));
             }
         }
+    }
+    if config.ocr {
+        ocr::note_use(&services.caches);
+    }
+    let is_stale = |plugin: &str, file: &Path, used: SystemTime| {
+        config
+            .exclusions_for(plugin)
+            .iter()
+            .any(|one| one.covers(file))
+            || has_changed(services, file, used)
+    };
+    if let Err(error) = ocr::sweep(&services.caches, is_stale) {
+        tracing::debug!("cannot clean the text of OCR: {error:#}");
     }
     for store in caches::children(&stores.join("models")) {
         let database = CacheFolder::database_in(&store);
@@ -73,6 +87,13 @@ fn clean(
     let added: Vec<_> = (exclusions.iter().map(Arc::as_ref))
         .filter(|one| is_ours && !label.exclusions.contains(&one.key()))
         .collect();
+    if tables::Store::path_in(cache).exists() {
+        if let Err(error) = clean_tables(services, &label, &added, cache) {
+            tracing::debug!("removing {}, as {error:#}", text::path(cache));
+            caches::remove_unused(cache);
+        }
+        return None;
+    }
     let index = Index::new(&CacheFolder::index_in(cache), u64::MAX);
     let snapshot = index.snapshot(Some(&Snapshot::default()));
     let has_files = snapshot.as_ref().is_ok_and(|snapshot| {
@@ -88,7 +109,8 @@ fn clean(
         return None;
     }
     let scrubbed = snapshot.and_then(|snapshot| {
-        let stale = stale_keys(services, &label, &added, &index, &snapshot);
+        let keys = snapshot.records().map(|record| record.key);
+        let stale = stale_keys(services, &label, &added, index.written(), keys);
         scrub(&index, snapshot, &stale)
     });
     let left = scrubbed.inspect_err(|error| {
@@ -98,45 +120,80 @@ fn clean(
     left.ok().filter(|snapshot| snapshot.commit.is_some())
 }
 
-/// The items whose files are excluded, are known to be gone, or have changed since the index was written.
-fn stale_keys(
+/// Nothing tells which files an item's tables were made from, so those go whenever anything may have changed.
+fn clean_tables(
     services: &Services,
     label: &Label,
     exclusions: &[&Exclusion],
-    index: &Index,
-    snapshot: &Snapshot,
-) -> FxHashSet<String> {
-    let is_present = |top: &Path| {
-        Top::open(top).is_ok_and(|top| {
-            services
-                .snapshots
-                .presence()
-                .check(&top.path, &top.dir)
-                .is_ok()
-        })
+    cache: &Path,
+) -> anyhow::Result<()> {
+    // Whoever has the lock is bringing it up to date.
+    let Some(_alone) = CacheFolder::try_alone(cache) else {
+        return Ok(());
     };
+    let written = tables::Store::path_in(cache).metadata()?.modified().ok();
+    let mut store = tables::Store::open(cache, u64::MAX)?;
+    let keys = Vec::from_iter(store.revisions()?.into_keys());
+    let stale = stale_keys(
+        services,
+        label,
+        exclusions,
+        written,
+        keys.iter().map(String::as_str),
+    );
+    let is_from_files = label.folders().next().is_some() || label.databases().next().is_some();
+    let mut removed = keys
+        .iter()
+        .filter(|key| stale.contains(*key) || is_from_files && Key::parse(key).need.is_none());
+    removed.try_for_each(|key| store.remove(key))
+}
+
+fn is_present(services: &Services, folder: &Path) -> bool {
+    Top::open(folder).is_ok_and(|top| {
+        services
+            .snapshots
+            .presence()
+            .check(&top.path, &top.dir)
+            .is_ok()
+    })
+}
+
+/// Whether a file is known to be gone, or has changed since a copy was made of its text.
+fn has_changed(services: &Services, file: &Path, since: SystemTime) -> bool {
+    match file.symlink_metadata() {
+        Ok(found) => {
+            (found.modified()).is_ok_and(|time| (since..SystemTime::now()).contains(&time))
+        }
+        Err(error) => {
+            let nearest = file.ancestors().find(|folder| folder.is_dir());
+            matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+                && nearest.is_some_and(|folder| is_present(services, folder))
+        }
+    }
+}
+
+/// The items whose files are excluded, are known to be gone, or have changed since the cache was written.
+fn stale_keys<'k>(
+    services: &Services,
+    label: &Label,
+    exclusions: &[&Exclusion],
+    written: Option<SystemTime>,
+    keys: impl Iterator<Item = &'k str>,
+) -> FxHashSet<String> {
     let tops: FxHashMap<_, _> = label
         .folders()
-        .map(|(need, top)| (need, (is_present(&top), top)))
+        .map(|(need, top)| (need, (is_present(services, &top), top)))
         .collect();
-    let since_written = index.written().unwrap_or(SystemTime::now())..SystemTime::now();
+    let written = written.unwrap_or(SystemTime::now());
     let is_stale = |key: &&str| {
         let Key { need, id: path, .. } = Key::parse(key);
         let Some((top_is_present, top)) = need.and_then(|need| tops.get(need)) else {
             return false;
         };
         let file = top.join(path);
-        let has_changed = || match file.symlink_metadata() {
-            Ok(found) => (found.modified()).is_ok_and(|time| since_written.contains(&time)),
-            Err(error) => {
-                let nearest = file.ancestors().find(|folder| folder.is_dir());
-                matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
-                    && nearest.is_some_and(is_present)
-            }
-        };
-        exclusions.iter().any(|one| one.covers(&file)) || *top_is_present && has_changed()
+        exclusions.iter().any(|one| one.covers(&file))
+            || *top_is_present && has_changed(services, &file, written)
     };
-    let keys = snapshot.records().map(|record| record.key);
     keys.filter(is_stale).map(String::from).collect()
 }
 

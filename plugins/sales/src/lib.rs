@@ -1,21 +1,20 @@
 //! A sales database in SQLite: its schema, its customers, queries, and prompts for reports.
 
 mod customers;
+mod period;
 mod prompts;
 mod query;
 mod resources;
 mod schema;
+mod suggestion;
 mod template;
 
 use notedock_sdk::sqlite::Database;
 use notedock_sdk::{Need, Result, plugin};
 
-/// Keeps a reply to what a model reads comfortably.
-const REPLY_BYTES: usize = 16_000;
-
 plugin! {
     name: "sales",
-    description: "Answers questions from a SQLite database of customers, products and orders.",
+    description: "Answers questions about sales from a SQLite database, or from CSV and Excel files.",
     uri_prefixes: [resources::SCHEMA, resources::CUSTOMER, resources::REPORT_TEMPLATE],
     needs: [
         Need::database("sales", "Reads customers, products and orders."),
@@ -23,6 +22,8 @@ plugin! {
             .optional()
             .suggest(prompts::DEFAULT_CURRENCY),
         Need::setting("report_template", "Your own layout for reports.").optional(),
+        Need::setting("decimal_mark", "Decides whether 1.234 in a spreadsheet is a fraction.").optional(),
+        Need::setting("date_order", "Decides whether 03/04/2030 in a spreadsheet is in March.").optional(),
     ],
     tools: [
         query::query_sales,

@@ -1,15 +1,12 @@
 //! Queries, and their rows as JSON. The host's guards decide which statements may run.
 
 use notedock_sdk::serde_json::Value as Json;
-use notedock_sdk::sqlite::{Table, Value};
-use notedock_sdk::{ErrorKind, Result, json, tool};
+use notedock_sdk::sqlite::Value;
+use notedock_sdk::{Error, ErrorKind, Result, json, tool};
+use notedock_text::rows::{self, MOST_REPLY_BYTES, REPLY_BYTES};
 
+use crate::database;
 use crate::schema::{self, Wanted};
-use crate::{REPLY_BYTES, database};
-
-/// Many clients read JSON numbers as doubles, which hold every integer up to this.
-const LARGEST_EXACT: u64 = (1 << 53) - 1;
-const SMALLEST_ROW: usize = "[0],".len();
 
 const SUMMARY_COLUMNS: &Wanted = &[
     ("orders", &["product_id", "quantity"]),
@@ -24,11 +21,21 @@ pub fn query_sales(
     /// Such as a SELECT or WITH statement. Read the schema first.
     sql: String,
     /// Rows past this size are left out, and `truncated` is set.
-    #[arg(default = REPLY_BYTES, min = 100, max = 4_000_000)]
+    #[arg(default = REPLY_BYTES, min = 100, max = MOST_REPLY_BYTES)]
     max_bytes: usize,
 ) -> Result<Json> {
-    let max_rows = u32::try_from(max_bytes / SMALLEST_ROW).unwrap_or(u32::MAX);
-    Ok(reply(database()?.query(&sql, [], max_rows)?, max_bytes))
+    let database = database()?;
+    let table = database.query(&sql, [], rows::most_rows(max_bytes))?;
+    let found = table
+        .rows
+        .into_iter()
+        .map(|row| row.into_iter().map(cell).collect());
+    Ok(rows::reply(
+        table.columns,
+        (found, table.truncated),
+        &database.notices(),
+        max_bytes,
+    ))
 }
 
 /// Gives the number of orders and the revenue (quantity × price), over all time.
@@ -48,74 +55,29 @@ pub fn get_sales_summary() -> Result<Json> {
         Err(error) if error.kind() == ErrorKind::InvalidArgument => summarise("total"),
         row => row,
     };
-    let row =
-        row.map_err(|error| schema::explain(&database, error, "the summary", SUMMARY_COLUMNS))?;
+    let row = row.map_err(|error| {
+        let error = schema::explain(&database, error, "the summary", SUMMARY_COLUMNS);
+        match crate::suggestion::summary(&database) {
+            Some(sql) => Error::other(format!(
+                "{error} This query may give it, if its columns mean what their names say: {sql}"
+            )),
+            None => error,
+        }
+    })?;
     let (orders, revenue) = row.unwrap_or((Value::Integer(0), Value::Integer(0)));
-    Ok(json!({"total_orders": cell(orders), "total_revenue": cell(revenue)}))
+    let mut summary = json!({"total_orders": cell(orders), "total_revenue": cell(revenue)});
+    if let notices @ [_, ..] = &database.notices()[..] {
+        summary["notice"] = notices.join(" ").into();
+    }
+    Ok(summary)
 }
 
-/// A value as JSON, in a form that cannot be mistaken for another value.
 pub fn cell(value: Value) -> Json {
     match value {
         Value::Null => Json::Null,
-        Value::Integer(number) if number.unsigned_abs() <= LARGEST_EXACT => number.into(),
-        Value::Integer(number) => json!({"integer": number.to_string()}),
-        Value::Real(number) if number.is_finite() => number.into(),
-        Value::Real(f64::INFINITY) => json!({"real": "Infinity"}),
-        Value::Real(f64::NEG_INFINITY) => json!({"real": "-Infinity"}),
-        Value::Real(_) => json!({"real": "NaN"}),
+        Value::Integer(number) => rows::integer(number),
+        Value::Real(number) => rows::real(number),
         Value::Text(text) => text.into(),
-        Value::Blob(bytes) => json!({"blob": hex::encode(bytes)}),
-    }
-}
-
-/// As many whole rows as fit.
-fn reply(table: Table, max_bytes: usize) -> Json {
-    let columns = Json::from(table.columns);
-    let (found, mut size) = (table.rows.len(), columns.to_string().len());
-    let rows = table
-        .rows
-        .into_iter()
-        .map(|row| row.into_iter().map(cell).collect::<Json>());
-    let rows: Vec<Json> = rows
-        .take_while(|row| {
-            size += row.to_string().len() + 1;
-            size <= max_bytes
-        })
-        .collect();
-    let (shown, truncated) = (rows.len(), table.truncated || rows.len() < found);
-
-    let mut reply = json!({});
-    reply["columns"] = columns;
-    reply["rows"] = rows.into();
-    reply["truncated"] = truncated.into();
-    if truncated {
-        reply["hint"] = match shown {
-            0 => "The first row alone is too large. Use substr(), or raise max_bytes.".into(),
-            _ => format!(
-                "Only the first {shown} rows fit. Aggregate, page with LIMIT and OFFSET, or raise max_bytes."
-            )
-            .into(),
-        };
-    }
-    reply
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_integers_that_a_double_holds_are_plain_numbers() {
-        let limit = (1_i64 << 53) - 1;
-        for exact in [0, limit, -limit] {
-            assert_eq!(cell(Value::Integer(exact)), json!(exact));
-        }
-        for large in [limit + 1, -limit - 1, i64::MIN, i64::MAX] {
-            assert_eq!(
-                cell(Value::Integer(large)),
-                json!({"integer": large.to_string()})
-            );
-        }
+        Value::Blob(bytes) => rows::blob(&bytes),
     }
 }

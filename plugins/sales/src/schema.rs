@@ -2,8 +2,9 @@
 
 use notedock_sdk::sqlite::{Database, Value};
 use notedock_sdk::{Error, ErrorKind, Result, settings, tool};
+use notedock_text::rows::REPLY_BYTES;
 
-use crate::{REPLY_BYTES, database};
+use crate::database;
 
 /// Tables, each with the columns that a query uses.
 pub type Wanted = [(&'static str, &'static [&'static str])];
@@ -21,14 +22,12 @@ pub fn get_sales_schema(
 /// A line for each table and view.
 pub fn lines() -> Result<Vec<String>> {
     let database = database()?;
-    let tables: Vec<String> = database.rows(
-        r"SELECT name FROM sqlite_schema
-          WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\'
-          ORDER BY name",
-        [],
-    )?;
+    let tables = tables(&database)?;
     if tables.is_empty() {
-        return Ok(vec!["The database has no tables.".into()]);
+        return Ok(["The database has no tables.".into()]
+            .into_iter()
+            .chain(database.notices())
+            .collect());
     }
     let line = |table: &String| {
         // A broken view, or a virtual table of an unknown kind, must not hide the others.
@@ -39,16 +38,35 @@ pub fn lines() -> Result<Vec<String>> {
             }
             Err(error) => format!("cannot be read: {error}"),
         };
-        format!("[{table}] {columns}").replace(char::is_control, " ")
+        let about = database.describe(table).join(" ");
+        let line = format!(
+            "[{table}] {columns}{}{about}",
+            if about.is_empty() { "" } else { " -- " }
+        );
+        line.replace(char::is_control, " ")
     };
-    Ok(tables.iter().map(line).collect())
+    Ok(tables.iter().map(line).chain(database.notices()).collect())
+}
+
+/// The names of the tables and views. Those of spreadsheets are temporary views.
+pub fn tables(database: &Database) -> Result<Vec<String>> {
+    database.rows(
+        r"SELECT name FROM (SELECT name, type FROM sqlite_schema UNION ALL SELECT name, type FROM sqlite_temp_schema)
+          WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\'
+          ORDER BY name",
+        [],
+    )
+}
+
+pub fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
 }
 
 /// A table's columns and their declared types. Empty if there is no such table.
-fn columns(database: &Database, table: &str) -> Result<Vec<(String, String)>> {
+pub fn columns(database: &Database, table: &str) -> Result<Vec<(String, String)>> {
     /// The `hidden` of a virtual table's internal column. Generated columns have 2 and 3.
     const INTERNAL: i64 = 1;
-    let sql = format!("PRAGMA table_xinfo(\"{}\")", table.replace('"', "\"\""));
+    let sql = format!("PRAGMA table_xinfo({})", quoted(table));
     let rows: Vec<(Value, String, String, Value, Value, Value, i64)> = database.rows(&sql, [])?;
     let visible = rows.into_iter().filter(|(.., hidden)| *hidden != INTERNAL);
     Ok(visible.map(|(_, name, kind, ..)| (name, kind)).collect())

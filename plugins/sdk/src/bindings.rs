@@ -99,3 +99,11 @@ exported!(
     "package notedock:sdk; world document-source { export notedock:plugin/document-source@1.2.0; }",
     "notedock:plugin/documents@1.2.0": crate::bindings::documents
 );
+exported!(
+    page_images,
+    "package notedock:sdk; world page-images { export notedock:plugin/page-images@1.2.0; }",
+);
+exported!(
+    table_source,
+    "package notedock:sdk; world table-source { export notedock:plugin/table-source@1.2.0; }",
+);

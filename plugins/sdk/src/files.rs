@@ -151,6 +151,11 @@ impl Folder {
         self.0.read(path).map_err(Error::lift)
     }
 
+    /// `length` bytes from `offset` on, or fewer where the file ends. The file may be of any size.
+    pub fn read_range(&self, path: &str, offset: u64, length: u32) -> Result<Vec<u8>> {
+        self.0.read_range(path, offset, length).map_err(Error::lift)
+    }
+
     /// The whole file as text, in whichever encoding it has. To learn that encoding, and whether it
     /// was guessed, use [`text::decode`].
     pub fn read_text(&self, path: &str) -> Result<String> {

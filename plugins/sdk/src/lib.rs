@@ -31,10 +31,12 @@ pub mod clock;
 pub mod files;
 pub mod history;
 pub mod http;
+pub mod images;
 pub mod index;
 pub mod settings;
 pub mod source;
 pub mod sqlite;
+pub mod tables;
 pub mod text;
 pub mod uri;
 
@@ -103,6 +105,8 @@ pub use notedock_sdk_macros::prompt;
 /// | `completions` | `fn(&Completion) -> Result<Vec<String>>` |
 /// | `watcher` | `fn(&Changed) -> Result<Effects>` |
 /// | `document_source` | A type that implements [`source::Source`]. |
+/// | `page_images` | A type that implements [`images::PageImages`]. |
+/// | `table_source` | A type that implements [`tables::TableSource`]. |
 /// | `note_source` | `fn(&Search) -> Result<Vec<Hit>>`, for a source that must search for itself. |
 pub use notedock_sdk_macros::plugin;
 
@@ -110,7 +114,8 @@ pub use notedock_sdk_macros::plugin;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::bindings::{
-        completions, document_source, manifest, note_source, prompts, resources, tools, watcher,
+        completions, document_source, manifest, note_source, page_images, prompts, resources,
+        table_source, tools, watcher,
     };
     pub use crate::glue::*;
     pub use crate::schema::{InputSchema, OutputSchema};

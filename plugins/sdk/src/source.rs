@@ -144,6 +144,14 @@ impl From<Items> for Contents {
 }
 
 impl Item {
+    pub(crate) fn new(need: Option<String>, id: String) -> Self {
+        Self {
+            need,
+            id,
+            notice: OnceLock::new(),
+        }
+    }
+
     /// The file's folder.
     pub fn folder(&self) -> Result<Folder> {
         let not_a_file =
@@ -227,7 +235,13 @@ impl Document {
         self.with_extra("url", url.into())
     }
 
-    fn with_extra(mut self, key: &str, value: Option<String>) -> Self {
+    /// The places that are pictures of text, which the host reads with OCR through
+    /// [`PageImages`](crate::images::PageImages). They are kept in the details, so set those first.
+    pub fn scans(self, places: Vec<String>) -> Self {
+        self.with_extra("scans", Some(places).filter(|places| !places.is_empty()))
+    }
+
+    fn with_extra(mut self, key: &str, value: Option<impl Into<Value>>) -> Self {
         if let Some(value) = value {
             let extra = &mut self.details.get_or_insert_default().extra;
             let earlier = extra

@@ -129,6 +129,18 @@ impl HostFolder for Imports {
         self.answer(bytes.inspect(|_| self.call.note_read(need, &path)))
     }
 
+    async fn read_range(
+        &mut self,
+        folder: Resource<Folder>,
+        path: String,
+        offset: u64,
+        length: u32,
+    ) -> Result<Result<Vec<u8>, Error>> {
+        let (scoped, _, need) = &*self.table.held(&folder)?.0;
+        let bytes = scoped.read_range(&path, offset, length.into(), self.call.limits.file_size);
+        self.answer(bytes.inspect(|_| self.call.note_read(need, &path)))
+    }
+
     async fn write(
         &mut self,
         folder: Resource<Folder>,

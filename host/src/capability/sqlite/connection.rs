@@ -11,6 +11,7 @@ use crate::{
     caches::CacheFolder,
     capability::Call,
     config::Limits,
+    tables::Catalog,
     text,
     wit::{
         Error,
@@ -24,11 +25,14 @@ use rusqlite::{
 use std::{
     io::Read,
     path::{Path, PathBuf},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 /// Larger pages than SQLite's own take fewer system calls, and fewer syncs, to build an index.
 const PAGE: u64 = 16 << 10;
+/// SQLite attaches no more databases.
+const MOST_STORES: i32 = 10;
 const BUSY: Duration = Duration::from_millis(200);
 /// What a value costs in memory, apart from its text or bytes.
 const VALUE_BYTES: usize = size_of::<Value>();
@@ -39,12 +43,14 @@ pub struct Connection {
     pub identity: Identity,
     cache: Option<CacheFolder>,
     pub is_reusable: bool,
+    /// Its tables, if they are those that plugins gave.
+    pub catalog: Option<Arc<Catalog>>,
 }
 
 impl Connection {
     pub fn granted(path: &Path, immutable: bool) -> Result<Self, Error> {
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-        let mut uri = url::Url::from_file_path(path).expect("granted paths are absolute");
+        let mut uri = file_uri(path);
         uri.set_query(immutable.then_some("immutable=1"));
         let failed = |error| {
             Error::Other(format!(
@@ -67,6 +73,59 @@ impl Connection {
         // If the schema cannot be read now, the first query says why.
         dialect::add_android_collations(&mut connection.sqlite, &connection.authorizer).ok();
         Ok(connection)
+    }
+
+    /// An empty database, with a view for each of the catalog's tables.
+    pub fn of_tables(catalog: Arc<Catalog>) -> Result<Self, Error> {
+        let open = || {
+            let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_URI;
+            let mut connection = Self::open(
+                Path::new(":memory:"),
+                flags,
+                Identity::of(Path::new("tables"), 0),
+                None,
+            )?;
+            let (sqlite, authorizer) = (&mut connection.sqlite, &connection.authorizer);
+            // Only a statement that is prepared anew passes the authorizer, which notes what it reads.
+            sqlite.set_prepared_statement_cache_capacity(0);
+            sqlite.set_limit(Limit::SQLITE_LIMIT_ATTACHED, MOST_STORES)?;
+            sqlite.set_limit(Limit::SQLITE_LIMIT_SQL_LENGTH, i32::MAX)?;
+            for (index, store) in catalog.stores().enumerate() {
+                let uri = file_uri(&store).as_str().replace('\'', "%27");
+                authorizer.run(sqlite, &format!("ATTACH '{uri}?mode=ro' AS s{index}"))?;
+            }
+            let views =
+                Vec::from_iter(catalog.views.iter().map(|view| view.definition())).join(";");
+            authorizer.run(
+                sqlite,
+                &format!("BEGIN; {views}; COMMIT; PRAGMA query_only = ON"),
+            )?;
+            sqlite.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
+            authorizer.take_reads();
+            Ok(connection)
+        };
+        let connection = open().map_err(|error| {
+            Error::Other(format!(
+                "cannot open the tables: {}",
+                errors::message(&error)
+            ))
+        })?;
+        Ok(Self {
+            catalog: Some(catalog),
+            ..connection
+        })
+    }
+
+    /// What a reply should say about the queries since the last call, or else about the missing tables.
+    pub fn notices(&self) -> Vec<String> {
+        let Some(catalog) = &self.catalog else {
+            return vec![];
+        };
+        let reads = self.authorizer.take_reads();
+        match reads.iter().any(|(table, _)| catalog.find(table).is_some()) {
+            true => catalog.notices(&reads),
+            false => catalog.problems.clone(),
+        }
     }
 
     pub fn cache(cache: CacheFolder, call: &Call) -> Result<Self, Error> {
@@ -125,6 +184,7 @@ impl Connection {
             identity,
             is_reusable: cache.is_some(),
             cache,
+            catalog: None,
         })
     }
 
@@ -325,6 +385,10 @@ impl Connection {
             &call.limits,
         )
     }
+}
+
+fn file_uri(path: &Path) -> url::Url {
+    url::Url::from_file_path(path).expect("granted paths and the state folder are absolute")
 }
 
 /// A finished journal is gone, empty, or starts with zeros.

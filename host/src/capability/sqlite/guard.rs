@@ -1,12 +1,14 @@
 //! What a plugin's SQL may do. SQLite decides, from the parsed statement: nothing here reads SQL text.
 
 use super::spill::Spill;
+use parking_lot::Mutex;
 use rusqlite::{
     Connection, Result,
     config::DbConfig,
     hooks::{AuthAction, AuthContext, Authorization},
     limits::Limit,
 };
+use std::collections::HashSet;
 use std::sync::{
     Arc,
     atomic::{AtomicBool, AtomicUsize, Ordering},
@@ -46,6 +48,8 @@ const HEADER_PRAGMAS: [&str; 8] = [
 ];
 const DENIED_FUNCTIONS: [&str; 4] = ["load_extension", "fts3_tokenizer", "fts5", "sqlite_log"];
 
+pub type Reads = HashSet<(String, String)>;
+
 /// Tells the authorizer whether it is looking at a plugin's statement or at the host's own.
 pub struct AuthorizerState(Arc<CurrentStatement>);
 
@@ -53,6 +57,8 @@ pub struct AuthorizerState(Arc<CurrentStatement>);
 struct CurrentStatement {
     is_hosts: AtomicBool,
     sql_length: AtomicUsize,
+    /// The tables and columns that it reads, if those are being recorded.
+    reads: Mutex<Option<Reads>>,
 }
 
 impl AuthorizerState {
@@ -63,6 +69,15 @@ impl AuthorizerState {
         let depth = if long { DEPTH_IN_LONG_SQL } else { 1000 };
         connection.set_limit(Limit::SQLITE_LIMIT_EXPR_DEPTH, depth)?;
         Ok(())
+    }
+
+    /// What was read since the last call. Recording starts with the first.
+    pub fn take_reads(&self) -> Reads {
+        self.0
+            .reads
+            .lock()
+            .replace(Reads::new())
+            .unwrap_or_default()
     }
 
     /// The first value that the host's own SQL gives.
@@ -99,6 +114,17 @@ pub fn install(connection: &mut Connection, cache: bool) -> Result<AuthorizerSta
     let authorizer = Arc::<CurrentStatement>::default();
     let current = authorizer.clone();
     connection.authorizer(Some(move |context: AuthContext<'_>| {
+        if let Some(reads) = &mut *current.reads.lock() {
+            // A query such as `count(*)` names no column of a view, but the view reads the table under it.
+            reads.extend(context.accessor.map(|view| (view.into(), String::new())));
+            if let AuthAction::Read {
+                table_name,
+                column_name,
+            } = context.action
+            {
+                reads.insert((table_name.into(), column_name.into()));
+            }
+        }
         let allowed = current.is_hosts.load(Ordering::Relaxed)
             || reads(&context)
             || cache && builds(&context, current.sql_length.load(Ordering::Relaxed));

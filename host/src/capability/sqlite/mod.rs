@@ -17,11 +17,15 @@ use super::{
     Call, Imports,
     handles::{Handle, Handles},
 };
-use crate::wit::{
-    Error,
-    sqlite::{self, Host, HostDatabase, Statement, Table, Value},
+use crate::{
+    index_status::PROGRESS_INTERVAL,
+    tables::Catalog,
+    wit::{
+        Error, client,
+        sqlite::{self, Host, HostDatabase, Statement, Table, Value},
+    },
 };
-
+use futures::future::BoxFuture;
 use std::{
     sync::Arc,
     thread::JoinHandle,
@@ -106,7 +110,32 @@ impl Handle for sqlite::Database {
     type Value = Database;
 }
 
+/// Whoever reads the spreadsheets that a plugin was granted in place of a database.
+pub trait Spreadsheets: Send + Sync {
+    /// None if that need is granted a database, or is out of the call's reach.
+    fn tables(&self, need: &str) -> Option<BoxFuture<'static, Result<Arc<Catalog>, Error>>>;
+}
+
 impl Imports {
+    /// The wait for a large file does not count against the call's time.
+    async fn spreadsheets(&mut self, need: &str) -> Result<Option<Result<Arc<Catalog>, Error>>> {
+        let Some(mut tables) = self
+            .call
+            .spreadsheets
+            .as_ref()
+            .and_then(|reader| reader.tables(need))
+        else {
+            return Ok(None);
+        };
+        self.leave_event_loop().await;
+        loop {
+            if let Ok(catalog) = tokio::time::timeout(PROGRESS_INTERVAL, &mut tables).await {
+                return Ok(Some(catalog));
+            }
+            client::Host::progress(self, 0.0, None, Some("Reading the spreadsheets".into()))?;
+        }
+    }
+
     async fn connect(
         &mut self,
         open: impl FnOnce(&Call) -> Result<Connection, Error>,
@@ -145,11 +174,35 @@ impl Host for Imports {}
 
 impl HostDatabase for Imports {
     async fn open(&mut self, need: String) -> Result<Result<Resource<sqlite::Database>, Error>> {
+        let catalog = self.spreadsheets(&need).await?;
         self.connect(|call| {
             let grant = call.scope.database(&need)?;
-            Connection::granted(&grant.path, grant.immutable)?.limited_for(call)
+            let connection = match catalog {
+                Some(catalog) => Connection::of_tables(catalog?)?,
+                None => Connection::granted(&grant.path, grant.immutable)?,
+            };
+            connection.limited_for(call)
         })
         .await
+    }
+
+    async fn notices(&mut self, database: Resource<sqlite::Database>) -> Result<Vec<String>> {
+        Ok(self
+            .table
+            .held_mut(&database)?
+            .ready()
+            .map(|connection| connection.notices())
+            .unwrap_or_default())
+    }
+
+    async fn describe(
+        &mut self,
+        database: Resource<sqlite::Database>,
+        table: String,
+    ) -> Result<Vec<String>> {
+        let connection = self.table.held_mut(&database)?.ready().ok();
+        let view = connection.and_then(|connection| connection.catalog.as_ref()?.find(&table));
+        Ok(view.map(|view| view.sentences()).unwrap_or_default())
     }
 
     async fn cache(&mut self) -> Result<Result<Resource<sqlite::Database>, Error>> {

@@ -1,6 +1,6 @@
 //! Values between the WIT and SQLite, with nothing lost.
 
-use crate::wit::sqlite::Value;
+use crate::{text::shared::rows, wit::sqlite::Value};
 use rusqlite::{
     ToSql,
     types::{Assign, ValueRef},
@@ -29,5 +29,17 @@ impl ToSql for Value {
             Self::Blob(bytes) => ValueRef::Blob(bytes),
         }
         .to_sql(parameter)
+    }
+}
+
+impl From<Value> for serde_json::Value {
+    fn from(value: Value) -> Self {
+        match value {
+            Value::Null => Self::Null,
+            Value::Integer(number) => rows::integer(number),
+            Value::Real(number) => rows::real(number),
+            Value::Text(text) => text.into(),
+            Value::Blob(bytes) => rows::blob(&bytes),
+        }
     }
 }

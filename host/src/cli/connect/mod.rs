@@ -175,6 +175,7 @@ fn serve_args(options: &Options) -> Result<Vec<&str>> {
         report_template,
         plugins,
         model,
+        ocr,
         config,
         state_dir,
         roots,
@@ -196,6 +197,7 @@ fn serve_args(options: &Options) -> Result<Vec<&str>> {
         }
     }
     args.extend(write.then_some("--write"));
+    args.extend(ocr.then_some("--ocr"));
     for (flag, value) in [("--roots", roots), ("--lang", lang)] {
         args.extend(value.iter().flat_map(|value| [flag, value]));
     }

@@ -1,7 +1,7 @@
 //! Signals, limits and standard streams.
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use std::{io, os::fd::AsFd};
+use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
+use std::{io, os::fd::AsFd, time::Duration};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::UnixStream,
@@ -61,6 +61,45 @@ pub fn own_command() -> io::Result<Command> {
 
 /// The parent's side of a child's limits. Here the child sets them.
 pub fn limit_child(_: &Child, _memory: u64) -> io::Result<impl Sized + use<>> {
+    Ok(())
+}
+
+pub fn command(program: std::path::PathBuf) -> Command {
+    Command::new(program)
+}
+
+/// Limits another program that has just started. Only Linux can set another process's memory and time.
+pub fn limit_program(
+    child: &Child,
+    memory: u64,
+    time: Duration,
+    gives_way: bool,
+) -> io::Result<impl Sized + use<>> {
+    let process = child
+        .id()
+        .and_then(|id| Pid::from_raw(id as i32))
+        .ok_or(io::ErrorKind::NotFound)?;
+    #[cfg(target_os = "linux")]
+    for (resource, most) in [(Resource::Data, memory), (Resource::Cpu, time.as_secs())] {
+        let most = Some(
+            getrlimit(resource)
+                .maximum
+                .map_or(most, |own| own.min(most)),
+        );
+        rustix::process::prlimit(
+            Some(process),
+            resource,
+            Rlimit {
+                current: most,
+                maximum: most,
+            },
+        )?;
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = (memory, time);
+    if gives_way {
+        rustix::process::setpriority_process(Some(process), 19)?;
+    }
     Ok(())
 }
 

@@ -58,9 +58,28 @@ pub fn is_address_space_limited() -> bool {
 }
 
 pub fn own_command() -> io::Result<Command> {
-    let mut command = Command::new(std::env::current_exe()?);
+    Ok(command(std::env::current_exe()?))
+}
+
+pub fn command(program: std::path::PathBuf) -> Command {
+    let mut command = Command::new(program);
     command.creation_flags(CREATE_NO_WINDOW);
-    Ok(command)
+    command
+}
+
+/// Limits another program that has just started. Its time is bounded by whoever waits for it.
+pub fn limit_program(
+    child: &Child,
+    memory: u64,
+    _time: std::time::Duration,
+    gives_way: bool,
+) -> io::Result<impl Sized + use<>> {
+    use windows_sys::Win32::System::Threading::{IDLE_PRIORITY_CLASS, SetPriorityClass};
+    if let Some(process) = child.raw_handle().filter(|_| gives_way) {
+        // SAFETY: the handle is open for as long as `child` is borrowed.
+        unsafe { SetPriorityClass(process, IDLE_PRIORITY_CLASS) };
+    }
+    limit_child(child, memory)
 }
 
 /// Puts the child in a job with this much memory. It ends when what is returned is dropped, or this

@@ -11,6 +11,7 @@ pub mod dates;
 #[cfg(not(target_family = "wasm"))]
 pub mod encoding;
 mod lines;
+pub mod rows;
 mod unicode;
 
 pub use lines::*;

@@ -67,10 +67,10 @@ impl<'a> Expansion<'a> {
         let is_shown = |part: &Range<usize>| range.start <= part.start && part.end <= range.end;
         for fence in note.fences.iter().filter(|fence| is_shown(&fence.whole)) {
             if let Some(tool) = [
-                ("dataview", "list_notes"),
-                ("dataviewjs", "list_notes"),
-                ("tasks", "list_tasks"),
-                ("query", "search_notes"),
+                ("dataview", "query_tables".into()),
+                ("dataviewjs", "query_tables".into()),
+                ("tasks", settings::public_name("list_tasks")),
+                ("query", settings::public_name("search_notes")),
             ]
             .iter()
             .find(|(language, _)| *language == fence.language)
@@ -80,7 +80,7 @@ impl<'a> Expansion<'a> {
                 } else {
                     &fence.language
                 };
-                self.tell(format!("A {app} block is not run, so its results are missing here. {} answers such a question.", settings::public_name(tool.1)));
+                self.tell(format!("A {app} block is not run, so its results are missing here. {} answers such a question.", tool.1));
             }
         }
         let links = note

@@ -23,6 +23,7 @@ mod retag;
 mod search;
 mod source;
 mod split;
+mod tables;
 mod tasks;
 mod undo;
 mod views;
@@ -80,6 +81,7 @@ plugin! {
     completions: events::complete,
     watcher: events::changed,
     document_source: source::Notes,
+    table_source: tables::VaultTables,
 }
 
 /// The media type of a file that is read as text.

@@ -17,7 +17,7 @@ const MANIFEST_KEYS: [&str; 6] = [
     "extra",
 ];
 /// Each is also the name of its module of bindings.
-const INTERFACES: [&str; 7] = [
+const INTERFACES: [&str; 9] = [
     "tools",
     "prompts",
     "resources",
@@ -25,6 +25,8 @@ const INTERFACES: [&str; 7] = [
     "watcher",
     "note_source",
     "document_source",
+    "page_images",
+    "table_source",
 ];
 
 struct Fields(Vec<(String, Expr)>);
@@ -129,6 +131,8 @@ fn implement(interface: &str, value: &Expr) -> syn::Result<TokenStream> {
         }
         "resources" => (quote!(HasResources), quote!(type Resources = #value;)),
         "document_source" => (quote!(HasDocumentSource), quote!(type Source = #value;)),
+        "page_images" => (quote!(HasPageImages), quote!(type Source = #value;)),
+        "table_source" => (quote!(HasTableSource), quote!(type Source = #value;)),
         "completions" => {
             let answer = quote!(::std::vec::Vec<::std::string::String>);
             let ty = quote!(fn(&#sdk::Completion<'_>) -> #sdk::Result<#answer>);

@@ -10,11 +10,13 @@ pub use arguments::{PromptArguments, ToolArguments, keyword};
 use serde_json::Value;
 
 use crate::bindings::{
-    completions, document_source, files, manifest, note_source, prompts, resources, tools, types,
-    watcher,
+    completions, document_source, files, manifest, note_source, page_images, prompts, resources,
+    table_source, tools, types, watcher,
 };
 use crate::files::Change;
+use crate::images::PageImages;
 use crate::source::{self, Source};
+use crate::tables::TableSource;
 use crate::{
     Changed, Completion, Effects, Error, Hit, Message, Need, Output, Resources, Result, Search,
     Target,
@@ -236,11 +238,7 @@ impl<P: HasDocumentSource> document_source::Guest for P {
         ids: Vec<String>,
     ) -> Vec<Result<Vec<source::Document>, types::Error>> {
         panic::report_to_stderr();
-        let item = |id| source::Item {
-            need: need.clone(),
-            id,
-            notice: Default::default(),
-        };
+        let item = |id| source::Item::new(need.clone(), id);
         let items: Vec<_> = ids.into_iter().map(item).collect();
         let mut results = P::Source::parse_batch(&items);
         for (item, result) in items.iter().zip(&mut results) {
@@ -255,5 +253,52 @@ impl<P: HasDocumentSource> document_source::Guest for P {
             .into_iter()
             .map(|result| result.map_err(Error::lower))
             .collect()
+    }
+}
+
+pub trait HasPageImages {
+    type Source: PageImages;
+}
+
+impl<P: HasPageImages> page_images::Guest for P {
+    fn draw(
+        need: Option<String>,
+        id: String,
+        place: String,
+        max_bytes: u32,
+    ) -> Result<types::Media, types::Error> {
+        enter(|| P::Source::picture(&source::Item::new(need, id), &place, max_bytes))
+    }
+
+    fn scan(
+        need: Option<String>,
+        id: String,
+        place: String,
+    ) -> Result<page_images::Pixels, types::Error> {
+        enter(|| P::Source::pixels(&source::Item::new(need, id), &place))
+    }
+}
+
+pub trait HasTableSource {
+    type Source: TableSource;
+}
+
+impl<P: HasTableSource> table_source::Guest for P {
+    fn list_origins() -> Result<table_source::Origins, types::Error> {
+        enter(|| Ok(P::Source::origins()?.0))
+    }
+
+    fn read_tables(
+        need: Option<String>,
+        id: String,
+        cursor: Option<String>,
+    ) -> Result<table_source::Batch, types::Error> {
+        let item = source::Item::new(need, id);
+        let mut batch = enter(|| P::Source::read(&item, cursor.as_deref()))?;
+        batch
+            .tables
+            .iter_mut()
+            .for_each(|table| table.notes.extend(item.notice.get().cloned()));
+        Ok(batch)
     }
 }

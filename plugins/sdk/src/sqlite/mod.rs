@@ -153,6 +153,16 @@ impl Database {
         table.rows.pop().map(T::from_row).transpose()
     }
 
+    /// For spreadsheets, what a reply should say of the columns that the last query read.
+    pub fn notices(&self) -> Vec<String> {
+        self.0.notices()
+    }
+
+    /// For spreadsheets, sentences about one table: its files, its units, and what was left out.
+    pub fn describe(&self, table: &str) -> Vec<String> {
+        self.0.describe(table)
+    }
+
     /// Runs the batch as one transaction. Only for the cache.
     pub fn execute(&self, batch: &Batch<'_>) -> Result<()> {
         batch
