@@ -10,3 +10,4 @@ mod privacy;
 mod protocol;
 mod sandbox;
 mod support;
+mod tables;

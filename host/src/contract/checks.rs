@@ -45,6 +45,9 @@ pub async fn check(harness: &Harness<'_>, report: &mut Report) -> Result<()> {
     }
     source::check(&host, report).await?;
     drop(host);
+    if harness.preview.code.exports.table_source {
+        super::tables::check(&harness.host(offline).await?, report).await?;
+    }
 
     let hurried = |entry: &mut Entry| {
         offline(entry);

@@ -5,6 +5,7 @@
 
 mod cases;
 mod checks;
+mod damaged;
 mod edge_cases;
 mod expect;
 mod harness;
@@ -12,6 +13,7 @@ mod portable;
 mod report;
 mod run;
 mod source;
+mod tables;
 
 pub use cases::Cases;
 pub use harness::Harness;

@@ -21,6 +21,8 @@ pub enum Kind {
     Tools,
     /// Documents that notedock indexes and searches
     Source,
+    /// Tables that notedock keeps and queries with SQL
+    Tables,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -74,9 +76,13 @@ impl Language {
             Self::Python => ("python", contract()),
             Self::Js => ("js", contract()),
         };
-        // A source's own files take the place of those of the same name.
-        let source = (kind == Kind::Source).then(|| format!("source/{folder}"));
-        for folder in [Some(folder.to_owned()), source].into_iter().flatten() {
+        // A kind's own files take the place of those of the same name.
+        let own = match kind {
+            Kind::Tools => None,
+            Kind::Source => Some(format!("source/{folder}")),
+            Kind::Tables => Some(format!("tables/{folder}")),
+        };
+        for folder in [Some(folder.to_owned()), own].into_iter().flatten() {
             for file in descendants(SCAFFOLDS.get_dir(&folder).expect("each language has one")) {
                 let path = platform::slashed(file.path().strip_prefix(&folder)?);
                 let parts = contents(file).split("plugin-name");

@@ -98,6 +98,10 @@ impl Loader {
     async fn update(self) -> Result<Contents, Error> {
         let (plugin, scope) = (&self.plugin, self.plugin.scope(&self.reach));
         let origins = self.call("list-origins", Guest::list_origins).await.0?;
+        let file_sets = match &origins {
+            Origins::Files(sets) => sets.clone(),
+            Origins::Items(_) => vec![],
+        };
         let own = self.clone();
         let (wanted, mut skipped) = blocking(move || own.list(origins)).await?;
 
@@ -161,6 +165,7 @@ impl Loader {
             source: plugin.name().into(),
             cache,
             folders: names.collect(),
+            file_sets,
             parts,
             skipped,
         })

@@ -18,6 +18,8 @@ pub struct Contents {
     pub cache: CacheFolder,
     /// The name of each granted folder, by need.
     pub folders: HashMap<String, String>,
+    /// Empty if the tables come from items.
+    pub file_sets: Vec<crate::wit::table_source::FileSet>,
     pub parts: Vec<Part>,
     /// The path or id of each file or item that could not be read, with the reason.
     pub skipped: Vec<(String, String)>,

@@ -6,6 +6,7 @@
 //! for SQL, and `images` draws pages.
 
 mod archive;
+mod binary;
 mod blocks;
 mod formats;
 mod images;

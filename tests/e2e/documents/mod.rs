@@ -4,14 +4,16 @@ mod built;
 mod citing;
 mod formats;
 mod hwp;
+mod marks;
 mod pdf;
+mod pictures;
 mod serving;
 mod unreadable;
 
 use crate::support::*;
 use serde_json::{Value, json};
 
-const FLAGS: [&str; 2] = ["--documents", "docs"];
+pub const FLAGS: [&str; 2] = ["--documents", "docs"];
 
 fn file(name: &str) -> Vec<u8> {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/documents/files");
@@ -19,7 +21,7 @@ fn file(name: &str) -> Vec<u8> {
 }
 
 /// A world with these of the committed files in `docs`.
-fn world_with(names: &[&str]) -> World {
+pub fn world_with(names: &[&str]) -> World {
     // Compiling the plugin takes long, so the tests wait for one of them to do it.
     static COMPILED: std::sync::Once = std::sync::Once::new();
     COMPILED.call_once(|| {

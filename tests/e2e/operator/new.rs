@@ -43,6 +43,23 @@ fn each_language_gets_a_project_that_needs_no_checkout() {
 }
 
 #[test]
+fn a_kind_has_its_own_source() {
+    let world = World::new();
+    for (kind, export) in [("source", "document-source"), ("tables", "table-source")] {
+        world.ok(&[
+            "plugin",
+            "new",
+            kind,
+            "--language",
+            "python",
+            "--kind",
+            kind,
+        ]);
+        assert_has(&world.read(&format!("{kind}/wit/world.wit")), export);
+    }
+}
+
+#[test]
 fn it_never_writes_into_what_exists() {
     let world = World::new();
     world.write("mine/notes.txt", "keep").write("file", "keep");

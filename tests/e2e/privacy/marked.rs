@@ -113,6 +113,12 @@ fn vault() -> World {
                 "views:\n  - order: [file.path, status, file.backlinks]\n",
             )
             .write(&path(&format!("{mark}.txt")), format!("walrus {mark}"))
+            .write(
+                &path(&format!("{mark}.csv")),
+                format!("{mark},count\n{mark},1\n"),
+            )
+            .write(&path("hub.csv"), format!("word,count\n{mark},1\n"))
+            .write(&path(&format!("{mark}.xlsx")), "PK\x03\x04 damaged")
             .write(&path(&format!("{mark}.pdf")), "%PDF-1.7 damaged");
         let id = format!("id={}", format!("{folder}/{mark}").trim_start_matches('/'));
         let text = format!("text=edit {mark}");
@@ -148,6 +154,24 @@ fn calls() -> Vec<(&'static str, Value)> {
         ),
         ("create_note", json!({"id": "a/x/hub", "text": "x"})),
     ];
+    calls.extend(
+        [json!({}), json!({"table": "qzcharli"})].map(|arguments| ("describe_tables", arguments)),
+    );
+    let tables = [
+        "notes",
+        "note_links",
+        "note_properties",
+        "hub",
+        "s0.parts",
+        "s1.parts",
+        "sqlite_temp_schema",
+    ];
+    calls.extend(tables.map(|table| {
+        (
+            "query_tables",
+            json!({"sql": format!("SELECT * FROM {table}")}),
+        )
+    }));
     for view in ["orphans", "broken_links", "properties", "folders"] {
         calls.push(("describe_vault", json!({"view": view})));
     }

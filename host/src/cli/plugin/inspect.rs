@@ -101,6 +101,7 @@ fn as_json(plugin: &Plugin) -> Value {
         "leftOut": left_out(plugin).map(|(name, why)| json!({"function": name, "reason": why})).collect::<Value>(),
         "takesVariables": manifest.through_wasi.variables,
         "noteSource": plugin.is_source(),
+        "tableSource": plugin.code.exports.table_source,
         "warnings": Vec::from_iter(warning(&manifest.needs)),
     })
 }
@@ -125,6 +126,9 @@ pub fn show(plugin: &Plugin, origin: &str, key: Option<&Key>) {
     }
     if plugin.is_source() {
         row("notes", "to the search across all note sources", "");
+    }
+    if plugin.code.exports.table_source {
+        row("tables", "to describe_tables and query_tables", "");
     }
 
     for (name, why) in left_out(plugin) {

@@ -29,6 +29,13 @@ fn lines(plugin: &Plugin) -> Vec<String> {
     lines.extend((manifest.uri_prefixes.iter()).map(|prefix| format!("resources {prefix}")));
     lines.extend(manifest.through_wasi.variables.then(|| "variables".into()));
     lines.extend(plugin.is_source().then(|| "note source".into()));
+    lines.extend(
+        plugin
+            .code
+            .exports
+            .table_source
+            .then(|| "table source".into()),
+    );
     let items = (offer.tools.iter().map(|tool| ("tool", &tool.shape)))
         .chain(offer.prompts.iter().map(|prompt| ("prompt", prompt)))
         .chain(

@@ -184,7 +184,7 @@ pub fn aggregate(bench: &Bench) -> Result<()> {
 }
 
 /// Rows as the sqlite3 shell prints them.
-fn as_printed(rows: &Value) -> String {
+pub fn as_printed(rows: &Value) -> String {
     let cell = |cell: &Value| cell.as_str().map_or_else(|| cell.to_string(), String::from);
     let rows = rows
         .as_array()

@@ -9,6 +9,7 @@ mod meaning;
 mod search;
 mod servers;
 mod size;
+mod spreadsheets;
 mod start;
 mod table;
 mod team;
@@ -73,6 +74,8 @@ enum Measure {
     Echo,
     /// SQL over a million orders against the sqlite3 shell
     Aggregate,
+    /// Loading and summing a large CSV file against the sqlite3 shell and DuckDB
+    Spreadsheets,
     /// From an edit in another program until search shows it
     Edit,
     /// An edit through the notes plugin
@@ -130,6 +133,7 @@ impl Bench {
             (Measure::FirstStart, _) => start::first(self),
             (Measure::Echo, _) => calls::echo(self),
             (Measure::Aggregate, _) => calls::aggregate(self),
+            (Measure::Spreadsheets, _) => spreadsheets::against_sqlite(self),
             (Measure::Plugins, _) => calls::many_plugins(self),
             (Measure::Backlog, _) => {
                 backlog::unread(self).and_then(|()| backlog::in_a_session(self))

@@ -28,12 +28,11 @@ pub struct Record<'s> {
 impl Record<'_> {
     /// Zero past the end, as older versions have shorter records.
     pub fn u16(&self, offset: usize) -> usize {
-        let bytes = self.data.get(offset..).and_then(<[u8]>::first_chunk);
-        bytes.map_or(0, |bytes| u16::from_le_bytes(*bytes).into())
+        crate::binary::u16(self.data, offset)
     }
 
     pub fn u32(&self, offset: usize) -> usize {
-        self.u16(offset) | self.u16(offset + 2) << 16
+        crate::binary::u32(self.data, offset)
     }
 
     /// UTF-16, after its length.

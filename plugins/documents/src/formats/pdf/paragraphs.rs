@@ -93,7 +93,7 @@ impl Style {
     }
 }
 
-/// A bullet, or a number such as `2.`, `(a)` or `[12]`.
+/// A bullet, or a number such as `2.`, `(a)`, `①` or `[12]`.
 pub fn is_list_marker(word: &str) -> bool {
     let label = word
         .trim_start_matches(['(', '['])
@@ -102,7 +102,9 @@ pub fn is_list_marker(word: &str) -> bool {
         label.chars().count() == 1
             || (1..=3).contains(&label.len()) && label.bytes().all(|byte| byte.is_ascii_digit())
     };
-    word.chars().count() == 1 && BULLETS.contains(word) || label.is_some_and(is_label)
+    let is_enclosed = |c| matches!(c, '①'..='⓿' | '㈀'..='㉿');
+    word.chars().count() == 1 && (BULLETS.contains(word) || word.contains(is_enclosed))
+        || label.is_some_and(is_label)
 }
 
 pub fn paragraphs(spans: &[&Span]) -> Vec<Block> {

@@ -91,7 +91,7 @@ struct Reader {
     cell: CellDefinition,
     instruction: String,
     /// The state of the check box that is being read, and its default.
-    tick: (Option<i32>, i32),
+    tick: (Option<i32>, Option<i32>),
 }
 
 pub fn read(bytes: &[u8]) -> Result<Parsed> {
@@ -216,9 +216,10 @@ impl Reader {
         match words.next() {
             Some("HYPERLINK") => self.body.text.link(quoted),
             // 25 stands for a box that nobody has touched.
-            Some("FORMCHECKBOX") => self.mark(check_box(
-                state.filter(|state| *state != 25).unwrap_or(default) == 1,
-            )),
+            Some("FORMCHECKBOX") => self.mark(match (state, default) {
+                (None, None) => "[check box whose state was not saved]",
+                _ => check_box(state.filter(|state| *state != 25).or(default) == Some(1)),
+            }),
             Some("SYMBOL") => {
                 let code = words
                     .next()
@@ -302,7 +303,7 @@ impl Reader {
             "intbl" => group.nesting = group.nesting.max(1),
             "itap" => group.nesting = value.clamp(0, MOST_NESTING) as usize,
             "ffres" => self.tick.0 = number,
-            "ffdefres" => self.tick.1 = value,
+            "ffdefres" => self.tick.1 = Some(value),
             _ => return false,
         }
         true

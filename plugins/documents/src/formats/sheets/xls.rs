@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::numbers::Style;
 use super::{NumberFormat, Sheet};
+use crate::binary::u16;
 use crate::blocks::Block;
 use crate::formats::office::explain_compound;
 use crate::inline::placeholder;
@@ -116,11 +117,6 @@ fn workbook_stream(bytes: &[u8]) -> Option<Vec<u8>> {
 }
 
 /// Zero past the end.
-fn u16(data: &[u8], offset: usize) -> usize {
-    let bytes = data.get(offset..).and_then(<[u8]>::first_chunk);
-    bytes.map_or(0, |bytes| u16::from_le_bytes(*bytes).into())
-}
-
 /// The kind and the data of each record of the workbook's head, or of one sheet with its charts.
 fn records(mut stream: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     let mut depth = 0;
@@ -172,7 +168,7 @@ fn layout(stream: &[u8], sheet: &mut Sheet) -> FxHashMap<(usize, usize), usize> 
             ROW if u16(data, 12) & 0x20 != 0 => sheet.hidden_rows.push(first..first + 1),
             COLUMNS if u16(data, 8) & 1 != 0 => sheet.hidden_columns.push(first..second + 1),
             NUMBER | SHORT_NUMBER | FORMULA | STRING | SHARED_STRING => {
-                drop(styles.insert((first, second), u16(data, 4)))
+                styles.insert((first, second), u16(data, 4));
             }
             SHORT_NUMBERS => styles.extend(
                 (0..data.len().saturating_sub(6) / 6)

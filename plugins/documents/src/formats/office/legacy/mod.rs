@@ -1,5 +1,7 @@
 //! Word 97-2003, from rwml's model to ours.
 
+mod marks;
+
 use rwml::{Document, FieldRole, VertAlign};
 
 use crate::blocks::{self, Block, Marker, Role};
@@ -19,7 +21,8 @@ pub fn is_legacy_word(bytes: &[u8]) -> bool {
 }
 
 pub fn read(bytes: &[u8]) -> Result<Parsed> {
-    let document = Document::open(bytes).map_err(|error| match error {
+    let marked = marks::translate(bytes).map_err(Unreadable::damaged)?;
+    let document = Document::open(&marked).map_err(|error| match error {
         rwml::Error::Encrypted { .. } => Unreadable::Password,
         rwml::Error::UnsupportedVersion(_) | rwml::Error::Fib(_) => {
             Unreadable::OtherFormat("a Word 6 or Word 95 file")
@@ -92,7 +95,7 @@ fn paragraph(rwml::Paragraph { props, runs }: rwml::Paragraph) -> Block {
             },
         };
         let font = run.props.font.and_then(|name| SymbolFont::named(&name));
-        text.push(&in_font(&run.text, font), look);
+        text.push(&in_font(&marks::with_boxes(&run.text), font), look);
         if let Some(image) = run.image {
             text.mark(&inline::figure(&image.alt.unwrap_or_default()), look);
         }
