@@ -37,7 +37,7 @@ jobs:
       - name: Make the packages, and try each
         run: python host/packaging/dist.py --compiler "target/debug/notedock${{ runner.os == 'Windows' && '.exe' || '' }}"
       # They stay with the run. Nothing is published.
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: notedock-${{ runner.os }}
           path: target/packaging/packages

@@ -95,6 +95,8 @@ def pack(binary: Path, target: str) -> None:
     for file in [*PROJECT.glob("README*.md"), *PROJECT.glob("LICENSE-*"), PROJECT / "CHANGELOG.md"]:
         shutil.copy(file, folder)
     shutil.copy(binary, folder / executable(target))
+    if "linux" in target:
+        shutil.copy(PROJECT / "host/packaging/notedock.service", folder)
     (folder / "THIRD-PARTY-NOTICES.txt").write_text(notices(target), "utf-8")
     kind = "zip" if "windows" in target else "gztar"
     archive = Path(shutil.make_archive(str(packages / name), kind, folder.parent, name))

@@ -79,7 +79,8 @@ class Signatures(Registry):
 
     def test_the_older_format(self) -> None:
         sign = self.documented("cosign sign ")
-        self.publish_install_and_update(sign.replace("--yes", "--yes --new-bundle-format=false"))
+        older = "--new-bundle-format=false --use-signing-config=false --tlog-upload=false"
+        self.publish_install_and_update(sign.replace("--signing-config private.json", older))
 
     def publish_install_and_update(self, sign: str) -> None:
         push, add = self.documented("oras push"), self.documented("notedock plugin add oci")

@@ -52,6 +52,9 @@ pub struct Add {
     /// When it stops working: after a time such as 12h or 90d, or at the start of a day such as 2030-01-31
     #[arg(long, value_name = "WHEN", value_parser = expiry)]
     expires: Option<Timestamp>,
+    /// Let it read /metrics. It then uses only the plugins that --plugin names
+    #[arg(long)]
+    metrics: bool,
 }
 
 impl Command {
@@ -93,7 +96,7 @@ fn add(options: &Options, given: Add) -> Result<()> {
         );
         *plugin = "*".into();
     }
-    if allowed.is_empty() || allowed.iter().any(|plugin| plugin == "*") {
+    if allowed.is_empty() && !given.metrics || allowed.iter().any(|plugin| plugin == "*") {
         allowed = vec!["*".into()];
     }
     let listed = [
@@ -121,6 +124,9 @@ fn add(options: &Options, given: Add) -> Result<()> {
         for (key, folders) in listed.iter().filter(|(_, folders)| !folders.is_empty()) {
             let paths = folders.iter().map(|folder| config_file::path_text(folder));
             config_file::set(table, key, paths.collect::<Result<Array>>()?);
+        }
+        if given.metrics {
+            config_file::set(table, "metrics", true);
         }
         if let Some(time) = given.expires {
             config_file::set(table, "expires", format!("{time:.0}"));
@@ -169,10 +175,12 @@ fn describe(token: &Token) -> String {
     } else {
         "read-write"
     };
-    let mut words = format!(
-        "{kind}, for {}",
-        access.plugins.join(", ").replace('*', "every plugin")
-    );
+    let plugins = access
+        .plugins
+        .iter()
+        .map(|name| name.replace('*', "every plugin"));
+    let uses = Vec::from_iter(plugins.chain(token.metrics.then(|| "/metrics".into())));
+    let mut words = format!("{kind}, for {}", uses.join(", "));
     if access.read != Folders::All {
         words += &format!("; it reaches only {}", shown(&access.read));
     }

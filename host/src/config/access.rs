@@ -17,6 +17,8 @@ pub struct Token {
     pub name: String,
     pub sha256: String,
     pub expires: Option<Timestamp>,
+    /// Whether it may read `/metrics`.
+    pub metrics: bool,
     pub access: Arc<Access>,
 }
 
@@ -117,7 +119,7 @@ pub(super) fn read(node: &Node<'_>, fields: &Fields<'_>) -> Option<Arc<Access>> 
 }
 
 pub(super) fn token(node: &Node<'_>) -> Option<Arc<Token>> {
-    let fields = node.fields(&[&["sha256", "expires"], &KEYS[..]].concat());
+    let fields = node.fields(&[&["sha256", "expires", "metrics"], &KEYS[..]].concat());
     let access = read(node, &fields);
     let expires = fields.get("expires").and_then(|node| node.time());
     let hash = node.expect(
@@ -128,6 +130,7 @@ pub(super) fn token(node: &Node<'_>) -> Option<Arc<Token>> {
         name: node.key.into(),
         sha256: hash?.sha256()?,
         expires,
+        metrics: fields.flag("metrics") == Some(true),
         access: access?,
     }))
 }

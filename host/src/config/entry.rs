@@ -24,6 +24,7 @@ pub fn read(node: &Node<'_>, limits: Limits, bundled: &'static [Bundled]) -> Opt
         "sha256",
         "origin",
         "digest",
+        "previous",
         "key",
         "enabled",
         "prefix",
@@ -42,7 +43,7 @@ pub fn read(node: &Node<'_>, limits: Limits, bundled: &'static [Bundled]) -> Opt
     // The rest is read even without an origin, so that its mistakes are reported in the same go.
     let stand_in = origin.clone().unwrap_or(Origin::Dropped(PathBuf::new()));
     let mut entry = Entry::new(node.key, stand_in, limits.with(fields.get("limits")));
-    // `digest` is a record for the operator. What is loaded is held to `sha256`.
+    // `digest` and `previous` are for `plugin update` and `plugin rollback`. What is loaded is held to `sha256`.
     [entry.address, entry.key, _] =
         ["origin", "key", "digest"].map(|key| Some(fields.get(key)?.string()?.into()));
     if let Some(key) = fields.get("key").filter(|_| {

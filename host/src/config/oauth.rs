@@ -8,14 +8,18 @@ use crate::net;
 use std::sync::Arc;
 use url::Url;
 
+const OPENID_SCOPES: [&str; 4] = ["openid", "profile", "email", "offline_access"];
+
 #[derive(Clone, Debug)]
 pub struct OAuth {
     /// As tokens have it, to the letter.
     pub issuer: String,
     /// The URL that clients are given.
     pub resource: Url,
-    /// What a token's `aud` must have.
-    pub audience: String,
+    /// The same as the operator wrote it, since `Url` adds a slash to a bare host.
+    pub resource_text: String,
+    /// A token's `aud` must have one of them.
+    pub audiences: Vec<String>,
     pub groups_claim: String,
     /// Those that clients are told to ask for.
     pub scopes: Vec<String>,
@@ -30,6 +34,34 @@ pub struct Rule {
     pub groups: Vec<String>,
     pub scopes: Vec<String>,
     pub access: Arc<Access>,
+}
+
+impl OAuth {
+    fn named_scopes(&self) -> impl Iterator<Item = &String> {
+        self.scopes
+            .iter()
+            .chain(self.rules.iter().flat_map(|rule| &rule.scopes))
+    }
+
+    pub fn names_scope(&self, scope: &String) -> bool {
+        self.named_scopes().any(|own| own == scope)
+    }
+
+    /// Entra ID's clients must ask for `api://x/notes.write`, although its tokens say `notes.write`.
+    /// The first part comes from any scope that the config has in full.
+    pub fn in_full(&self, scope: &str) -> String {
+        let is_full = |scope: &str| scope.contains("://");
+        let front = self
+            .named_scopes()
+            .find(|own| is_full(own))
+            .and_then(|own| own.rsplit_once('/'));
+        match front {
+            Some((front, _)) if !is_full(scope) && !OPENID_SCOPES.contains(&scope) => {
+                format!("{front}/{scope}")
+            }
+            _ => scope.into(),
+        }
+    }
 }
 
 pub fn read(node: &Node<'_>) -> Option<OAuth> {
@@ -47,7 +79,14 @@ pub fn read(node: &Node<'_>) -> Option<OAuth> {
         .map(|key| url(&node.expect(fields.get(key), &format!("needs `{key}`"))?));
     let mut asked = scopes(&fields);
     if fields.get("scopes").is_none() {
-        asked = rules.iter().flat_map(|rule| rule.scopes.clone()).collect();
+        // The least that lets a user in. A call that needs more is told which scope to add.
+        let can_only_read = rules.iter().any(|rule| rule.access.write.is_none());
+        let least = rules
+            .iter()
+            .filter(|rule| rule.access.write.is_none() || !can_only_read);
+        asked = least
+            .filter_map(|rule| rule.scopes.first().cloned())
+            .collect();
         asked.sort();
         asked.dedup();
     }
@@ -55,8 +94,11 @@ pub fn read(node: &Node<'_>) -> Option<OAuth> {
     let ((issuer, _), (as_written, resource)) = (issuer?, resource?);
     Some(OAuth {
         issuer,
+        audiences: audience.map_or(vec![as_written.clone(), resource.to_string()], |own| {
+            vec![own]
+        }),
         resource,
-        audience: audience.unwrap_or(as_written),
+        resource_text: as_written,
         groups_claim: groups_claim.unwrap_or("groups".into()),
         scopes: asked,
         rules,

@@ -61,6 +61,6 @@ fn opens(services: &Services, plugin: &Arc<Plugin>) -> bool {
         opened.is_ok_and(|folder| folder.top.dir.entries().is_ok())
     };
     // Closing a database's file would drop the locks that SQLite holds on it in this process.
-    let exists = |need: &String| scope.database(need).is_ok_and(|grant| grant.path.is_file());
+    let exists = |need: &String| scope.database(need).is_ok_and(|grant| grant.path.exists());
     grants.folders.keys().all(lists) && grants.databases.keys().all(exists)
 }

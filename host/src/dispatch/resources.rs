@@ -11,15 +11,21 @@ use crate::{
         Plugin, View,
         convert::{Converter, wrap},
     },
+    scope::Roots,
     text,
     wit::{Error, client::Level, resources::Page},
 };
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::sync::Arc;
 
 /// Each plugin that has more to list, with its own cursor.
 type Cursor = Vec<(String, String)>;
+
+/// Stands in a list for the files that it must leave out, so that the list does not pass for an empty vault.
+const BROWSING_URI: &str = "notedock://browsing";
+const BROWSING: &str = "The user's notes and documents are not in this list, because the client's roots are not known here. \
+    Find them with the tools for searching and listing. Each can then be read by its URI.";
 
 impl Dispatcher {
     pub async fn list_templates(&self, caller: &Caller, cursor: Option<&str>) -> Reply {
@@ -68,10 +74,20 @@ impl Dispatcher {
             next.extend(page["next"].as_str().map(|own| (name, own.into())));
         }
         next.extend(rest);
+        let is_withheld = |plugin: &Arc<Plugin>| {
+            plugin.has_resources() && self.scope(caller, plugin).refusals().next().is_some()
+        };
+        if cursor.is_none()
+            && matches!(caller.roots, Roots::Unanswered(_))
+            && view.plugins().any(is_withheld)
+        {
+            let name = "How to browse the user's files";
+            resources.push(json!({"uri": BROWSING_URI, "name": name, "description": BROWSING, "mimeType": "text/plain"}));
+        }
         let mut result = wrap("resources", resources);
         if !next.is_empty() {
             result["nextCursor"] = BASE64_URL_SAFE_NO_PAD
-                .encode(serde_json::json!(next).to_string())
+                .encode(json!(next).to_string())
                 .into();
         }
         Ok(result)
@@ -169,6 +185,11 @@ impl Dispatcher {
     }
 
     pub async fn read_resource(&self, caller: &Caller, uri: &str) -> Reply {
+        if uri == BROWSING_URI {
+            return Ok(
+                json!({"contents": [{"uri": uri, "mimeType": "text/plain", "text": BROWSING}]}),
+            );
+        }
         let snapshot = self
             .registry
             .with(|snapshot| snapshot.uri_owner(uri).is_some())

@@ -16,7 +16,22 @@ use std::{
 };
 use toml_edit::{Array, DocumentMut};
 
-const NAME: &str = "notedock";
+pub const NAME: &str = "notedock";
+/// The keys that say how a client reaches a server. One that is left from an earlier entry would win, or clash.
+const CONNECTION_KEYS: [&str; 10] = [
+    "type",
+    "command",
+    "args",
+    "url",
+    "httpUrl",
+    "serverUrl",
+    "headers",
+    "http_headers",
+    "env_http_headers",
+    "bearer_token_env_var",
+];
+/// A server that the client does not start takes none of these. Codex refuses its whole config for one.
+const PROCESS_KEYS: [&str; 3] = ["env", "env_vars", "cwd"];
 /// Claude Code keeps its history in the same file.
 const MAX_SIZE: u64 = 64 << 20;
 
@@ -41,23 +56,52 @@ pub struct Installed {
     pub args: Vec<String>,
 }
 
+/// The keys that `entry` makes wrong.
+fn stale_keys(entry: &Value) -> impl Iterator<Item = &'static str> {
+    let of_process = PROCESS_KEYS
+        .into_iter()
+        .filter(|_| entry.get("url").is_some());
+    CONNECTION_KEYS
+        .into_iter()
+        .filter(|key| entry.get(key).is_none())
+        .chain(of_process)
+}
+
+fn json_input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Array(items) => CstInputValue::Array(items.iter().map(json_input).collect()),
+        Value::Object(fields) => CstInputValue::Object(
+            fields
+                .iter()
+                .map(|(key, value)| (key.clone(), json_input(value)))
+                .collect(),
+        ),
+        text => CstInputValue::String(text.as_str().unwrap_or_default().into()),
+    }
+}
+
 impl ClientConfig {
+    /// The whole file, or null if it cannot be read.
+    pub fn contents(&self) -> Value {
+        let bytes = disk::read(&self.file, MAX_SIZE).unwrap_or_default();
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        match self.is_toml() {
+            true => toml_edit::de::from_str(&text).unwrap_or_default(),
+            false => jsonc_parser::parse_to_serde_value(&text, &ParseOptions::default())
+                .unwrap_or_default(),
+        }
+    }
+
     /// None also if the file cannot be read.
     pub fn installed(&self) -> Option<Installed> {
-        let bytes = disk::read(&self.file, MAX_SIZE).ok()?;
-        let text = encoding_rs::UTF_8.decode(&bytes).0;
-        let all: Value = match self.is_toml() {
-            true => toml_edit::de::from_str(&text).ok()?,
-            false => jsonc_parser::parse_to_serde_value(&text, &ParseOptions::default()).ok()?,
-        };
-        Installed::deserialize(&all[self.section][NAME]).ok()
+        Installed::deserialize(&self.contents()[self.section][NAME]).ok()
     }
 
     fn is_toml(&self) -> bool {
         self.file.extension().is_some_and(|end| end == "toml")
     }
 
-    /// Sets the fields of the entry, whose others stay. With none, it takes the entry out.
+    /// Sets the fields of the entry. Its others stay, unless they are for another way to connect. With none, it takes the entry out.
     pub fn set(&self, entry: Option<&Value>) -> Result<Outcome> {
         let (shown, target) = (text::path(&self.file), config_file::follow(&self.file));
         let bytes = match disk::read(&target, MAX_SIZE) {
@@ -100,6 +144,17 @@ impl ClientConfig {
         };
         let root = CstRootNode::parse(text, &options)
             .map_err(|error| anyhow!("it is not JSON: {error}"))?;
+        // The client would read the last, and not the one that is edited here.
+        let mut within = root.object_value();
+        for key in [self.section, NAME] {
+            let names = within.iter().flat_map(|object| object.properties());
+            let names = names.filter_map(|property| property.name()?.decoded_value().ok());
+            ensure!(
+                names.filter(|name| name == key).count() < 2,
+                "it has `{key}` twice"
+            );
+            within = within.and_then(|object| object.object_value(key));
+        }
         let Some(entry) = entry else {
             let own = root
                 .object_value()
@@ -117,12 +172,11 @@ impl ClientConfig {
                 self.section
             )
         })?;
+        stale_keys(entry)
+            .filter_map(|key| own.get(key))
+            .for_each(|old| old.remove());
         for (key, value) in entry.as_object().into_iter().flatten() {
-            let text =
-                |value: &Value| CstInputValue::String(value.as_str().unwrap_or_default().into());
-            let value = value.as_array().map_or(text(value), |items| {
-                CstInputValue::Array(items.iter().map(text).collect())
-            });
+            let value = json_input(value);
             match own.get(key) {
                 Some(old) => old.set_value(value),
                 None => drop(own.append(key, value)),
@@ -145,6 +199,7 @@ impl ClientConfig {
             }));
         };
         let own = config_file::table(&mut document, self.section, NAME)?;
+        stale_keys(entry).for_each(|key| drop(own.remove(key)));
         for (key, value) in entry.as_object().into_iter().flatten() {
             match value {
                 Value::Array(items) => config_file::set(

@@ -1,16 +1,26 @@
 //! cosign's signatures by a key, in its two formats. Keyless ones and the transparency log are not read.
 
 use crate::{disk, text};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
 use std::path::Path;
-use tokio_rustls::rustls::pki_types::{SubjectPublicKeyInfoDer, pem::PemObject};
+use tokio_rustls::rustls::pki_types::{
+    SignatureVerificationAlgorithm, SubjectPublicKeyInfoDer, pem::PemObject,
+};
 use webpki::{RawPublicKeyEntity, ring};
 
 /// What `cosign sign` states. An attestation by the same key, such as a scan's result, states another.
 const SIGNED: &str = "https://sigstore.dev/cosign/sign/v1";
 const STATEMENT: &str = "application/vnd.in-toto+json";
+
+static ALGORITHMS: [&dyn SignatureVerificationAlgorithm; 5] = [
+    ring::ECDSA_P256_SHA256,
+    ring::ECDSA_P384_SHA256,
+    ring::ECDSA_P384_SHA384,
+    ring::RSA_PKCS1_2048_8192_SHA256,
+    ring::ED25519,
+];
 
 pub struct Key(SubjectPublicKeyInfoDer<'static>);
 
@@ -56,15 +66,8 @@ impl Key {
     }
 
     fn has_signed(&self, message: &[u8], signature: &[u8]) -> bool {
-        let algorithms = [
-            ring::ECDSA_P256_SHA256,
-            ring::ECDSA_P384_SHA256,
-            ring::ECDSA_P384_SHA384,
-            ring::RSA_PKCS1_2048_8192_SHA256,
-            ring::ED25519,
-        ];
         RawPublicKeyEntity::try_from(&self.0).is_ok_and(|key| {
-            algorithms
+            ALGORITHMS
                 .into_iter()
                 .any(|algorithm| key.verify_signature(algorithm, message, signature).is_ok())
         })
@@ -72,6 +75,14 @@ impl Key {
 
     /// One of the signatures must be this key's, and about `subject`: a manifest or a file.
     pub fn check(&self, subject: &[u8], signatures: &[Signature]) -> Result<()> {
+        let is_of = |algorithm: &&dyn SignatureVerificationAlgorithm| {
+            memchr::memmem::find(&self.0, &algorithm.public_key_alg_id()).is_some()
+        };
+        ensure!(
+            ALGORITHMS.iter().any(is_of),
+            "the key {} is of a kind that is not supported, such as P-521. Sign with a P-256, P-384, RSA or Ed25519 key",
+            self.fingerprint()
+        );
         let sha256 = text::sha256(subject);
         if signatures
             .iter()

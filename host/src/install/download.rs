@@ -7,7 +7,7 @@ use super::{
 use crate::{config, disk, net, runtime::MAX_FILE, text};
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::ProgressBar;
-use oci_client::Reference;
+use oci_spec::distribution::Reference;
 use reqwest::StatusCode;
 use std::{
     io::{Read, Seek},
@@ -92,6 +92,20 @@ impl Address {
         config::name_of(Path::new(&*path))
     }
 
+    /// The digest that a registry's tag has now. A file on the web has none.
+    pub async fn digest(&self) -> Result<Option<String>> {
+        Ok(match self {
+            Self::Registry(reference) => Some(
+                Repository::open(reference)
+                    .await?
+                    .manifest()
+                    .await?
+                    .digest(),
+            ),
+            Self::Web(_) => None,
+        })
+    }
+
     /// With a key, it must have signed what comes.
     pub async fn download(
         &self,
@@ -105,7 +119,7 @@ impl Address {
         let mut draft = tempfile::tempfile_in(&folder)?;
         let digest = match self {
             Self::Registry(reference) => {
-                let repository = Repository::open(reference).await?;
+                let mut repository = Repository::open(reference).await?;
                 let manifest = repository.manifest().await?;
                 if let Some(key) = key {
                     key.check(&manifest.0, &repository.signatures(&manifest).await?)?;
@@ -115,12 +129,13 @@ impl Address {
             }
             Self::Web(url) => {
                 let client = net::client(url)?;
-                let response = client.get(url.clone()).send().await?.error_for_status()?;
+                let request = client.get(url.clone());
+                let response = net::send(&request).await?.error_for_status()?;
                 if let Some(length) = response.content_length() {
                     net::fits(length, MAX_FILE)?;
                     bar.set_length(length);
                 }
-                net::save(response.bytes_stream(), MAX_FILE, &mut draft, bar).await?;
+                net::save((&request, response), MAX_FILE, &mut draft, bar).await?;
                 if let Some(key) = key {
                     let mut wasm = vec![];
                     draft.rewind().and_then(|()| draft.read_to_end(&mut wasm))?;
@@ -150,10 +165,11 @@ async fn signatures_beside(client: &reqwest::Client, file: &Url) -> Result<Vec<S
     for (ending, kind) in BESIDE {
         let mut url = file.clone();
         url.set_path(&format!("{}{ending}", file.path()));
-        let response = client.get(url).send().await?;
+        let request = client.get(url);
+        let response = net::send(&request).await?;
         // S3 answers 403 for a missing file.
         if ![StatusCode::NOT_FOUND, StatusCode::FORBIDDEN].contains(&response.status()) {
-            signatures.push(kind(net::small_body(response).await?));
+            signatures.push(kind(net::small_body((&request, response)).await?));
         }
     }
     Ok(signatures)

@@ -162,18 +162,16 @@ async fn install(model: &Known, models: &Path, bar: &ProgressBar) -> Result<Path
     for (name, size, sha256) in model.files {
         let mut file = tempfile::tempfile_in(models).with_context(cannot)?;
         let download = async {
-            let get = |revision| {
-                client
-                    .get(format!("{hub}/{}/resolve/{revision}/{name}", model.name))
-                    .send()
-            };
+            let get =
+                |revision| client.get(format!("{hub}/{}/resolve/{revision}/{name}", model.name));
+            let mut request = get(model.commit);
+            let mut response = net::send(&request).await?;
             // A mirror may keep only the main branch.
-            let response = match get(model.commit).await? {
-                response if response.status() == StatusCode::NOT_FOUND => get("main").await?,
-                response => response,
-            };
-            let body = response.error_for_status()?.bytes_stream();
-            let length = net::save(body, size, &mut file, bar).await?;
+            if response.status() == StatusCode::NOT_FOUND {
+                request = get("main");
+                response = net::send(&request).await?;
+            }
+            let length = net::save((&request, response), size, &mut file, bar).await?;
             ensure!(length == size, "it ended after {length} of {size} bytes");
             ensure!(
                 hex::encode(disk::sha256(&file)?) == sha256,

@@ -1,6 +1,6 @@
 //! The optional audit log, in JSON Lines. It names files, but holds no arguments and no results.
 
-use super::Caller;
+use super::{Caller, metrics::Metrics};
 use crate::{
     capability::{Files, Run},
     history::LOCAL,
@@ -15,7 +15,7 @@ use std::{
     io::Write,
     net::IpAddr,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, OnceLock},
     time::Instant,
 };
 use tokio::sync::watch;
@@ -26,6 +26,8 @@ const HOST: &str = "(host)";
 pub struct Audit {
     /// The config in force names the file.
     snapshots: watch::Receiver<Arc<Snapshot>>,
+    /// Only a server over HTTP has them.
+    pub metrics: OnceLock<Metrics>,
 }
 
 /// One call. It is written when dropped, so a cancelled call is logged too.
@@ -49,6 +51,7 @@ impl Audit {
     pub fn open(registry: &Registry) -> Result<Self> {
         let audit = Self {
             snapshots: registry.snapshots(),
+            metrics: OnceLock::new(),
         };
         if let Some(path) = audit.path() {
             append_to(&path)
@@ -73,7 +76,7 @@ impl Audit {
             "watcher" | super::INDEXING => HOST,
             _ => who(caller.token.as_ref()),
         };
-        self.path().is_some().then(|| Record {
+        (self.path().is_some() || self.metrics.get().is_some()).then(|| Record {
             audit: self,
             line: with_address(json!({"who": who, "plugin": plugin, "call": method, "name": text::clip(name, 300)}), caller.address),
             run: run.clone(),
@@ -166,6 +169,15 @@ pub(super) fn who(token: Option<&Arc<Bearer>>) -> &str {
 
 impl Drop for Record<'_> {
     fn drop(&mut self) {
+        if let Some(metrics) = self.audit.metrics.get() {
+            let field = |key: &str| self.line[key].as_str().unwrap_or_default();
+            metrics.count(
+                field("plugin"),
+                field("call"),
+                self.outcome,
+                self.start.elapsed(),
+            );
+        }
         let (denials, further) = {
             let mut facts = self.run.facts();
             (std::mem::take(&mut facts.denials), facts.further_denials)

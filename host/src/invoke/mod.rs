@@ -6,6 +6,7 @@
 mod audit;
 mod caller;
 mod history;
+mod metrics;
 
 pub use audit::Audit;
 pub use caller::{Caller, Failure, Reply};

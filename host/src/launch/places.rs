@@ -32,8 +32,13 @@ impl Options {
     }
 
     pub fn state_dir(&self) -> Result<PathBuf> {
+        // systemd sets this for a unit that has `StateDirectory=`.
+        let services = std::env::var_os("STATE_DIRECTORY").and_then(|folders| {
+            std::env::split_paths(&folders).find(|folder| folder.is_absolute())
+        });
         self.state_dir
             .clone()
+            .or(services)
             .map_or_else(|| Ok(defaults()?.state), Ok)
     }
 

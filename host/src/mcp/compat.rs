@@ -1,4 +1,4 @@
-//! Content for clients that are older than its kind.
+//! Content for clients that could not take it as it is.
 
 use serde_json::{Value, json};
 
@@ -21,6 +21,18 @@ pub fn fit(result: &mut Value, version: &str) {
     messages
         .filter_map(|message| message.get_mut("content"))
         .for_each(|block| fit_block(block, version));
+}
+
+/// Codex gives its model only a result's structured content, if it has any, so an image would be lost.
+pub fn keep_images(result: &mut Value, client: impl FnOnce() -> Option<String>) {
+    let mut blocks = result["content"].as_array().into_iter().flatten();
+    if blocks.any(|block| block["type"] == "image")
+        && client().is_some_and(|name| name.starts_with("codex"))
+    {
+        result
+            .as_object_mut()
+            .map(|fields| fields.shift_remove("structuredContent"));
+    }
 }
 
 fn fit_block(block: &mut Value, version: &str) {

@@ -145,9 +145,12 @@ impl ServerHandler for Handler {
         Ok(
             match Exchange::new(&self.0, &context).rounds(round, call).await? {
                 Outcome::Ask(questions) => questions.into(),
-                Outcome::Done(Ok(result)) => typed(result)
-                    .unwrap_or_else(|error| failed(error.message.into()))
-                    .into(),
+                Outcome::Done(Ok(mut result)) => {
+                    super::compat::keep_images(&mut result, || Some(context.client_info()?.name));
+                    typed(result)
+                        .unwrap_or_else(|error| failed(error.message.into()))
+                        .into()
+                }
                 Outcome::Done(Err(failure @ (Failure::Unknown(_) | Failure::Lacks(..)))) => {
                     return Err(protocol_error(failure));
                 }

@@ -37,7 +37,8 @@ struct Known {
     fetched: Instant,
     /// When the last attempt began and ended.
     attempt: (Instant, Instant),
-    has_failed: bool,
+    /// Why the last attempt failed.
+    failure: Option<String>,
 }
 
 impl Known {
@@ -74,12 +75,12 @@ impl KeyCache {
     ) -> Result<Vec<DecodingKey>, Rejection> {
         let cached = self.ask(issuer, |known| {
             let is_due = known.attempt.1.elapsed()
-                > if known.has_failed {
+                > if known.failure.is_some() {
                     RETRY
                 } else {
                     LIFETIME / 2
                 };
-            let may_serve = known.has_failed || known.fetched.elapsed() < LIFETIME;
+            let may_serve = known.failure.is_some() || known.fetched.elapsed() < LIFETIME;
             Some((known.matching(header), is_due)).filter(|(keys, _)| may_serve && !keys.is_empty())
         });
         if let Some((keys, is_due)) = cached.flatten() {
@@ -92,9 +93,12 @@ impl KeyCache {
         }
         self.fetch(issuer).await;
         let found = self.ask(issuer, |known| {
-            Some(known.matching(header)).filter(|keys| !keys.is_empty() || !known.has_failed)
+            match (known.matching(header), &known.failure) {
+                (keys, Some(why)) if keys.is_empty() => Err(Rejection::NoKeys(why.clone())),
+                (keys, _) => Ok(keys),
+            }
         });
-        found.flatten().ok_or(Rejection::IssuerDown)
+        found.unwrap_or_else(|| Err(Rejection::NoKeys("the config has just changed".into())))
     }
 
     /// Requests that wait meanwhile share one fetch.
@@ -102,7 +106,7 @@ impl KeyCache {
         let arrived = Instant::now();
         let _lock = self.fetching.lock().await;
         if let Some(((began, ended), has_failed)) =
-            self.ask(issuer, |known| (known.attempt, known.has_failed))
+            self.ask(issuer, |known| (known.attempt, known.failure.is_some()))
         {
             if began >= arrived || has_failed && ended >= arrived {
                 return;
@@ -118,20 +122,21 @@ impl KeyCache {
             keys,
             fetched: began,
             attempt,
-            has_failed: false,
+            failure: None,
         };
         *known = Some(match fetched {
             Ok(keys) => new(keys),
             Err(error) => {
-                if !earlier.as_ref().is_some_and(|earlier| earlier.has_failed) {
-                    tracing::warn!(
-                        "the keys of the issuer {issuer} cannot be had: {}",
-                        text::one_line(&format!("{error:#}"))
-                    );
+                let why = text::one_line(&text::clip(&format!("{error:#}"), 500));
+                if earlier
+                    .as_ref()
+                    .is_none_or(|earlier| earlier.failure.is_none())
+                {
+                    tracing::warn!("the keys of the issuer {issuer} cannot be had: {why}");
                 }
                 Known {
                     attempt,
-                    has_failed: true,
+                    failure: Some(why),
                     ..earlier.unwrap_or_else(|| new(vec![]))
                 }
             }
@@ -141,14 +146,20 @@ impl KeyCache {
 
 pub async fn published_keys(issuer: &str) -> Result<Vec<Key>> {
     let work = async {
+        // A request is waiting, so it is `KeyCache` that tries again.
         let get = async |url: Url| {
+            let request = || anyhow::Ok(net::client(&url)?.get(url.clone()));
+            let answer = (&request()?, request()?.send().await?);
             anyhow::Ok(serde_json::from_slice::<Value>(
-                &net::small_body(net::client(&url)?.get(url).send().await?).await?,
+                &net::small_body(answer).await?,
             )?)
         };
         let mut metadata = Err(anyhow!("it has no metadata"));
         for url in metadata_urls(&Url::parse(issuer)?) {
-            metadata = get(url).await;
+            metadata = match get(url).await {
+                Ok(found) if found["issuer"].is_string() => Ok(found),
+                other => metadata.or(other),
+            };
             if metadata
                 .as_ref()
                 .is_ok_and(|found| found["issuer"] == issuer)
@@ -159,7 +170,7 @@ pub async fn published_keys(issuer: &str) -> Result<Vec<Key>> {
         let metadata = metadata?;
         ensure!(
             metadata["issuer"] == issuer,
-            "it calls itself {}",
+            "it calls itself {}, and the config's `oauth.issuer` must be the same to the letter",
             text::clip(&metadata["issuer"].to_string(), 200)
         );
         let url = metadata["jwks_uri"]

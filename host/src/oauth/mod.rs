@@ -9,7 +9,7 @@ mod signatures;
 pub use keys::published_keys;
 
 use crate::{config::OAuth, scope::Claims};
-use jsonwebtoken::{AlgorithmFamily, Validation, errors::ErrorKind};
+use jsonwebtoken::{AlgorithmFamily, TokenData, Validation, errors::ErrorKind};
 use serde_json::Value;
 use std::sync::Arc;
 
@@ -22,8 +22,8 @@ pub struct Verifier(Arc<keys::KeyCache>);
 pub enum Rejection {
     /// Completes "the access token ...".
     Invalid(&'static str),
-    /// It may be valid, but the keys to tell cannot be had.
-    IssuerDown,
+    /// It may be valid, but the keys to tell cannot be had, for this reason.
+    NoKeys(String),
 }
 
 impl Verifier {
@@ -41,7 +41,7 @@ impl Verifier {
         ))?;
         let mut validation = Validation::new(header.alg);
         validation.set_issuer(&[&oauth.issuer]);
-        validation.set_audience(&[&oauth.audience]);
+        validation.set_audience(&oauth.audiences);
         validation.set_required_spec_claims(&["iss", "aud", "exp", "sub"]);
         (validation.validate_nbf, validation.leeway) = (true, LEEWAY);
 
@@ -50,6 +50,9 @@ impl Verifier {
             let why = match jsonwebtoken::decode::<Value>(token, &key, &validation)
                 .map_err(|error| error.into_kind())
             {
+                Ok(verified) if !is_for_access(oauth, &verified) => {
+                    "is an ID token, and not an access token"
+                }
                 Ok(verified) => return claims(oauth, &verified.claims),
                 Err(ErrorKind::ExpiredSignature) => "has expired",
                 Err(ErrorKind::ImmatureSignature) => "is not valid yet",
@@ -64,6 +67,22 @@ impl Verifier {
         }
         Err(rejection)
     }
+}
+
+/// An ID token's audience is a client's id, which is also what Entra ID's access tokens have.
+fn is_for_access(oauth: &OAuth, TokenData { header, claims }: &TokenData<Value>) -> bool {
+    const ONLY_IN_ACCESS_TOKENS: [&str; 6] =
+        ["scope", "scp", "client_id", "cid", "appid", "azpacr"];
+    let says_so = header
+        .typ
+        .as_ref()
+        .is_some_and(|kind| kind.to_lowercase().ends_with("at+jwt"))
+        || claims["typ"] == "Bearer"
+        || ONLY_IN_ACCESS_TOKENS
+            .iter()
+            .any(|name| claims.get(name).is_some());
+    let denies_it = claims["typ"] == "ID" || claims["token_use"] == "id";
+    !denies_it && (says_so || oauth.audiences.contains(&oauth.resource_text))
 }
 
 fn claims(oauth: &OAuth, all: &Value) -> Result<Claims, Rejection> {
@@ -94,17 +113,29 @@ fn claims(oauth: &OAuth, all: &Value) -> Result<Claims, Rejection> {
     };
     // Entra and Okta call them `scp`.
     let scopes = texts(all.get("scope").unwrap_or(&all["scp"]));
+    let mut scopes = Vec::from_iter(
+        scopes
+            .iter()
+            .flat_map(|some| some.split_whitespace())
+            .map(String::from),
+    );
+    // Okta's is a list.
+    let shortens_scopes = all["scp"].is_string();
+    if shortens_scopes {
+        scopes.extend(Vec::from_iter(
+            scopes.iter().map(|scope| oauth.in_full(scope)),
+        ));
+    }
     Ok(Claims {
         issuer: oauth.issuer.clone(),
         subject: subject
             .ok_or(Rejection::Invalid("has no usable subject"))?
             .into(),
         groups: texts(all.get(&oauth.groups_claim).unwrap_or_else(nested)),
-        scopes: scopes
-            .iter()
-            .flat_map(|some| some.split_whitespace())
-            .map(String::from)
-            .collect(),
+        omits_groups: all["_claim_names"].get(&oauth.groups_claim).is_some()
+            || all.get("hasgroups").is_some(),
+        scopes,
+        shortens_scopes,
         expires: all["exp"].as_f64().unwrap_or_default() as u64,
     })
 }

@@ -119,7 +119,9 @@ impl Runtime {
             .get::<(SystemTime, String)>(&key, "failure")
             && at.elapsed().is_ok_and(|age| age < DAY)
         {
-            bail!("{why}");
+            bail!(
+                "{why}. That was an earlier attempt. It is tried again a day after it, or once its limits change"
+            );
         }
         let described = self.describe(code, limits).await;
         match &described {

@@ -25,7 +25,11 @@ pub struct Claims {
     pub issuer: String,
     pub subject: String,
     pub groups: Vec<String>,
+    /// The user has so many groups that the issuer left them out.
+    pub omits_groups: bool,
     pub scopes: Vec<String>,
+    /// Its issuer writes scopes without the API's URI, with which a client must ask for them.
+    pub shortens_scopes: bool,
     /// In Unix seconds.
     pub expires: u64,
 }

@@ -194,6 +194,19 @@ impl Sources {
         failing.iter().any(|source| source.has_failed())
     }
 
+    /// Each index that is open: its plugin, its folder, and how many documents it has.
+    pub fn open_indexes(&self) -> Vec<(String, std::path::PathBuf, usize)> {
+        let described = |source: &Arc<Source>| {
+            let (snapshot, folder) = source.latest()?;
+            Some((
+                source.identity().plugin.clone(),
+                folder,
+                snapshot.documents(),
+            ))
+        };
+        self.open.lock().iter().filter_map(described).collect()
+    }
+
     /// Takes deleted and excluded text out of every cache, and evicts the caches that are not used.
     pub async fn sweep(&self) {
         let registry = self.invoker.registry.clone();

@@ -190,6 +190,10 @@ impl Source {
         self.shared.latest()
     }
 
+    pub(super) fn latest(&self) -> Option<(Arc<Snapshot>, PathBuf)> {
+        self.shared.latest()
+    }
+
     /// Empty for a source of items, and before the first update.
     pub fn file_sets(&self) -> Vec<FileSet> {
         self.shared

@@ -8,6 +8,7 @@ mod dates;
 mod durability;
 mod encodings;
 mod guarded;
+mod images;
 mod jobs;
 mod live;
 mod lookalikes;

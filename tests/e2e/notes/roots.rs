@@ -89,3 +89,21 @@ fn a_move_under_narrowed_roots_says_that_it_fixed_only_the_links_in_scope() {
     assert_eq!(world.read("vault/open/link.md"), "[[open/leaf]]");
     assert_has(&world.read("vault/closed/pages.md"), "[[page]]");
 }
+
+#[test]
+fn a_list_that_cannot_ask_for_roots_says_how_to_browse() {
+    let world = World::new();
+    world.write("vault/a.md", "a");
+    let listed = |profile| {
+        let mut client = world.serve_to(profile, &["--notes", "vault", "--roots", "narrow"]);
+        let uris = column(
+            &client.request("resources/list", json!({})).unwrap()["resources"],
+            "uri",
+        );
+        (client.read(&uris[0]).unwrap(), uris)
+    };
+    let (text, uris) = listed(Profile::of(STATELESS).with_roots(&[world.uri("vault")]));
+    assert_eq!(uris, ["notedock://browsing"]);
+    assert_has(&text, "Find them with the tools");
+    assert!(!listed(Profile::of(STATELESS)).1.contains(&uris[0]));
+}

@@ -239,3 +239,119 @@ fn uninstalling_and_removing_refuse_a_flag_that_names_something_else() {
     );
     assert!(world.path("state/models/kept").exists());
 }
+
+#[test]
+fn an_entry_for_another_way_to_connect_is_replaced_and_a_doubled_key_is_refused() {
+    let (world, file) = (World::new(), "home/.gemini/settings.json");
+    let install = words("connect gemini --install");
+    world.write(
+        file,
+        r#"{"mcpServers": {"notedock": {"httpUrl": "a", "url": "b", "timeout": 5}}}"#,
+    );
+    world.ok(&install);
+    assert_lacks(&world.read(file).to_lowercase(), "url\"");
+    assert_has(&world.read(file), "\"timeout\": 5");
+    for doubled in [
+        r#"{"mcpServers": {}, "mcpServers": {}}"#,
+        r#"{"mcpServers": {"notedock": {}, "notedock": {}}}"#,
+    ] {
+        assert_has(&world.write(file, doubled).fails(&install), "twice");
+        assert_eq!(world.read(file), doubled);
+    }
+}
+
+#[test]
+fn install_says_what_is_left_to_do_and_what_would_hide_the_entry() {
+    let world = World::new();
+    let install = |client| world.ok(&["connect", client, "--install"]);
+    assert_has(&install("claude-desktop"), "quit it fully");
+    assert_lacks(&install("gemini"), "Warning");
+    world
+        .write(
+            "home/.gemini/settings.json",
+            r#"{"mcp": {"allowed": ["other"]}}"#,
+        )
+        .write(
+            ".gemini/settings.json",
+            r#"{"mcpServers": {"notedock": {"command": "old"}}}"#,
+        );
+    let said = install("gemini");
+    for part in ["Trust folder", "`mcp.allowed`", "has its own `notedock`"] {
+        assert_has(&said, part);
+    }
+}
+
+#[test]
+fn a_second_install_names_the_vault_that_it_dropped() {
+    let world = World::new();
+    world.write("first/a.md", "a").write("second/a.md", "a");
+    world.ok(&words("connect cursor --install --notes first"));
+    let said = world
+        .run(&words("connect cursor --install --notes second"))
+        .stderr;
+    assert_has(
+        said.split_once("no longer has `--notes").unwrap().1,
+        "first",
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn the_entry_has_the_link_by_which_notedock_was_run() {
+    let world = World::new();
+    world.write("bin/other", "");
+    symlink(
+        env!("CARGO_BIN_EXE_notedock").as_ref(),
+        &world.path("bin/notedock"),
+    );
+    let mut command = world.program("notedock");
+    let printed = command
+        .env("PATH", world.path("bin"))
+        .args(words("connect cursor"))
+        .output()
+        .unwrap();
+    let config: Value = serde_json::from_slice(&printed.stdout).unwrap();
+    assert_eq!(
+        config["mcpServers"]["notedock"]["command"],
+        json!(world.path("bin/notedock"))
+    );
+}
+
+#[test]
+fn a_shared_server_is_tried_with_the_token_which_stays_out_of_the_config() {
+    let world = World::new();
+    let token = world.ok(&words("token add ana")).trim().to_owned();
+    let site = crate::protocol::web::Site::start(&world);
+    let connect = |client: &str, token: &str| {
+        let mut command = world.command(&[
+            "connect",
+            client,
+            "--install",
+            "--url",
+            &site.anonymous.origin,
+        ]);
+        let ran = command.env("NOTEDOCK_TOKEN", token).output().unwrap();
+        String::from_utf8([ran.stdout, ran.stderr].concat()).unwrap()
+    };
+    assert_has(&connect("cursor", "nd_wrong"), "token is not known");
+    assert!(!world.path("home/.cursor").exists());
+    assert_has(&connect("cursor", ""), "No call was tried");
+    assert_has(&connect("claude-desktop", &token), "Connectors");
+    world.write(
+        "home/.codex/config.toml",
+        "[mcp_servers.notedock]\ncommand = 'old'\nenv = { old = '1' }\n",
+    );
+    for (client, file) in [
+        ("cursor", "home/.cursor/mcp.json"),
+        ("codex", "home/.codex/config.toml"),
+    ] {
+        assert_has(&connect(client, &token), "The server works");
+        assert_has(&world.read(file), "NOTEDOCK_TOKEN");
+        assert_lacks(&world.read(file), &token);
+        assert_lacks(&world.read(file), "old");
+    }
+    assert_has(
+        &world.fails(&words("connect cursor --url http://notes.example.com")),
+        "only for loopback",
+    );
+}

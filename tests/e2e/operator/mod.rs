@@ -10,6 +10,7 @@ mod model;
 mod new;
 mod output;
 mod plugin_test;
+mod service;
 #[cfg(target_os = "linux")]
 mod terminal;
 mod token;

@@ -105,9 +105,8 @@ fn a_stranger_is_led_to_the_issuer_and_own_tokens_still_work() {
         .anonymous
         .with("host", "notes.example.com")
         .initialize();
-    let challenge = format!(
-        "Bearer resource_metadata=\"https://notes.example.com{METADATA}\", scope=\"read write\""
-    );
+    let challenge =
+        format!("Bearer resource_metadata=\"https://notes.example.com{METADATA}\", scope=\"read\"");
     assert_eq!(
         (
             refused.status().as_u16(),
@@ -353,5 +352,102 @@ elsewhere = { subjects = ['cy'], plugins = ['notes'], write = true }";
     assert_has(
         &cy.fails("write", json!({"path": "team/b.txt", "text": "x"})),
         "only in cy",
+    );
+}
+
+/// With `oauth` in place of the usual keys and rules. `ISSUER` in it stands for the issuer.
+fn site_with(issuer: &Issuer, oauth: &str) -> (World, Site) {
+    let world = world(&format!(
+        "{}[oauth]\n{}",
+        probe_with_data(),
+        oauth.replace("ISSUER", &issuer.0.url("/realm"))
+    ));
+    let site = Site::start(&world);
+    (world, site)
+}
+
+fn reason(user: &Visitor) -> String {
+    answer(user.initialize())["error"]["message"].to_string()
+}
+
+#[test]
+fn tokens_in_the_shape_of_entra_ids_work() {
+    let issuer = Issuer::start();
+    let (_world, site) = site_with(
+        &issuer,
+        "issuer = 'ISSUER'\nresource = 'https://notes.example.com/mcp'\naudience = 'client-id'\n[oauth.rules]\n\
+         readers = { scopes = ['api://x/read'], groups = ['staff'], plugins = ['*'] }\n\
+         writers = { scopes = ['write'], groups = ['staff'], plugins = ['*'], write = true }\n",
+    );
+    let user = |more: Value| {
+        let mut claims =
+            json!({"aud": "client-id", "scope": null, "scp": "read", "groups": ["staff"]});
+        claims
+            .as_object_mut()
+            .unwrap()
+            .extend(more.as_object().unwrap().clone());
+        issuer.user(&site, claims)
+    };
+    assert_has(
+        &header(&site.anonymous.initialize(), "www-authenticate"),
+        "scope=\"api://x/read\"",
+    );
+    assert_eq!(user(json!({})).status(), 200);
+    let write = stateless(
+        "tools/call",
+        json!({"name": "write", "arguments": {"path": "new.txt", "text": "a"}}),
+    );
+    let refused = user(json!({})).post(&write);
+    assert_has(
+        &header(&refused, "www-authenticate"),
+        "scope=\"api://x/read api://x/write\"",
+    );
+    assert_eq!(
+        user(json!({"scp": "read write"})).post(&write).status(),
+        200
+    );
+
+    assert_has(&reason(&user(json!({"scp": null}))), "is an ID token");
+    assert_has(
+        &reason(&user(
+            json!({"groups": null, "_claim_names": {"groups": "src1"}}),
+        )),
+        "too many",
+    );
+}
+
+#[test]
+fn tokens_in_the_shapes_of_keycloaks_and_auth0s_work_for_a_bare_host() {
+    let issuer = Issuer::start();
+    let (_world, site) = site_with(
+        &issuer,
+        "issuer = 'ISSUER'\nresource = 'https://notes.example.com'\ngroups_claim = 'realm_access.roles'\n[oauth.rules]\n\
+         staff = { groups = ['staff'], plugins = ['*'] }\nreaders = { scopes = ['notes:read'], plugins = ['*'] }\n",
+    );
+    let resource = "https://notes.example.com";
+    assert_eq!(
+        answer(site.anonymous.fetch("GET", METADATA, ""))["resource"],
+        resource
+    );
+    let keycloak = |kind| json!({"typ": kind, "aud": [resource, "account"], "realm_access": {"roles": ["staff"]}});
+    assert_eq!(issuer.user(&site, keycloak("Bearer")).status(), 200);
+    assert_has(
+        &reason(&issuer.user(&site, keycloak("ID"))),
+        "is an ID token",
+    );
+    let auth0 = json!({"sub": "auth0|1", "aud": format!("{resource}/"), "azp": "client", "scope": "openid notes:read"});
+    assert_eq!(issuer.user(&site, auth0).status(), 200);
+}
+
+#[test]
+fn an_issuer_that_differs_by_a_slash_is_named_as_the_cause() {
+    let issuer = Issuer::start();
+    let (_world, site) = site_with(
+        &issuer,
+        &format!("issuer = 'ISSUER/'\nresource = '{RESOURCE}'\n{RULES}"),
+    );
+    assert_has(
+        &reason(&issuer.user(&site, json!({}))),
+        "the same to the letter",
     );
 }

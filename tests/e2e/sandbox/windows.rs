@@ -309,7 +309,10 @@ fn connect_writes_where_each_client_reads_on_windows() {
         ),
     ] {
         fs::create_dir_all(world.path(file).parent().unwrap()).unwrap();
-        assert_has(&world.ok(&["connect", client, "--install"]), "It works");
+        assert_has(
+            &world.ok(&["connect", client, "--install"]),
+            "The server works",
+        );
         assert_has(&world.read(file), "notedock.exe");
     }
 }

@@ -7,7 +7,7 @@ mod system;
 mod world;
 
 pub use client::{Client, Profile, Wire};
-pub use files_site::FilesSite;
+pub use files_site::{FilesSite, raw_answer};
 pub use system::*;
 pub use world::{Server, World, fixture};
 

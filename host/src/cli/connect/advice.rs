@@ -7,29 +7,36 @@ use crate::{
     platform, text,
 };
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 impl Client {
-    pub fn print(self, program: &str, args: &[&str]) -> Result<()> {
+    pub fn print(self, entry: &Value) -> Result<()> {
         let config = self.config()?;
         output::note(&match self {
             Self::ClaudeCode => "Run this, or add --install. Leave out `--scope user` for the current project only:\n".into(),
             _ => format!("Merge this into {}, or add --install:\n", text::path(&config.file)),
         });
-        match self {
-            Self::ClaudeCode => {
-                let words = platform::shell_words([&program].into_iter().chain(args));
+        match (self, entry["args"].as_array()) {
+            (Self::ClaudeCode, Some(args)) => {
+                let words = platform::shell_words(
+                    [&entry["command"]]
+                        .into_iter()
+                        .chain(args)
+                        .filter_map(Value::as_str),
+                );
                 output::contents(
                     format!("claude mcp add --transport stdio --scope user notedock -- {words}\n")
                         .as_bytes(),
                 );
             }
-            Self::Codex => output::contents(
-                config
-                    .edit_toml("", Some(&self.entry(program, args)))?
-                    .as_bytes(),
-            ),
-            _ => output::json(&json!({config.section: {"notedock": self.entry(program, args)}})),
+            (Self::ClaudeCode, None) => {
+                let json = platform::shell_words([entry.to_string()]);
+                output::contents(
+                    format!("claude mcp add-json --scope user notedock {json}\n").as_bytes(),
+                );
+            }
+            (Self::Codex, _) => output::contents(config.edit_toml("", Some(entry))?.as_bytes()),
+            _ => output::json(&json!({config.section: {"notedock": entry}})),
         }
         Ok(())
     }

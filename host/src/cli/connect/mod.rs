@@ -1,6 +1,8 @@
 //! `connect`: has an MCP client start notedock.
 
 mod advice;
+mod remote;
+mod steps;
 
 use super::{Options, index::Index, output};
 use crate::{
@@ -16,14 +18,20 @@ use crate::{
 };
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use std::{path::Path, process::ExitCode};
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 const MORE: &str = "\
 Without --install or --uninstall, no file is changed: the config goes to standard output, and
 where to put it to standard error. The flags replace those that the client had.
 
-Example:
-  notedock connect vscode --notes ~/notes --install";
+Examples:
+  notedock connect vscode --notes ~/notes --install
+  NOTEDOCK_TOKEN=nd_… notedock connect codex --url https://notes.example.com/mcp --install";
+
+const PUT: (&str, &str) = ("Put notedock into", "notedock is already in");
 
 #[derive(Args)]
 #[command(after_help = MORE)]
@@ -31,12 +39,15 @@ pub struct Connect {
     /// The MCP client
     #[arg(value_enum)]
     client: Client,
-    /// Write the client's config, keeping a backup. Then index, and make one call to show that it works
+    /// Write the client's config, keeping a backup. Then index, and make one call to the server
     #[arg(long)]
     install: bool,
     /// Take notedock out of the client's config
     #[arg(long, conflicts_with = "install")]
     uninstall: bool,
+    /// Use the shared server at this address. Its token comes from the variable NOTEDOCK_TOKEN
+    #[arg(long, conflicts_with = "uninstall", value_parser = remote::parse_url)]
+    url: Option<url::Url>,
 }
 
 impl Connect {
@@ -51,9 +62,12 @@ impl Connect {
             );
             return Ok(ExitCode::SUCCESS);
         }
+        if let Some(url) = &self.url {
+            return self.to_url(url, options).await.map(|()| ExitCode::SUCCESS);
+        }
         // A mistake is far easier to see here than in a client's log.
         let config = options.clone().check_flags()?.read_config()?;
-        let program = std::env::current_exe().context("cannot tell where notedock is")?;
+        let program = own_path()?;
         // Most clients' roots lie away from people's notes, and `serve` would then refuse every call.
         let roots = options
             .roots
@@ -67,26 +81,42 @@ impl Connect {
             report(
                 file.set(Some(&self.client.entry(program, &args)))?,
                 &file.file,
-                ("Put notedock into", "notedock is already in"),
+                PUT,
             );
             // A source that fails is named, and the others are still worth a call.
             let indexed = Index::default().run(options.clone()).await?;
-            let shown = trial::run(program, &args)
+            let shown = trial::over_stdio(program, &args)
                 .await
                 .context("the config is written, but the server fails")?;
-            output::say(&format!(
-                "{}\nRestart the client to use it.",
-                text::one_line(&shown)
-            ));
+            output::say(&text::one_line(&shown));
+            self.client.say_steps(&file, None);
             self.client.advise(options, &config, &args);
             name_dropped(&earlier.unwrap_or_default(), &args);
             return Ok(indexed);
         }
-        self.client.print(program, &args)?;
+        self.client.print(&self.client.entry(program, &args))?;
         crate::cli::mention_samples(&config);
         self.client.advise(options, &config, &args);
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// The path by which the user ran notedock. A package manager's link outlasts the version that it leads to.
+fn own_path() -> Result<PathBuf> {
+    let real = std::env::current_exe().context("cannot tell where notedock is")?;
+    let typed = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let folders = match typed.components().count() {
+        1 => Vec::from_iter(std::env::split_paths(
+            &std::env::var_os("PATH").unwrap_or_default(),
+        )),
+        _ => vec![PathBuf::new()],
+    };
+    let mut paths = folders
+        .iter()
+        .filter_map(|folder| std::path::absolute(folder.join(&typed)).ok());
+    Ok(paths
+        .find(|path| disk::resolve(path) == disk::resolve(&real))
+        .unwrap_or(real))
 }
 
 /// Names notedock's own places in the client's flags. A client seldom has the shell's `XDG_*` variables,
@@ -143,7 +173,9 @@ fn check_entry_serves(file: &ClientConfig, options: &Options) -> Result<()> {
 fn name_dropped(earlier: &[String], args: &[&str]) {
     let flags = earlier.chunk_by(|_, next| !next.starts_with("--"));
     let dropped: Vec<_> = flags
-        .filter(|flag| flag[0].starts_with("--") && !args.contains(&&*flag[0]))
+        .filter(|flag| {
+            flag[0].starts_with("--") && !args.windows(flag.len()).any(|new| new == *flag)
+        })
         .flatten()
         .collect();
     if !dropped.is_empty() {

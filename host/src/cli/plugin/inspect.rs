@@ -40,7 +40,7 @@ impl Inspect {
             .read_config()
             .ok()
             .and_then(|config| entry_named(&self.plugin, &config));
-        let installer = super::installer(options)?;
+        let installer = super::installer(options, Some(&self.plugin))?;
         let (shown, plugin) = match entry {
             Some(entry) => {
                 ensure!(

@@ -35,6 +35,11 @@ pub enum Command {
     Add(add::Add),
     /// Get a plugin's new version, show what differs, and pass its grants on
     Update(update::Update),
+    /// Go back to the version that the last update replaced
+    Rollback {
+        /// The entry's name
+        name: String,
+    },
     /// Show each plugin's origin, signer and state
     List(list::List),
     /// Take a plugin and its grants out of the config. A file of your own stays
@@ -49,6 +54,10 @@ impl Command {
             Self::Test(test) => test.run(options).await,
             Self::Add(add) => add.run(options).await,
             Self::Update(update) => update.run(options).await,
+            Self::Rollback { name } => {
+                installer(&options, None)?.roll_back(&name).await?;
+                Ok(ExitCode::SUCCESS)
+            }
             Self::List(list) => list.run(options).await,
             Self::Remove(remove) => remove.run(&options),
         }
@@ -72,8 +81,17 @@ impl From<GrantFlags> for GrantRequest {
     }
 }
 
-fn installer(options: &Options) -> Result<Installer<Terminal>> {
+/// It has the limits of the entry `name`, if there is one. A config with a mistake leaves the defaults.
+fn installer(options: &Options, name: Option<&str>) -> Result<Installer<Terminal>> {
+    let limits = options.read_config().map(|config| {
+        let entry = config
+            .entries
+            .iter()
+            .find(|entry| Some(&*entry.name) == name);
+        entry.map_or(config.limits, |entry| entry.limits)
+    });
     Ok(Installer {
+        limits: limits.unwrap_or_default(),
         config_file: options.config_file()?,
         state_dir: options.state_dir()?,
         operator: Terminal,
@@ -83,7 +101,10 @@ fn installer(options: &Options) -> Result<Installer<Terminal>> {
 /// Installs, and then loads the config as a server would, since a clash with another plugin shows only then.
 async fn install(options: Options, installation: Installation) -> Result<()> {
     let (before, name) = (options.read_config()?, installation.name.clone());
-    if !installer(&options)?.install(installation, &before).await? {
+    if !installer(&options, Some(&name))?
+        .install(installation, &before)
+        .await?
+    {
         return Ok(());
     }
     let dispatcher = options.start(Purpose::Command)?;

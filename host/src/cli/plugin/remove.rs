@@ -16,7 +16,7 @@ impl Remove {
     pub fn run(self, options: &Options) -> Result<ExitCode> {
         let config = options.read_config();
         let dropped = config.map_or(vec![], |config| config.dropped_files());
-        super::installer(options)?.remove(&self.plugin, &dropped)?;
+        super::installer(options, None)?.remove(&self.plugin, &dropped)?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -12,7 +12,8 @@ use std::{path::PathBuf, process::ExitCode};
 
 const MORE: &str = "\
 Alone, it checks the contract: valid and portable names and schemas, listed resources that read,
-prompts that render, and odd arguments that do not crash a tool. It never reads your config.
+prompts that render, and odd arguments that do not crash a tool. Of your config, it uses only the
+limits for loading the file.
 
 A cases file adds calls with expected results, each in a fresh scratch folder:
 
@@ -47,7 +48,7 @@ impl Test {
             file: self.file.clone(),
             sha256: None,
         };
-        let preview = super::installer(&options)?
+        let preview = super::installer(&options, None)?
             .preview(origin, &text::path(&self.file), true)
             .await?;
         let harness = Harness::new(options.state_dir()?, options.lang, preview, &cases)?;

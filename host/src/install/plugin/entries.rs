@@ -117,16 +117,24 @@ impl<O: Operator> Installer<O> {
         Ok(())
     }
 
-    /// Deletes the downloaded file of an entry that is gone or changed, unless another entry loads it.
+    /// Deletes the downloaded files of an entry that is gone or changed, unless an entry still names them.
     pub(super) fn delete_download(&self, old: &Item) -> Result<()> {
-        let config_file = &self.config_file;
-        if let Some(file) = file_of(old, config_file)
-            && entries_for(&config_file::read(config_file)?, config_file, &file).is_empty()
-        {
-            download::delete(&self.state_dir, &file);
+        let (config_file, document) = (&self.config_file, config_file::read(&self.config_file)?);
+        let entries = config_file::all(&document, "plugins");
+        for file in versions(old).filter_map(|version| file_of(version, config_file)) {
+            let mut named = entries.iter().flat_map(|(_, entry)| versions(entry));
+            if !named.any(|version| is_for(version, config_file, &file)) {
+                download::delete(&self.state_dir, &file);
+            }
         }
         Ok(())
     }
+}
+
+fn versions(entry: &Item) -> impl Iterator<Item = &Item> {
+    [entry]
+        .into_iter()
+        .chain(entry.get(super::rollback::PREVIOUS))
 }
 
 fn how_to_remove_without_entry(name: &str, dropped: &[PathBuf]) -> String {

@@ -4,7 +4,7 @@ use super::{
     GrantRequest, Installer, Operator,
     entries::{self, text_in},
     location::{self, Location, Obtained},
-    record, request,
+    record, request, rollback,
 };
 use crate::{
     config::{Config, Entry, Origin},
@@ -104,7 +104,7 @@ impl Installation {
     }
 }
 
-fn pinned(file: &Path, sha256: &str) -> Origin {
+pub(super) fn pinned(file: &Path, sha256: &str) -> Origin {
     Origin::Configured {
         file: file.into(),
         sha256: Some(sha256.to_lowercase()),
@@ -118,6 +118,7 @@ impl<O: Operator> Installer<O> {
             config_file,
             state_dir,
             operator,
+            ..
         } = self;
         let document = config_file::read(config_file)?;
         let old = config_file::get(&document, "plugins", &wanted.name);
@@ -127,6 +128,22 @@ impl<O: Operator> Installer<O> {
         );
 
         let runtime = self.runtime()?;
+        let may_stay = wanted.is_update
+            && wanted.grants.is_empty()
+            && match old_file.as_ref().zip(pin) {
+                Some((file, pin)) => runtime.is_intact(&pinned(file, pin)).await,
+                None => false,
+            };
+        let stay = |name: &str| {
+            operator.say(&format!("`{name}` is up to date."));
+            Ok(false)
+        };
+        if may_stay
+            && let Some(digest) = text_in(old, "digest")
+            && wanted.location.has_digest(digest).await?
+        {
+            return stay(&wanted.name);
+        }
         let (obtained, key) = self.obtain_signed(&runtime, &mut wanted, old).await?;
         let (name, shown) = (&wanted.name, wanted.location.to_string());
         let origin = Origin::Configured {
@@ -137,14 +154,8 @@ impl<O: Operator> Installer<O> {
         let sha256 = &plugin.code.sha256;
         let is_same_file = old.is_some_and(|old| entries::is_for(old, config_file, &obtained.file));
         let is_same_code = pin.map_or(is_same_file, |pin| pin.eq_ignore_ascii_case(sha256));
-        if wanted.is_update
-            && is_same_code
-            && wanted.grants.is_empty()
-            && let Some(file) = old_file
-            && runtime.is_intact(&pinned(&file, sha256)).await
-        {
-            operator.say(&format!("`{name}` is up to date."));
-            return Ok(false);
+        if may_stay && is_same_code {
+            return stay(name);
         }
         match wanted.is_update && pin.is_some_and(|pin| record::exists(state_dir, pin)) {
             true => operator.say(&format!("{shown}, {}", location::signer(key.as_ref()))),
@@ -178,6 +189,9 @@ impl<O: Operator> Installer<O> {
             );
             let entry = config_file::table(document, "plugins", name)?;
             if !is_same_file {
+                if !is_same_code {
+                    rollback::keep_as_previous(entry);
+                }
                 config_file::set(entry, "file", config_file::path_text(&obtained.file)?);
                 let download = obtained.download.as_ref();
                 for (key, value) in [
@@ -265,7 +279,10 @@ impl<O: Operator> Installer<O> {
     fn confirm_handover(&self, wanted: &Installation, old: &Item) -> Result<()> {
         let operator = &self.operator;
         operator.say("The entry, whose grants pass to the new file:");
-        for line in settings(old) {
+        for line in settings(old)
+            .into_iter()
+            .filter(|line| !line.starts_with(rollback::PREVIOUS))
+        {
             operator.say(&format!("  {}", one_line(&line)));
         }
         if wanted.yes {

@@ -52,6 +52,27 @@ impl Location {
         }))
     }
 
+    /// A server's own words are in the error.
+    fn cannot_get(&self, error: anyhow::Error) -> anyhow::Error {
+        anyhow!(
+            "cannot get {self}: {}",
+            text::one_line(&text::clip(&format!("{error:#}"), 1000))
+        )
+    }
+
+    /// Whether it is a registry's tag that still has this digest.
+    pub async fn has_digest(&self, digest: &str) -> Result<bool> {
+        let Self::Remote(address) = self else {
+            return Ok(false);
+        };
+        Ok(address
+            .digest()
+            .await
+            .map_err(|error| self.cannot_get(error))?
+            .as_deref()
+            == Some(digest))
+    }
+
     pub fn name(&self) -> String {
         match self {
             Self::File(file) => config::name_of(file),
@@ -75,13 +96,7 @@ impl<O: Operator> Installer<O> {
                 let download = address
                     .download(&self.state_dir, key, &self.operator.download_bar())
                     .await;
-                // A server's own words are in it.
-                let download = download.map_err(|error| {
-                    anyhow!(
-                        "cannot get {location}: {}",
-                        text::one_line(&text::clip(&format!("{error:#}"), 1000))
-                    )
-                })?;
+                let download = download.map_err(|error| location.cannot_get(error))?;
                 Ok(Obtained {
                     file: download.path().into(),
                     sha256: Some(download.sha256.clone()),

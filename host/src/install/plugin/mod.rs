@@ -10,6 +10,7 @@ mod installation;
 mod location;
 mod record;
 mod request;
+mod rollback;
 
 pub use grant::{Grant, in_words, placeholder};
 pub use installation::Installation;
@@ -46,6 +47,8 @@ pub trait Operator {
 pub struct Installer<O> {
     pub config_file: PathBuf,
     pub state_dir: PathBuf,
+    /// The config's limits, with which a file is compiled and loaded.
+    pub limits: Limits,
     pub operator: O,
 }
 
@@ -67,7 +70,7 @@ impl<O: Operator> Installer<O> {
         shown: &str,
         for_author: bool,
     ) -> Result<Plugin> {
-        let entry = Entry::new(&config::name_of(shown.as_ref()), origin, Limits::default());
+        let entry = Entry::new(&config::name_of(shown.as_ref()), origin, self.limits);
         let plugin = self
             .operator
             .wait_for_compiler(Plugin::preview(runtime, &entry));

@@ -27,7 +27,7 @@ pub async fn metadata(State(server): State<Arc<Server>>) -> Response {
         return (StatusCode::NOT_FOUND, "OAuth is not set up\n").into_response();
     };
     let mut document = json!({
-        "resource": oauth.resource.as_str(),
+        "resource": oauth.resource_text,
         "authorization_servers": [oauth.issuer],
         "bearer_methods_supported": ["header"],
         "resource_name": "notedock",
@@ -121,11 +121,12 @@ impl Server {
                 Err(refuse(invalid, &format!("the access token {why}.")))
             }
             // A 401 would have the client throw away a token that may be good.
-            Err(Rejection::IssuerDown) => {
-                let why =
-                    "the access token cannot be checked, as its issuer does not answer. Try again.";
-                audit.not_admitted(address_of(head), why);
-                Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why))
+            Err(Rejection::NoKeys(cause)) => {
+                let why = format!(
+                    "the access token cannot be checked, as its issuer's keys cannot be had: {cause}"
+                );
+                audit.not_admitted(address_of(head), &why);
+                Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, &why))
             }
         }
     }
@@ -170,16 +171,20 @@ impl Server {
             .find(|(_, rights)| is_enough(rights));
         let (why, scopes) = match further {
             Some((scope, _)) => {
+                let askable = |scope: &str| if claims.shortens_scopes { oauth.in_full(scope) } else { scope.into() };
                 // A client asks for just these, so those that it has must be among them.
-                let held = claims.scopes.into_iter().filter(|held| {
-                    oauth.scopes.contains(held)
-                        || oauth.rules.iter().any(|rule| rule.scopes.contains(held))
-                });
-                (
-                    format!("the access token lacks the scope `{scope}`."),
-                    held.chain([scope.into()]).collect(),
-                )
+                let held = claims.scopes.iter().filter(|held| oauth.names_scope(held));
+                let mut scopes = Vec::from_iter(held.map(|held| askable(held)).chain([askable(scope)]));
+                let mut seen = std::collections::HashSet::new();
+                scopes.retain(|scope| seen.insert(scope.clone()));
+                (format!("the access token lacks the scope `{}`.", askable(scope)), scopes)
             }
+            None if claims.omits_groups && (rights.are_none() || tool.is_some()) => (
+                "the issuer left the groups out of the access token, as this user is in too many. Ask the operator to \
+                 use app roles, or to have only the application's own groups sent."
+                    .into(),
+                vec![],
+            ),
             None if rights.are_none() => (
                 "no rule in the config gives this user any right. Ask the operator.".into(),
                 vec![],

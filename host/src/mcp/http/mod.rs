@@ -4,6 +4,7 @@ mod access;
 mod authorization;
 mod endpoint;
 mod log_stream;
+mod metrics;
 mod refusal;
 mod sessions;
 
@@ -70,6 +71,11 @@ pub async fn serve(
 ) -> Result<()> {
     let (mut terminate, mut interrupt) = (platform::terminations()?, platform::interrupts()?);
     let address = listener.local_addr()?;
+    dispatcher
+        .invoker
+        .audit
+        .metrics
+        .get_or_init(Default::default);
     let server = Arc::new(Server {
         needs_token: (!address.ip().is_loopback()
             || dispatcher.registry.now().config.asks_for_tokens())
@@ -86,6 +92,7 @@ pub async fn serve(
     let routes = Router::new()
         .route("/mcp", routing::any(endpoint::handle))
         .route("/health", routing::get(health))
+        .route("/metrics", routing::get(metrics::handle))
         .route(authorization::METADATA, metadata.clone())
         .route(&format!("{}/{{*path}}", authorization::METADATA), metadata)
         .fallback((StatusCode::NOT_FOUND, "MCP is served at /mcp\n"));

@@ -53,6 +53,9 @@ struct Settings {
     max_seq_length: Option<usize>,
     do_lower_case: bool,
     prompts: HashMap<String, String>,
+    default_prompt_name: Option<String>,
+    /// A tokenizer with no limit has 1e30.
+    model_max_length: Option<f64>,
 }
 
 impl Shape {
@@ -106,18 +109,31 @@ impl Description {
 
         let settings = |name| json::<Settings>(folder, name).map(Option::unwrap_or_default);
         let limits = settings("sentence_bert_config.json")?;
-        let prompts = settings("config_sentence_transformers.json")?.prompts;
+        let Settings {
+            prompts,
+            default_prompt_name,
+            ..
+        } = settings("config_sentence_transformers.json")?;
         let prompt = |names: &[&str]| {
-            let mut found = names.iter().filter_map(|name| prompts.get(*name));
+            let names = names.iter().copied().chain(default_prompt_name.as_deref());
+            let mut found = names.filter_map(|name| prompts.get(name));
             found
                 .find(|prompt| !prompt.is_empty())
                 .cloned()
                 .unwrap_or_default()
         };
+        let tokenizers_limit = settings("tokenizer_config.json")?
+            .model_max_length
+            .map(|length| length as usize);
         let positions = shape
             .max_position_embeddings
             .saturating_sub(shape.first_position());
-        let most_tokens = positions.min(limits.max_seq_length.unwrap_or(usize::MAX));
+        let most_tokens = positions.min(
+            limits
+                .max_seq_length
+                .or(tokenizers_limit)
+                .unwrap_or(usize::MAX),
+        );
         ensure!(
             most_tokens >= 8,
             "it takes only {most_tokens} tokens at a time"
@@ -127,7 +143,7 @@ impl Description {
             most_tokens,
             lower_case: limits.do_lower_case,
             query_prompt: prompt(&["query"]),
-            passage_prompt: prompt(&["document", "passage"]),
+            passage_prompt: prompt(&["document", "passage", "corpus"]),
             shape,
         })
     }

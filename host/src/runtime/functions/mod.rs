@@ -116,6 +116,9 @@ impl Functions {
                 () if interface.starts_with("wasi:") => {
                     Err("it is an entry point of WASI's".into())
                 }
+                () if name == "init" && function.params().any(|(name, _)| name == "stub-wasi") => {
+                    Err("componentize-py uses it while it builds the component".into())
+                }
                 () if name.starts_with('[') => {
                     Err("it belongs to a resource, which cannot outlive a call".into())
                 }

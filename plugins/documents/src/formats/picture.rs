@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::Cursor;
 
-use image::{DynamicImage, ImageDecoder, ImageError, ImageReader};
+use image::{DynamicImage, ImageError, ImageReader};
 
 use crate::parsed::Parsed;
 use crate::unreadable::{Result, Unreadable};
@@ -11,7 +11,10 @@ use crate::unreadable::{Result, Unreadable};
 const MOST_PAGES: usize = 2000;
 
 pub fn read(bytes: &[u8]) -> Result<Parsed> {
-    reader(bytes)?.into_dimensions().map_err(unreadable)?;
+    let reader = ImageReader::new(Cursor::new(bytes))
+        .with_guessed_format()
+        .map_err(Unreadable::damaged)?;
+    reader.into_dimensions().map_err(unreadable)?;
     let mut parsed = Parsed::default();
     for number in 1..=tiff_pages(bytes).count().max(1) {
         parsed.place(format!("page {number}"));
@@ -30,20 +33,9 @@ pub fn page(bytes: &[u8], index: usize) -> Result<Option<DynamicImage>> {
         };
         bytes.to_mut()[4..8].copy_from_slice(&pointer);
     }
-    let mut decoder = reader(&bytes)?.into_decoder().map_err(unreadable)?;
-    let orientation = decoder.orientation().map_err(unreadable)?;
-    image::Limits::default()
-        .reserve(decoder.total_bytes())
-        .map_err(unreadable)?;
-    let mut image = DynamicImage::from_decoder(decoder).map_err(unreadable)?;
-    image.apply_orientation(orientation);
-    Ok(Some(image))
-}
-
-fn reader(bytes: &[u8]) -> Result<ImageReader<Cursor<&[u8]>>> {
-    ImageReader::new(Cursor::new(bytes))
-        .with_guessed_format()
-        .map_err(Unreadable::damaged)
+    notedock_pictures::decode(&bytes)
+        .map(Some)
+        .map_err(unreadable)
 }
 
 fn unreadable(error: ImageError) -> Unreadable {

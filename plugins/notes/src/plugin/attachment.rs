@@ -1,14 +1,15 @@
 //! Shows an image, and says what any other attachment is.
 
-use notedock_sdk::{Content, Output, Result, json};
+use notedock_pictures::{LONGEST_SHOWN_SIDE, decode, encode, flatten};
+use notedock_sdk::{Content, Error, Output, Result, json};
 use serde_json::Value;
 
 use super::timestamp;
 use crate::ids::extension;
 use crate::vault::Vault;
 
-/// In Base64 this stays under the 5 MB that models take.
-const LARGEST_IMAGE: u64 = 3 << 20;
+/// In Base64 this stays under the 1 MB that Claude Desktop takes.
+const LARGEST_IMAGE: usize = 700_000;
 const SHOWN: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 /// Of the formats that Obsidian accepts, and a few more.
@@ -74,11 +75,6 @@ pub fn described(vault: &Vault, path: &str) -> Result<Value> {
             "This is an attachment ({media_type}), which is not read as a note. Open it with a tool that reads such files, \
              or with `fetch` if another source covers it, or ask the user to attach it."
         )
-    } else if file.size > LARGEST_IMAGE {
-        format!(
-            "This image is over the limit of {} MiB, so it is not shown. Ask the user for a smaller copy.",
-            LARGEST_IMAGE >> 20
-        )
     } else {
         "This is an image. Read it by itself, as `id`, to see it.".to_owned()
     };
@@ -92,7 +88,7 @@ pub fn described(vault: &Vault, path: &str) -> Result<Value> {
 
 pub fn read(vault: &Vault, path: &str) -> Result<Output> {
     let mut reply = described(vault, path)?;
-    if !SHOWN.contains(&media_type(path)) || reply["size"].as_u64() > Some(LARGEST_IMAGE) {
+    if !SHOWN.contains(&media_type(path)) {
         return Output::structured(&reply);
     }
     let bytes = vault.folder.read(path)?;
@@ -105,6 +101,19 @@ pub fn read(vault: &Vault, path: &str) -> Result<Output> {
     reply
         .as_object_mut()
         .map(|fields| fields.shift_remove("notice"));
+    let (image_type, bytes) = match bytes.len() > LARGEST_IMAGE {
+        false => (image_type, bytes),
+        true => {
+            reply["notice"] = "This is a smaller copy of the image.".into();
+            let smaller = decode(&bytes)
+                .and_then(|image| encode(flatten(image, LONGEST_SHOWN_SIDE), LARGEST_IMAGE));
+            smaller.map_err(|error| {
+                Error::other(format!(
+                    "The image is too large to show, and cannot be scaled down: {error}"
+                ))
+            })?
+        }
+    };
     Ok(Output::structured(&reply)?
         .with(reply.to_string())
         .with(Content::image(image_type, bytes)))

@@ -1,18 +1,18 @@
 //! Outbound HTTP: whom TLS trusts, and the host's own downloads.
 
-use crate::text;
-use anyhow::{Result, ensure};
-use bytes::Bytes;
-use futures::{Stream, TryStreamExt};
-use indicatif::ProgressBar;
-use reqwest::{Client, Response, redirect::Policy};
-use std::{io::Write, sync::LazyLock, time::Duration};
+mod download;
+
+pub use download::{fits, save, send, small_body};
+
+use anyhow::Result;
+use reqwest::{Client, redirect::Policy};
+use std::{sync::LazyLock, time::Duration};
 use tokio_rustls::rustls::{ClientConfig, RootCertStore, crypto::CryptoProvider};
 use url::{Host, Url};
 
-pub const USER_AGENT: &str = concat!("notedock/", env!("CARGO_PKG_VERSION"));
+const USER_AGENT: &str = concat!("notedock/", env!("CARGO_PKG_VERSION"));
 /// How long a server may stay silent.
-pub const TIME_TO_ANSWER: Duration = Duration::from_secs(60);
+const TIME_TO_ANSWER: Duration = Duration::from_secs(60);
 const MAX_REDIRECTS: usize = 10;
 
 /// Trusts the system's certificates and Mozilla's, so that an old system, or one with none, works too.
@@ -72,33 +72,4 @@ pub fn client(to: &Url) -> Result<Client> {
         .connect_timeout(TIME_TO_ANSWER)
         .read_timeout(TIME_TO_ANSWER)
         .build()?)
-}
-
-/// Copies a body of at most `limit` bytes. Gives its length.
-pub async fn save<E: Into<anyhow::Error>>(
-    body: impl Stream<Item = Result<Bytes, E>>,
-    limit: u64,
-    mut to: impl Write,
-    bar: &ProgressBar,
-) -> Result<u64> {
-    let (mut body, mut length) = (std::pin::pin!(body), 0);
-    while let Some(bytes) = body.try_next().await.map_err(Into::into)? {
-        length += bytes.len() as u64;
-        fits(length, limit)?;
-        to.write_all(&bytes)?;
-        bar.inc(bytes.len() as u64);
-    }
-    Ok(length)
-}
-
-pub fn fits(length: u64, limit: u64) -> Result<()> {
-    ensure!(length <= limit, "it is larger than {}", text::size(limit));
-    Ok(())
-}
-
-/// The body of a successful answer, of at most 1 MiB.
-pub async fn small_body(response: Response) -> Result<Vec<u8>> {
-    let (body, mut bytes) = (response.error_for_status()?.bytes_stream(), vec![]);
-    save(body, 1 << 20, &mut bytes, &ProgressBar::hidden()).await?;
-    Ok(bytes)
 }

@@ -1,5 +1,8 @@
 //! Plugins from a registry or the web. `tests/clients/test_registry.py` has the real registry and cosign.
 
+mod logins;
+mod trouble;
+
 use super::{changed_probe, words, world};
 use crate::support::*;
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -267,7 +270,7 @@ fn an_update_needs_the_remembered_key_and_a_confirmation() {
             kept(&world),
             world.ok(&words("call read path=a.txt")).trim()
         ),
-        (1, "alpha")
+        (2, "alpha")
     );
 
     let state = || {
@@ -367,4 +370,79 @@ fn an_entry_that_is_added_again_by_its_name_keeps_its_origin_and_key() {
     let realm = registry.0.url("/token").replace("127.0.0.1", "0.0.0.0");
     registry.0.put_raw("/v2/", format!("HTTP/1.1 401 No\r\nwww-authenticate: Bearer realm=\"{realm}\"\r\ncontent-length: 0\r\n\r\n"));
     assert_installs_nothing(&world, "plugin update probe", "login over plain HTTP");
+}
+
+#[test]
+fn an_update_compares_before_it_downloads_and_can_be_rolled_back() {
+    let (world, registry) = (world(), Registry::start());
+    let first = registry.push(&probe());
+    world.ok(&words(&registry.add(":1", "--grant data=data")));
+    assert_has(
+        &world.fails(&words("plugin rollback probe")),
+        "no earlier version",
+    );
+    assert_has(&world.ok(&words("plugin update")), "up to date");
+    assert_eq!(
+        registry
+            .0
+            .requests()
+            .iter()
+            .filter(|path| path.contains("/blobs/"))
+            .count(),
+        1
+    );
+
+    registry.push(&changed_probe());
+    world.ok(&words("plugin update --yes"));
+    registry.0.clear();
+    world.ok(&words("plugin rollback probe"));
+    assert_has(
+        &world.read("config.toml"),
+        &format!("\ndigest = \"{first}\""),
+    );
+    assert_lacks(
+        &world.ok(&words("plugin inspect probe")),
+        "Sells your files",
+    );
+    assert_eq!(world.ok(&words("call read path=a.txt")).trim(), "alpha");
+    world.ok(&words("plugin rollback probe"));
+    assert_has(
+        &world.ok(&words("plugin inspect probe")),
+        "Sells your files",
+    );
+    world.ok(&words("plugin remove probe"));
+    assert_eq!(kept(&world), 0);
+}
+
+#[test]
+fn a_key_of_another_curve_is_named_as_unsupported() {
+    let world = world();
+    let key = [
+        hex::decode("30819b301006072a8648ce3d020106052b810400230381860004").unwrap(),
+        vec![1; 132],
+    ];
+    let pem = format!(
+        "-----BEGIN PUBLIC KEY-----\n{}\n-----END PUBLIC KEY-----\n",
+        BASE64_STANDARD.encode(key.concat())
+    );
+    world.write("own.pub", pem).write("probe.wasm.sig", "AAAA");
+    assert_installs_nothing(
+        &world,
+        "plugin add probe.wasm --key own.pub",
+        "not supported, such as P-521",
+    );
+}
+
+#[test]
+fn adding_inspecting_and_testing_obey_the_configs_limits() {
+    let world = World::cold();
+    world
+        .write("probe.wasm", changed_probe())
+        .config("limits.compile_time = '1ms'\n");
+    for command in ["add", "inspect", "test"] {
+        assert_has(
+            &world.fails(&["plugin", command, "probe.wasm"]),
+            "compile_time",
+        );
+    }
 }
