@@ -64,7 +64,7 @@ fn the_reason_is_given_by_index_doctor_and_search_and_kept_until_the_file_change
         .ok("search", json!({"query": "harbour"}));
     for (name, why) in [
         ("locked.pdf", "password"),
-        ("scan.pdf", "no OCR"),
+        ("scan.pdf", "OCR is off"),
         ("huge.pdf", "limits.file_size"),
     ] {
         assert_named(&first, name, why);
@@ -73,7 +73,7 @@ fn the_reason_is_given_by_index_doctor_and_search_and_kept_until_the_file_change
     }
     assert_has(&index(), "0 parsed now, 3 skipped");
     world.write("docs/locked.pdf", file("report.pdf"));
-    assert_has(&index(), "1 document; 1 parsed now, 2 skipped");
+    assert_has(&index(), "2 documents; 1 parsed now, 2 skipped");
 }
 
 #[test]
@@ -91,7 +91,7 @@ fn locked_and_older_files_are_told_from_damaged_ones() {
         (
             "b.docx",
             built::compound(&[("WordDocument", b"?")]),
-            "Office 97-2003",
+            "Word 95",
         ),
         (
             "a.hwp",

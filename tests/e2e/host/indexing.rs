@@ -60,7 +60,7 @@ fn a_lone_parser_is_searched_fetched_listed_and_read() {
     assert_eq!(client.read("text://c.txt").unwrap(), "refunds");
     assert_has(
         &client.fails("fetch", json!({"id": "text://d.md"})),
-        "not found",
+        "its format (.md) is not read",
     );
     let listed = client.request("resources/list", json!({})).unwrap();
     assert_eq!(column(&listed["resources"], "name").len(), 2);

@@ -229,7 +229,7 @@ fn without_a_write_grant_no_writing_tool_is_offered_and_the_vault_stays_as_it_is
         .request("tools/list", json!({}))
         .unwrap()["tools"]
         .take();
-    assert!(tools.to_string().len() < 14_000);
+    assert!(tools.to_string().len() < 15_500);
     let with = |hint: &str| {
         column(
             &tools

@@ -8,13 +8,15 @@ use std::{
     sync::Arc,
 };
 
+type Passing = (String, Vec<u8>);
+
 pub struct FilesSite {
     /// `127.0.0.1:PORT`.
     pub address: String,
     /// Whole answers, by path.
     answers: Arc<Mutex<HashMap<String, Vec<u8>>>>,
     /// Answers that are each given once, before the lasting one.
-    passing: Arc<Mutex<Vec<(String, Vec<u8>)>>>,
+    passing: Arc<Mutex<Vec<Passing>>>,
     /// The head of each, as one line.
     requests: Arc<Mutex<Vec<String>>>,
 }

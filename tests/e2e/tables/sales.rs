@@ -18,10 +18,7 @@ fn the_summary_of_a_shops_exports_gives_a_query_that_works() {
         "[shop]",
     );
     let advice = client.fails("get_sales_summary", json!({}));
-    let sql = advice
-        .split('`')
-        .find(|part| part.starts_with("SELECT"))
-        .unwrap_or_else(|| panic!("{advice}"));
+    let sql = &advice[advice.find("SELECT").unwrap()..];
     assert_eq!(
         client.ok("query_sales", json!({"sql": sql}))["rows"],
         json!([[2, 25_500]])

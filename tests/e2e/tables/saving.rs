@@ -167,7 +167,7 @@ fn a_header_of_two_rows_with_blank_and_repeated_names_gives_usable_names() {
     );
     assert_eq!(
         names[..5],
-        ["shop", "FY29_sales", "FY29_cost", "FY30_sales", "FY30_cost"]
+        ["shop", "FY29 sales", "FY29 cost", "FY30 sales", "FY30 cost"]
     );
     assert_eq!(
         std::collections::HashSet::<&&str>::from_iter(&names).len(),

@@ -131,8 +131,8 @@ fn one_query_joins_notes_with_a_spreadsheet() {
         "SELECT id, target, written FROM note_links ORDER BY written",
     );
     assert_eq!(links, json!([["a", "b", "b"], ["a", null, "gone"]]));
-    let open = "SELECT title, due FROM note_tasks JOIN notes USING (id) WHERE NOT done";
-    assert_eq!(rows(&mut client, open), json!([["a", "2030-01-05"]]));
+    let open = "SELECT path, due FROM note_tasks JOIN notes USING (id) WHERE NOT done";
+    assert_eq!(rows(&mut client, open), json!([["a.md", "2030-01-05"]]));
     world.write("vault/b.md", "---\nclient: Hill\nhours: 10\n---\n#work\n");
     eventually("the edit is seen", || {
         rows(&mut client, billed) == json!([[800]])

@@ -72,7 +72,7 @@ impl<'b> Package<'b> {
         };
         let mut all = package.relationships("")?.into_iter();
         let main = all.find(|one| one.kind == "officeDocument");
-        package.main = main.map(|main| main.part).unwrap_or_default();
+        package.main = main.map_or("word/document.xml".into(), |main| main.part);
         Ok(package)
     }
 

@@ -317,6 +317,11 @@ fn continues(row: &[Placed<'_>], above: &Line<'_>, line: &Line<'_>) -> bool {
             .starts_with(|c: char| c.is_lowercase() || c == '(')
             && cell_of(piece).is_some()
     };
+    // A cell of one word has not run out of room, and the word under it may only be in lower case.
+    let is_wrapped = |piece: &Piece<'_>| {
+        let has_words = |cell: &Placed<'_>| cell.spans.len() > 1 || cell.spans[0].text.contains(' ');
+        starts_small(piece) && cell_of(piece).is_some_and(has_words)
+    };
     let is_open = || {
         row[0].spans.last().is_some_and(|last| {
             [
@@ -336,6 +341,6 @@ fn continues(row: &[Placed<'_>], above: &Line<'_>, line: &Line<'_>) -> bool {
             && (line.iter().all(|piece| !piece.is_value()) || !has_figures)
         || starts_small(first)
             && (line.len() == 1
-                || !has_figures && (row.len() == 1 || line.iter().all(starts_small)))
+                || !has_figures && (row.len() == 1 || line.iter().all(is_wrapped)))
         || row.len() == 1 && is_open()
 }

@@ -69,7 +69,7 @@ fn a_drawn_grid_keeps_an_amount_under_its_header_when_the_cells_beside_it_are_em
         &[
             &["Item", "Debit", "Credit"],
             &["Rent", "", "900"],
-            &["Sales", "1,200", ""],
+            &["Sales", "1,200"],
         ],
     );
 }
