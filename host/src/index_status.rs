@@ -20,6 +20,10 @@ const SKIPPED_SHOWN: usize = 5;
 pub trait IndexSource: Send + Sync {
     /// The index, once it has every change so far.
     fn current(&self) -> BoxFuture<'_, Result<Arc<Indexed>, Error>>;
+    /// What an update that is under way has stored, and for how long it has been running.
+    fn so_far(&self) -> Option<(Arc<Indexed>, Duration)>;
+    /// When a source that no file tells of its changes is due to be asked again.
+    fn expiry(&self) -> Option<std::time::Instant>;
     /// What there is to search that index by meaning with.
     fn embedding(&self) -> BoxFuture<'_, Embedding>;
     /// How many files or items the indexer has parsed, and how many it has to.
@@ -48,10 +52,15 @@ impl Embedding {
 }
 
 /// An index at one moment, and what it lacks.
+#[derive(Clone)]
 pub struct Indexed {
     pub snapshot: Arc<search::Snapshot>,
     /// Each path or id, with the reason.
     pub skipped: Vec<(String, String)>,
+    /// The files whose contents the plugin did not recognise.
+    pub unread: Vec<String>,
+    /// An update is still under way.
+    pub is_partial: bool,
     /// How many files were not read because they are only in the cloud.
     pub online_only: usize,
     /// Why it could not be brought up to date.

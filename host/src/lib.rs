@@ -34,6 +34,7 @@ mod scope;
 mod search;
 #[cfg(test)]
 mod seeded;
+mod sign_in;
 mod sources;
 mod tables;
 mod text;

@@ -9,18 +9,20 @@ wasmtime::component::bindgen!({
         "notedock:plugin/sqlite": async | trappable,
         "notedock:plugin/index": async | trappable,
         "notedock:plugin/text": async | trappable,
+        "notedock:plugin/state": async | trappable,
+        "notedock:plugin/web": async | trappable,
         default: trappable,
     },
     exports: { default: async },
 });
 
 pub use self::exports::notedock::plugin::{
-    completions, document_source, manifest, note_source, page_images, prompts, resources,
-    table_source, tools, watcher,
+    change_feed, completions, document_source, file_parts, manifest, note_source, page_images,
+    prompts, resources, table_source, tools, watcher,
 };
 pub use self::notedock::plugin::types::Error;
 pub use self::notedock::plugin::{
-    client, documents, files, history, index, settings, sqlite, text, types,
+    client, documents, files, history, index, settings, sqlite, state, text, types, web,
 };
 
 /// The version of `notedock:plugin` that this host implements.

@@ -6,6 +6,17 @@ const port = Number(process.argv[2]);
 const provider = new Provider(`http://127.0.0.1:${port}`, {
   scopes: ["openid", "offline_access", "notes:read", "notes:write"],
   extraTokenClaims: (_, token) => ({ groups: token.accountId === "ana" ? ["editors"] : [] }),
+  // For `plugin login`. Its tokens expire soon, so that they have to be refreshed.
+  clients: [
+    {
+      client_id: "notedock",
+      application_type: "native",
+      token_endpoint_auth_method: "none",
+      grant_types: ["authorization_code", "refresh_token"],
+      redirect_uris: ["http://127.0.0.1/callback"],
+    },
+  ],
+  ttl: { AccessToken: (_, __, client) => (client.clientId === "notedock" ? 4 : 3600) },
   features: {
     registration: { enabled: true },
     resourceIndicators: {

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import subprocess
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -16,7 +17,7 @@ from mcp.shared.auth import (
     OAuthClientMetadata,
     OAuthToken,
 )
-from support import ERAS, PATIENCE, PROJECT, Scratch, call, free_port, until
+from support import ERAS, NOTEDOCK, PATIENCE, PROJECT, Scratch, call, free_port, until
 
 # The browser stops short of it, so nothing listens there.
 CALLBACK = "http://127.0.0.1/callback"
@@ -46,13 +47,14 @@ class Browser:
     async def visit(self, url: str) -> None:
         self.logins += 1
         async with httpx2.AsyncClient(trust_env=False) as http:
-            while not url.startswith(CALLBACK):
+            while httpx2.URL(url).path != "/callback":
                 page = await http.get(url)
                 if not page.is_redirect:
                     (prompt,) = re.findall(r'name="prompt" value="(\w+)"', page.text)
                     form = {"prompt": prompt, "login": self.name, "password": "any"}
                     page = await http.post(url, data=form)
                 url = str(page.url.join(page.headers["location"]))
+        self.callback = url
         self.answer = AuthorizationCodeResult.model_validate(dict(httpx2.URL(url).params))
 
     async def come_back(self) -> AuthorizationCodeResult:
@@ -67,11 +69,12 @@ class OAuth(Scratch):
             ["node", str(PROJECT / "tests/clients/issuer.cjs"), str(issuer)], log
         )
         until(lambda: "listening" in log.read_text() or None, self.issuer, log)
+        self.origin = f"http://127.0.0.1:{issuer}"
         self.url = f"http://127.0.0.1:{port}/mcp"
         (config,) = re.findall(
             r"```toml\n(\[oauth].*?)```", (PROJECT / "docs/http.md").read_text(), re.S
         )
-        config = config.replace("https://login.example.com", f"http://127.0.0.1:{issuer}")
+        config = config.replace("https://login.example.com", self.origin)
         config = config.replace("https://notes.example.com/mcp", self.url)
         (self.folder / "config.toml").write_text(f'audit_log = "audit.jsonl"\n{config}')
         self.http(port=port)
@@ -103,7 +106,7 @@ class OAuth(Scratch):
                 self.auth.context.token_expiry_time = 1
                 await call(client, "undo_change")
                 self.assertFalse((self.vault / "new.md").exists())
-            self.assertEqual((ana.logins, len({one.access_token for one in ana.tokens})), (1, 2))
+            self.assertEqual((ana.logins, len({one.access_token for one in ana.tokens})), (2, 3))
         audit = (self.folder / "audit.jsonl").read_text()
         lines = map(json.loads, audit.splitlines())
         self.assertEqual(
@@ -119,3 +122,25 @@ class OAuth(Scratch):
             self.issuer.terminate()
             self.issuer.wait()
             self.assertTrue((await call(client, "search_notes", query="OAuth"))["hits"])
+
+    async def test_a_plugin_is_signed_in_and_its_token_is_refreshed(self) -> None:
+        def notedock(*words: str) -> str:
+            command = [NOTEDOCK, *words, *self.serve()[6:]]
+            return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+        plugin = str(PROJECT / "tests/fixtures/dist/latest.wasm")
+        notedock("plugin", "add", plugin, "--grant", f"api={self.origin}", "--grant", "token=login")
+        flags = f"--issuer {self.origin} --client-id notedock --scope openid --scope offline_access"
+        log, browser = self.folder / "login.log", Browser("ana")
+        command = [NOTEDOCK, "plugin", "login", "latest", *flags.split(), *self.serve()[6:]]
+        login = self.start(command, log)
+        await browser.visit(until(lambda: re.search(r"http\S+\n", log.read_text()), login, log)[0].strip())
+        async with httpx2.AsyncClient(trust_env=False) as http:
+            await http.get(browser.callback)
+        self.assertEqual(login.wait(PATIENCE), 0, log.read_text())
+
+        # Each refresh token works only once.
+        for _ in range(2):
+            await asyncio.sleep(5)
+            me = notedock("call", "send", "method=GET", f"url={self.origin}/me")
+            self.assertEqual(me.strip(), '200 {"sub":"ana"}')

@@ -10,4 +10,5 @@ mod privacy;
 mod protocol;
 mod sandbox;
 mod support;
+mod syncing;
 mod tables;

@@ -14,6 +14,7 @@ mod output;
 mod run;
 mod settings;
 pub mod sqlite;
+pub mod state;
 mod text;
 
 pub use run::{Files, Run};
@@ -48,6 +49,8 @@ pub struct Services {
     pub databases: sqlite::Pool,
     /// Holds a folder for each plugin, and in that one for each cache.
     pub caches: PathBuf,
+    pub state_dir: PathBuf,
+    pace: http::Pace,
 }
 
 /// Everything that one run of a plugin is given.
@@ -114,6 +117,8 @@ impl Services {
             told: Told::default(),
             databases: sqlite::Pool::new(caches.clone()),
             caches,
+            state_dir: state_dir.into(),
+            pace: http::Pace::default(),
         }
     }
 }

@@ -4,6 +4,7 @@ use crate::{
     config::Ask,
     history::Recorder,
     messages::{List, Question},
+    wit::Error,
 };
 use parking_lot::{Mutex, MutexGuard};
 use std::{
@@ -50,6 +51,8 @@ pub struct Facts {
     pub changed_lists: Vec<List>,
     pub denials: Vec<String>,
     pub further_denials: usize,
+    /// Why the host last refused a request, of which `wasi:http` tells the guest only a code.
+    pub refused_request: Option<String>,
     /// The end of what the guest wrote to stdout and stderr.
     pub output: Vec<u8>,
 }
@@ -100,6 +103,21 @@ impl Run {
     /// For the one task that drives the guest.
     pub async fn stopped(&self) {
         self.on_stop.notified().await;
+    }
+
+    /// Adds the host's reason to an error that may have come of a refused request.
+    pub fn explain(&self, error: &mut Error) {
+        if let (Some(why), Error::Denied(text) | Error::Other(text)) =
+            (&self.facts().refused_request, &*error)
+        {
+            *error = Error::Denied(match text.contains(why) {
+                true => text.clone(),
+                false => format!(
+                    "notedock refused a request: {}. Then: {text}",
+                    why.trim_end_matches('.')
+                ),
+            });
+        }
     }
 
     pub(super) fn note_reach(&self) {

@@ -21,6 +21,15 @@ pub struct IndexDiff {
 }
 
 impl IndexDiff {
+    /// What differs from the snapshot before, if there was one.
+    pub fn since_last(&mut self, now: Arc<Snapshot>) -> Option<Effects> {
+        let before = self
+            .last
+            .replace(now.clone())
+            .filter(|before| before.commit != now.commit)?;
+        compare(&before, &now, "", &[])
+    }
+
     /// What differs from the snapshot before. Where that cannot be told, anything may have changed.
     pub fn next(&mut self, now: Option<Arc<Snapshot>>, need: &str, changes: &[Change]) -> Effects {
         let before = std::mem::replace(&mut self.last, now.clone());

@@ -28,6 +28,8 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker, task_tracker::TaskTracker
 const QUIET: Duration = Duration::from_millis(60);
 const LONGEST_BURST: Duration = Duration::from_millis(600);
 
+const SHORTEST_REFRESH: Duration = Duration::from_secs(1);
+
 pub struct WatcherTask {
     pub key: String,
     /// Empty once no change from now on can be missed.
@@ -86,8 +88,11 @@ impl Changes {
                 arming.token(),
             )))
         });
+        let remote = (source.is_some() && !grants.origins.is_empty())
+            .then(|| tokio::spawn(watch("").remote()));
         let handles: Vec<_> = folders
             .chain(databases)
+            .chain(remote)
             .map(AbortOnDropHandle::new)
             .collect();
         arming.close();
@@ -178,6 +183,25 @@ impl Watch {
                 self.run(false, vec![]).await;
                 tokio::time::sleep(QUIET).await;
             }
+        }
+    }
+
+    /// Asks a service again whenever its last answer has expired.
+    async fn remote(self) {
+        let (Some(source), mut diff) = (&self.source, IndexDiff::default()) else {
+            return;
+        };
+        loop {
+            if let Ok(indexed) = source.current().await {
+                diff.since_last(indexed.snapshot.clone())
+                    .into_iter()
+                    .for_each(|effects| self.send(effects));
+            }
+            let Some(expiry) = source.expiry() else {
+                return;
+            };
+            tokio::time::sleep_until(Instant::from(expiry).max(Instant::now() + SHORTEST_REFRESH))
+                .await;
         }
     }
 

@@ -1,8 +1,8 @@
 //! One `[plugins.NAME]` table.
 
 use super::{
-    Ask, Bundled, DatabaseGrant, Entry, Excludes, Exclusion, FolderGrant, Limits, Origin,
-    RootsMode, Secret, parse_origin,
+    Ask, Bundled, Credential, DatabaseGrant, Entry, Excludes, Exclusion, FolderGrant, Limits,
+    Origin, RootsMode, Secret, parse_origin, parse_query,
     reader::{Fields, Node},
 };
 use crate::{disk, text};
@@ -35,6 +35,8 @@ pub fn read(node: &Node<'_>, limits: Limits, bundled: &'static [Bundled]) -> Opt
         "folders",
         "databases",
         "http",
+        "queries",
+        "credentials",
         "settings",
         "secrets",
         "limits",
@@ -74,6 +76,17 @@ pub fn read(node: &Node<'_>, limits: Limits, bundled: &'static [Bundled]) -> Opt
     grants.databases = each(&fields, "databases", faults, database);
     grants.origins = each(&fields, "http", faults, |node| Some(Ok(origins(node))));
     grants.origins.retain(|_, origins| !origins.is_empty());
+    grants.queries = each(&fields, "queries", faults, |node| {
+        Some(Ok(node
+            .strings()
+            .iter()
+            .filter_map(|url| node.check(parse_query(url)))
+            .collect()))
+    });
+    let granted = Vec::from_iter(grants.origins.values().flatten().cloned());
+    grants.credentials = each(&fields, "credentials", faults, |node| {
+        credential(node, &granted)
+    });
     grants.settings = each(&fields, "settings", faults, setting);
     grants.secrets = each(&fields, "secrets", faults, secret);
     origin.map(|_| entry)
@@ -247,9 +260,51 @@ fn setting(node: &Node<'_>) -> Read<String> {
     contents(&node.expect(node.fields(&["file"]).get("file"), "needs a `file`")?)
 }
 
+const SECRET_RULE: &str =
+    "must be { env = \"NAME\" } or { file = \"PATH\" }, never the secret itself";
+
+fn credential(node: &Node<'_>, origins: &[String]) -> Read<Credential> {
+    let keys = ["env", "file", "login", "origin", "header"];
+    let fields = node.expect(node.is_table().then(|| node.fields(&keys)), SECRET_RULE)?;
+    let origin = match (fields.get("origin"), origins) {
+        (Some(own), _) => own.check(parse_origin(own.string()?))?,
+        (None, [only]) => only.clone(),
+        (None, _) => {
+            return Some(Err(
+                "it needs an `origin`, unless the entry is granted just one".into(),
+            ));
+        }
+    };
+    if !url::Url::parse(&origin).is_ok_and(|url| crate::net::is_secure(&url)) {
+        return Some(Err(format!(
+            "plain HTTP to {origin} would show it to others"
+        )));
+    }
+    let header = fields
+        .get("header")
+        .and_then(|own| own.expect(own.string()?.parse().ok(), "must be a header's name"));
+    let secret = match fields.flag("login") {
+        Some(true) => Ok(None),
+        _ => secret_in(node, &fields)?.map(Some),
+    };
+    Some(secret.map(|secret| Credential {
+        origin,
+        secret,
+        header,
+    }))
+}
+
 pub fn secret(node: &Node<'_>) -> Read<Secret> {
-    let rule = "must be { env = \"NAME\" } or { file = \"PATH\" }, never the secret itself";
-    let fields = node.expect(node.is_table().then(|| node.fields(&["env", "file"])), rule)?;
+    secret_in(
+        node,
+        &node.expect(
+            node.is_table().then(|| node.fields(&["env", "file"])),
+            SECRET_RULE,
+        )?,
+    )
+}
+
+fn secret_in(node: &Node<'_>, fields: &Fields<'_>) -> Read<Secret> {
     let value = match (fields.get("env"), fields.get("file")) {
         (Some(name), None) => std::env::var(name.string()?)
             .map_err(|_| "its environment variable is not set".to_string()),
@@ -257,7 +312,7 @@ pub fn secret(node: &Node<'_>) -> Read<Secret> {
             node.reader.secret_files.borrow_mut().push(file.path()?);
             contents(&file)?
         }
-        _ => return node.expect(None, rule),
+        _ => return node.expect(None, SECRET_RULE),
     };
     Some(
         value.and_then(|value| match value.trim_end_matches(['\r', '\n']) {

@@ -13,6 +13,9 @@ pub struct Grants {
     pub folders: BTreeMap<String, Arc<FolderGrant>>,
     pub databases: BTreeMap<String, DatabaseGrant>,
     pub origins: BTreeMap<String, Vec<String>>,
+    /// The URLs to which a POST only reads. A `*` stands for one part of a path.
+    pub queries: BTreeMap<String, Vec<String>>,
+    pub credentials: BTreeMap<String, Credential>,
     pub settings: BTreeMap<String, String>,
     pub secrets: BTreeMap<String, Secret>,
     pub asks: Vec<Ask>,
@@ -47,6 +50,16 @@ pub struct DatabaseGrant {
     pub reader: Option<&'static Bundled>,
     pub roots: Option<RootsMode>,
     pub sample: bool,
+}
+
+/// What the host adds to a plugin's requests to one origin. The plugin never sees it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Credential {
+    pub origin: String,
+    /// None for the token that `plugin login` stored.
+    pub secret: Option<Secret>,
+    /// It takes the secret as it is. With none, that is a bearer token.
+    pub header: Option<http::HeaderName>,
 }
 
 /// What the client's roots do to a grant. A root inside it narrows it, unless they are ignored.
@@ -115,6 +128,8 @@ impl Grants {
         of("folder", &self.folders)
             .chain(of("database", &self.databases))
             .chain(of("http", &self.origins))
+            .chain(of("query", &self.queries))
+            .chain(of("credential", &self.credentials))
             .chain(of("setting", &self.settings))
             .chain(of("secret", &self.secrets))
             .chain(self.asks.iter().map(|ask| (ask.name(), ask.name())))
@@ -125,6 +140,8 @@ impl Grants {
         self.folders.retain(|name, _| keep("folder", name));
         self.databases.retain(|name, _| keep("database", name));
         self.origins.retain(|name, _| keep("http", name));
+        self.queries.retain(|name, _| keep("query", name));
+        self.credentials.retain(|name, _| keep("credential", name));
         self.settings.retain(|name, _| keep("setting", name));
         self.secrets.retain(|name, _| keep("secret", name));
         self.asks.retain(|ask| keep(ask.name(), ask.name()));
@@ -200,4 +217,15 @@ pub fn parse_origin(text: &str) -> Result<String, String> {
             "must be an origin such as \"https://example.com\", with no path, user or wildcard"
                 .into()
         })
+}
+
+/// The URL of a query, in its one spelling.
+pub fn parse_query(text: &str) -> Result<String, String> {
+    let url = url::Url::parse(text).ok().filter(|url| {
+        let origin = url.origin().ascii_serialization();
+        parse_origin(&origin).is_ok() && url.as_str() == origin + url.path()
+    });
+    url.map(String::from).ok_or_else(|| {
+        "must be a URL such as \"https://example.com/search\", with no query or user".into()
+    })
 }

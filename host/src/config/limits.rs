@@ -55,6 +55,8 @@ limits! {
     cache_size: u64 = 2048 * MIB, Node::size;
     http_size: u64 = 16 * MIB, Node::size;
     http_time: Duration = Duration::from_secs(20), Node::duration;
+    http_rate: usize = 1000, |node| node.count(1..=1_000_000);
+    state_size: u64 = MIB, Node::size;
     message_size: u64 = 8 * MIB, Node::size;
     // serde_json stops at 128 levels, and an envelope goes around a plugin's JSON.
     json_depth: usize = 64, |node| node.count(8..=100);

@@ -19,7 +19,10 @@ pub use access::{Access, Folders, Token};
 pub use dropped::name_of;
 pub use excludes::{Excludes, Exclusion, fold_path};
 pub use file::{check_links, expand_home, parse, read};
-pub use grants::{Ask, DatabaseGrant, FolderGrant, Grants, RootsMode, Secret, parse_origin};
+pub use grants::{
+    Ask, Credential, DatabaseGrant, FolderGrant, Grants, RootsMode, Secret, parse_origin,
+    parse_query,
+};
 pub use limits::Limits;
 pub use oauth::{OAuth, Rule};
 

@@ -219,6 +219,15 @@ fn stand_in(need: &Need, entry: &mut Entry, folder: &Path) -> Result<()> {
             grants.databases.insert(name, grant);
         }
         "http" => drop(grants.origins.insert(name, vec![])),
+        "query" => drop(grants.queries.insert(name, vec![])),
+        "credential" => {
+            let credential = config::Credential {
+                origin: String::new(),
+                secret: None,
+                header: None,
+            };
+            grants.credentials.insert(name, credential);
+        }
         "setting" => drop(grants.settings.insert(name, value)),
         "secret" => drop(grants.secrets.insert(name, Secret(text::random(16)))),
         kind => grants.asks.extend(Ask::named(kind)),

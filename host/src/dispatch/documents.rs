@@ -208,6 +208,10 @@ impl Dispatcher {
         match indexed.skipped.iter().find(|(id, _)| id == path) {
             _ if plugin.code.exports.resources => None,
             Some((_, why)) => Some(format!("`{}` was skipped: {why}", text::clip(path, 200))),
+            None if indexed.unread.iter().any(|own| own == path) => Some(format!(
+                "`{}` is there, but its format is not read.",
+                text::clip(path, 200)
+            )),
             None => self
                 .sources
                 .unread_format(plugin, &self.reach(caller, plugin), path),

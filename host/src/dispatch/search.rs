@@ -214,15 +214,41 @@ impl Dispatcher {
         if source.is_some() && self.registry.runtime.purpose == Purpose::Command {
             return asked.await.map_err(Failure::into_text);
         }
-        let answer = tokio::time::timeout(time, asked).await.map_err(|_| {
-            let state = match source.map(|source| source.progress()) {
-                Some((done, total @ 1..)) => format!("It is still being indexed, and has got to {done} of {total}. Search again soon."),
-                Some(_) => "It is still being indexed. Search again soon.".into(),
-                None => "It may still be indexing.".into(),
-            };
-            format!("{name}: no answer within {time:?} (limits.source_time). {state}")
-        })?;
-        answer.map_err(Failure::into_text)
+        // An update that has been running for a while is not waited for all over again.
+        let running = source
+            .as_ref()
+            .and_then(|source| source.so_far())
+            .map(|(_, running)| running);
+        if let Ok(answer) =
+            tokio::time::timeout(time.saturating_sub(running.unwrap_or_default()), asked).await
+        {
+            return answer.map_err(Failure::into_text);
+        }
+        let state = match source.as_ref().map(|source| source.progress()) {
+            Some((done, total @ 1..)) => {
+                format!("It is still being indexed, and has got to {done} of {total}.")
+            }
+            Some(_) => "It is still being indexed.".into(),
+            None => {
+                return Err(format!(
+                    "{name}: no answer within {time:?} (limits.source_time). It may still be indexing."
+                ));
+            }
+        };
+        let Some((so_far, _)) = source.and_then(|source| source.so_far()) else {
+            return Err(format!(
+                "{name}: no answer within {time:?} (limits.source_time). {state} Search again soon."
+            ));
+        };
+        let outdated = Some(format!(
+            "{state} The {} documents that it has so far were searched.",
+            so_far.snapshot.documents()
+        ));
+        Ok(Answer::Index(Arc::new(Indexed {
+            outdated,
+            is_partial: true,
+            ..(*so_far).clone()
+        })))
     }
 
     async fn ask(
@@ -280,15 +306,29 @@ impl Dispatcher {
     async fn meaning(
         &self,
         caller: &Caller,
-        plugins: impl Iterator<Item = &Plugin>,
+        indexes: &[(&Plugin, Arc<Indexed>)],
         mode: Mode,
     ) -> (Option<Meaning>, Vec<String>) {
-        let sources: Vec<_> = plugins
-            .filter_map(|plugin| Some((plugin.name(), self.index(caller, plugin)?)))
+        // Vectors are made once an update has ended.
+        let mode_for = |indexed: &Indexed| {
+            if indexed.is_partial {
+                Mode::Words
+            } else {
+                mode
+            }
+        };
+        let sources: Vec<_> = indexes
+            .iter()
+            .filter_map(|(plugin, indexed)| {
+                Some((
+                    plugin.name(),
+                    (self.index(caller, plugin)?, mode_for(indexed)),
+                ))
+            })
             .collect();
         let embeddings: Vec<_> = sources
             .iter()
-            .map(|(_, source)| Embedding::for_search(&**source, mode))
+            .map(|(_, (source, mode))| Embedding::for_search(&**source, *mode))
             .collect();
         let embeddings = futures::future::join_all(embeddings).await;
         let mut notices = vec![];
@@ -332,7 +372,7 @@ impl Dispatcher {
             in_corpus("like", &search.like)?,
             in_corpus("within", &search.within)?,
         );
-        let (meaning, lacks) = self.meaning(caller, plugins.into_iter(), search.mode).await;
+        let (meaning, lacks) = self.meaning(caller, &sources, search.mode).await;
 
         let time = sources
             .iter()

@@ -23,6 +23,9 @@ pub enum Kind {
     Source,
     /// Tables that notedock keeps and queries with SQL
     Tables,
+    /// `--kind source --network`
+    #[value(skip)]
+    Service,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -80,6 +83,7 @@ impl Language {
         let own = match kind {
             Kind::Tools => None,
             Kind::Source => Some(format!("source/{folder}")),
+            Kind::Service => Some(format!("service/{folder}")),
             Kind::Tables => Some(format!("tables/{folder}")),
         };
         for folder in [Some(folder.to_owned()), own].into_iter().flatten() {

@@ -162,9 +162,10 @@ impl Invocation<'_> {
                 }
                 facts.lacked
             };
-            let mut answer = answer
-                .and_then(finish)
-                .map_err(|error| plugin.with_plugin_name(error));
+            let mut answer = answer.and_then(finish).map_err(|mut error| {
+                run.explain(&mut error);
+                plugin.with_plugin_name(error)
+            });
             note(answer.as_mut().err().map_or("ok", |error| error.parts().0));
             attempt.end(answer.is_ok()).await;
             return answer.map_err(|error| match (error, lacked) {

@@ -30,10 +30,7 @@ pub fn chunks(document: &Document, longest: usize) -> Vec<Chunk> {
     let (body, label) = (&document.body, document.label());
     let mut title = label.as_deref();
     let mut all = vec![];
-    for passage in passages(body)
-        .into_iter()
-        .filter(|one| !one.is_front_matter)
-    {
+    for passage in passages(body).into_iter().filter(|one| !one.is_secondary) {
         let heading = body.sections[passage.section].heading.as_deref();
         for (at, part) in splitter.chunk_indices(&body.text[passage.range.clone()]) {
             let (text, start) = (prose(part), passage.range.start + at);

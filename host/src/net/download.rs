@@ -28,8 +28,8 @@ fn copy(request: &RequestBuilder) -> Result<RequestBuilder> {
 }
 
 /// `Retry-After` has either seconds or a time.
-fn asked_pause(response: &Response) -> Option<Duration> {
-    let asked = response.headers().get(header::RETRY_AFTER)?.to_str().ok()?;
+pub fn asked_pause(headers: &http::HeaderMap) -> Option<Duration> {
+    let asked = headers.get(header::RETRY_AFTER)?.to_str().ok()?;
     let until = || {
         let time = jiff::fmt::rfc2822::DateTimeParser::new()
             .parse_timestamp(asked)
@@ -49,7 +49,7 @@ pub async fn send(request: &RequestBuilder) -> Result<Response> {
             {
                 let (host, asked) = (
                     response.url().authority(),
-                    asked_pause(&response).unwrap_or_default(),
+                    asked_pause(response.headers()).unwrap_or_default(),
                 );
                 let busy = format!("{host} answers {}", response.status());
                 ensure!(

@@ -144,35 +144,39 @@ impl KeyCache {
     }
 }
 
+/// Somebody is waiting, so it does not try again.
+async fn get(url: Url) -> Result<Value> {
+    let request = || anyhow::Ok(net::client(&url)?.get(url.clone()));
+    let answer = (&request()?, request()?.send().await?);
+    Ok(serde_json::from_slice(&net::small_body(answer).await?)?)
+}
+
+pub async fn published_metadata(issuer: &str) -> Result<Value> {
+    let mut metadata = Err(anyhow!("it has no metadata"));
+    for url in metadata_urls(&Url::parse(issuer)?) {
+        metadata = match get(url).await {
+            Ok(found) if found["issuer"].is_string() => Ok(found),
+            other => metadata.or(other),
+        };
+        if metadata
+            .as_ref()
+            .is_ok_and(|found| found["issuer"] == issuer)
+        {
+            break;
+        }
+    }
+    let metadata = metadata?;
+    ensure!(
+        metadata["issuer"] == issuer,
+        "it calls itself {}, and the issuer must be given the same to the letter",
+        text::clip(&metadata["issuer"].to_string(), 200)
+    );
+    Ok(metadata)
+}
+
 pub async fn published_keys(issuer: &str) -> Result<Vec<Key>> {
     let work = async {
-        // A request is waiting, so it is `KeyCache` that tries again.
-        let get = async |url: Url| {
-            let request = || anyhow::Ok(net::client(&url)?.get(url.clone()));
-            let answer = (&request()?, request()?.send().await?);
-            anyhow::Ok(serde_json::from_slice::<Value>(
-                &net::small_body(answer).await?,
-            )?)
-        };
-        let mut metadata = Err(anyhow!("it has no metadata"));
-        for url in metadata_urls(&Url::parse(issuer)?) {
-            metadata = match get(url).await {
-                Ok(found) if found["issuer"].is_string() => Ok(found),
-                other => metadata.or(other),
-            };
-            if metadata
-                .as_ref()
-                .is_ok_and(|found| found["issuer"] == issuer)
-            {
-                break;
-            }
-        }
-        let metadata = metadata?;
-        ensure!(
-            metadata["issuer"] == issuer,
-            "it calls itself {}, and the config's `oauth.issuer` must be the same to the letter",
-            text::clip(&metadata["issuer"].to_string(), 200)
-        );
+        let metadata = published_metadata(issuer).await?;
         let url = metadata["jwks_uri"]
             .as_str()
             .and_then(|url| Url::parse(url).ok())

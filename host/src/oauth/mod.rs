@@ -6,7 +6,7 @@
 mod keys;
 mod signatures;
 
-pub use keys::published_keys;
+pub use keys::{published_keys, published_metadata};
 
 use crate::{config::OAuth, scope::Claims};
 use jsonwebtoken::{AlgorithmFamily, TokenData, Validation, errors::ErrorKind};

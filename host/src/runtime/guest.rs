@@ -10,8 +10,9 @@ use super::{
 use crate::{
     capability::{Call, Imports, Run},
     wit::{
-        Error, completions, document_source, documents::Document, files, manifest, note_source,
-        page_images, prompts, resources, table_source, tools, types, watcher,
+        Error, change_feed, completions, document_source, documents::Document, file_parts, files,
+        manifest, note_source, page_images, prompts, resources, table_source, tools, types,
+        watcher,
     },
 };
 use anyhow::{anyhow, ensure};
@@ -84,6 +85,8 @@ optional_exports!(
     watcher = "watcher",
     note_source = "note-source",
     document_source = "document-source",
+    file_parts = "file-parts",
+    change_feed = "change-feed",
     page_images = "page-images",
     table_source = "table-source"
 );
@@ -302,10 +305,39 @@ impl Guest {
         need: Option<String>,
         ids: Vec<String>,
     ) -> Answer<Vec<Result<Vec<Document>, Error>>> {
-        self.document_source()?
+        let mut results = self
+            .document_source()?
             .call_parse(self.store.get(), need.as_deref(), &ids)
+            .await?;
+        let run = self.run();
+        results
+            .iter_mut()
+            .filter_map(|result| result.as_mut().err())
+            .for_each(|error| run.explain(error));
+        Ok(Ok(results))
+    }
+
+    pub async fn split(mut self, need: String, path: String) -> Answer<Vec<file_parts::Part>> {
+        self.file_parts()?
+            .call_split(self.store.get(), &need, &path)
             .await
-            .map(Ok)
+    }
+
+    pub async fn parse_part(
+        mut self,
+        need: String,
+        path: String,
+        part: file_parts::Part,
+    ) -> Answer<Vec<Document>> {
+        self.file_parts()?
+            .call_parse_part(self.store.get(), &need, &path, part)
+            .await
+    }
+
+    pub async fn read_changes(mut self, cursor: Option<String>) -> Answer<change_feed::Step> {
+        self.change_feed()?
+            .call_read_changes(self.store.get(), cursor.as_deref())
+            .await
     }
 
     pub async fn draw(

@@ -9,7 +9,15 @@ use crate::{
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-const NAMED_KINDS: [&str; 5] = ["folder", "database", "http", "setting", "secret"];
+const NAMED_KINDS: [&str; 7] = [
+    "folder",
+    "database",
+    "http",
+    "query",
+    "credential",
+    "setting",
+    "secret",
+];
 
 /// All of its text is the plugin's: pass it through `text::one_line` on the way to a terminal.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

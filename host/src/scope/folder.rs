@@ -129,6 +129,20 @@ impl FolderScope {
         ))
     }
 
+    /// What it reaches, in a form that lasts.
+    pub(super) fn in_json(&self) -> serde_json::Value {
+        let exclusions = self
+            .exclusions
+            .iter()
+            .map(|one| (one.folder.to_string_lossy(), &one.excludes.patterns));
+        serde_json::json!([
+            self.grant.path.to_string_lossy(),
+            self.parts.as_text(),
+            Vec::from_iter(exclusions),
+            self.grant.hidden
+        ])
+    }
+
     /// Whether the roots and the token's folders cover a path, or it is a folder on the way to them.
     /// The path may still be hidden, excluded or invalid.
     pub fn leads_to(&self, path: &str) -> bool {

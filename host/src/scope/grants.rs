@@ -43,6 +43,8 @@ impl Need {
             "folder" => format!("folders.{name} = {{ path = \"FOLDER\" }}"),
             "database" => format!("databases.{name} = {{ path = \"FILE\" }}"),
             "http" => format!("http.{name} = [\"https://HOST\"]"),
+            "query" => format!("queries.{name} = [\"https://HOST/PATH\"]"),
+            "credential" => format!("credentials.{name} = {{ env = \"VARIABLE\" }}"),
             "setting" => format!("settings.{name} = \"VALUE\""),
             "secret" => format!("secrets.{name} = {{ env = \"VARIABLE\" }}"),
             ask => format!("allow = [\"{ask}\"]"),
@@ -229,6 +231,18 @@ impl EffectiveGrants {
 
     /// The text with each of the plugin's secrets blanked out.
     pub fn redact(&self, text: &mut String) {
-        secrets::blank(text, self.grants.secrets.values().map(|secret| &*secret.0));
+        let attached = self
+            .grants
+            .credentials
+            .values()
+            .filter_map(|own| own.secret.as_ref());
+        secrets::blank(
+            text,
+            self.grants
+                .secrets
+                .values()
+                .chain(attached)
+                .map(|secret| &*secret.0),
+        );
     }
 }

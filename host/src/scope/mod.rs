@@ -133,7 +133,31 @@ impl Scope {
             .map_err(Error::Denied)
     }
 
-    /// Allows a request to an origin. `changes` is for every method but GET and HEAD.
+    /// Whether the operator has said that a POST to this path only reads.
+    pub fn is_query(&self, origin: &str, path: &str) -> bool {
+        // A server could take any other character, or dots alone, for the way to another path.
+        let is_plain = |part: &str| {
+            part.contains(|c: char| c.is_ascii_alphanumeric())
+                && part
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+        };
+        let covers = |own: &str| {
+            own.starts_with('/')
+                && own.split('/').count() == path.split('/').count()
+                && own
+                    .split('/')
+                    .zip(path.split('/'))
+                    .all(|(own, part)| own == part || own == "*" && is_plain(part))
+        };
+        self.grants()
+            .queries
+            .values()
+            .flatten()
+            .any(|url| url.strip_prefix(origin).is_some_and(covers))
+    }
+
+    /// Allows a request to an origin. `changes` is for all but GET, HEAD and queries.
     pub fn origin(&self, origin: &str, changes: bool) -> Result<(), Error> {
         self.check_not_listing()?;
         if !self
@@ -147,7 +171,7 @@ impl Scope {
         }
         if changes && !self.reach.changes_remote {
             return Err(Error::Denied(
-                "this caller may only read, so only GET and HEAD are sent".into(),
+                "this caller may only read, so only GET and HEAD are sent, and POST to the URLs that the operator has granted under `queries`".into(),
             ));
         }
         Ok(())
@@ -219,6 +243,31 @@ impl Scope {
                 .map(|secret| &secret.0)
                 .collect::<Vec<_>>(),
         ))
+    }
+
+    /// Names the durable state of this scope, and so must stay the same from one release to the next.
+    /// The error is for a call that may not use the state so.
+    pub fn state_key(&self, changes: bool) -> Result<String, Error> {
+        self.check_not_listing()?;
+        if changes && self.reach.write.is_none() && !self.reach.changes_remote {
+            return Err(Error::Denied(
+                "this caller may only read, so it cannot change the plugin's state".into(),
+            ));
+        }
+        let grants = self.grants();
+        let folders = grants
+            .folders
+            .keys()
+            .filter_map(|need| Some(self.folder(need).ok()?.in_json()));
+        let databases = grants
+            .databases
+            .keys()
+            .filter_map(|need| Some(self.database(need).ok()?.path.to_string_lossy()));
+        let origins = std::collections::BTreeSet::from_iter(grants.origins.values().flatten());
+        Ok(
+            serde_json::json!([Vec::from_iter(folders), Vec::from_iter(databases), origins])
+                .to_string(),
+        )
     }
 
     fn check_not_listing(&self) -> Result<(), Error> {

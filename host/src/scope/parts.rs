@@ -20,6 +20,10 @@ impl Parts {
         Self(vec![String::new()])
     }
 
+    pub fn as_text(&self) -> &[String] {
+        &self.0
+    }
+
     /// What of `grant` lies under one of `paths`.
     pub fn under(grant: &Path, paths: &[PathBuf]) -> Self {
         if paths.iter().any(|path| grant.starts_with(path)) {

@@ -15,6 +15,8 @@ use std::ops::Range;
 
 /// In bytes. A paragraph this long always ends its passage, and a shorter one does so by chance.
 const USUAL: usize = 250;
+/// The place of a section that only repeats another document.
+const QUOTED: &str = "quoted text";
 const SHORTEST: usize = 60;
 /// A longer block is cut at its lines, and a longer line at its sentences.
 const LONGEST: usize = 2560;
@@ -29,7 +31,8 @@ pub struct Passage {
     pub section: usize,
     /// Where its text starts, after the line of its heading.
     pub after_heading: usize,
-    pub is_front_matter: bool,
+    /// It is front matter, or the history that a reply quotes, and so weighs less.
+    pub is_secondary: bool,
     /// In a log or a chat, the day that the passage is from.
     pub day: Option<Date>,
 }
@@ -54,7 +57,8 @@ pub fn passages(body: &Body) -> Vec<Passage> {
         let start = front_matter_end.clamp(range.start, range.end);
         let mut push = |range: Range<usize>, after_heading: usize, day| {
             all.extend((!range.is_empty()).then(|| Passage {
-                is_front_matter: range.start < front_matter_end,
+                is_secondary: range.start < front_matter_end
+                    || own.place.as_deref() == Some(QUOTED),
                 after_heading: after_heading.clamp(range.start, range.end),
                 range,
                 section,

@@ -6,7 +6,7 @@ use super::{
     parser::{Parsed, Parser, batches},
     plan::{Job, Retry, Situation, Work},
     revision::Failure,
-    scan::{Scan, SourceVersion},
+    scan::{RETRY_AFTER, Scan, SourceVersion},
     source::Shared,
     updated::Updated,
 };
@@ -137,7 +137,7 @@ impl Indexer {
         self.retry_pause = LONGEST_PAUSE.min(self.retry_pause * 2);
         let due = async {
             let scan = Arc::new(
-                Scan::take(&self.parser, SourceVersion::default())
+                Scan::take(&self.parser, SourceVersion::default(), true)
                     .await
                     .ok()?,
             );
@@ -145,7 +145,11 @@ impl Indexer {
             let work = blocking(move || Work::plan(&scan, &snapshot, situation))
                 .await
                 .ok()?;
-            batches(work.retry).into_iter().next()
+            let whole = work
+                .retry
+                .into_iter()
+                .filter(|job| !self.parser.may_split(job));
+            batches(whole.collect()).into_iter().next()
         };
         let Some(batch) = due.await else { return };
         let mut parsing =
@@ -175,13 +179,14 @@ impl Indexer {
         self.answered = *shared.requested.borrow();
         let mut result = None;
         if shared.fresh().is_none() || !self.retried.is_empty() {
+            shared.state.lock().updating_since = Some(std::time::Instant::now());
             let updated = AssertUnwindSafe(self.update()).catch_unwind().await;
             result = Some(updated.unwrap_or(Err(search::Error::Panicked.into())));
         }
         if matches!(result, Some(Err(_))) {
             self.release().await;
         }
-        shared.state.lock().progress = (0, 0);
+        shared.state.lock().end_update();
         shared.outcome.send_modify(|outcome| {
             (outcome.answers, outcome.is_merging) = (self.answered, self.writer.is_some());
             outcome.result = result.or(outcome.result.take());
@@ -191,9 +196,9 @@ impl Indexer {
     async fn update(&mut self) -> Result<Arc<Updated>, Error> {
         let last = self.synced.as_ref().map(|(version, _)| version.clone());
         let retried = std::mem::take(&mut self.retried);
-        let mut scan = Scan::take(&self.parser, last.unwrap_or_default()).await?;
+        let mut scan = Scan::take(&self.parser, last.unwrap_or_default(), false).await?;
         scan.recognised = std::mem::take(&mut self.parser.shared.state.lock().to_fill);
-        let scan = Arc::new(scan);
+        let mut scan = Arc::new(scan);
         let retry = std::mem::take(&mut self.parser.shared.state.lock().retry);
         if self.index.is_none() || self.snapshot.is_suspect() {
             self.release().await;
@@ -204,7 +209,9 @@ impl Indexer {
             retry != Retry::Due || !retried.is_empty() || !scan.recognised.is_empty();
         let mut work = self.plan(&scan, retry, compares_all).await?;
         let mut polls = 0;
-        while self.writer.is_none() && !(work.is_empty() && retried.is_empty()) {
+        while self.writer.is_none()
+            && (scan.is_unlisted || !(work.is_empty() && retried.is_empty()))
+        {
             let commit = self.snapshot.commit.clone();
             if !self.try_lock().await? {
                 self.check_wanted()?;
@@ -231,9 +238,22 @@ impl Indexer {
         let retried = retried.into_iter().filter(|(job, _)| is_due(job));
         let retried: Vec<_> = retried.map(|(_, parsed)| parsed).collect();
         if !(work.is_empty() && retried.is_empty()) {
-            let applied = self.store(retried).await.and(self.apply(work).await);
+            let applied = self.store(retried).await.and(self.apply(&scan, work).await);
             // What was parsed before a failure is worth keeping, but the failure says more.
             applied.and(self.commit().await)?;
+        }
+        if scan.is_unlisted {
+            let followed = self.follow_feed(&scan).await;
+            let scan = Arc::get_mut(&mut scan).expect("the plans that shared it have ended");
+            scan.version.expires =
+                Some(std::time::Instant::now() + *followed.as_ref().unwrap_or(&RETRY_AFTER));
+            scan.outdated = match followed {
+                Err(error @ Error::Denied(_)) if self.snapshot.commit.is_none() => {
+                    return Err(error);
+                }
+                Err(error) => Some(super::parser::reason(&*self.parser.plugin()?, error)),
+                Ok(_) => None,
+            };
         }
         if let Some(why) = &scan.outdated {
             return self.outdated(&scan, why);
@@ -245,6 +265,61 @@ impl Indexer {
             scan.gaps.clone(),
             None,
         )
+    }
+
+    /// Stores each step of the source's feed, and gives how long the index is then up to date.
+    async fn follow_feed(&mut self, scan: &Scan) -> Result<Duration, Error> {
+        if self.snapshot.commit.is_some() {
+            self.show_so_far(scan)?;
+        }
+        loop {
+            self.check_wanted()?;
+            let step = self.parser.next_step(&self.snapshot).await?;
+            let (remove, count) = (step.remove, step.store.len());
+            let has_changes = count + remove.len() > 0;
+            self.remove(remove).await?;
+            self.store(step.store).await?;
+            self.parser.shared.state.lock().parsed += count;
+            if step.lists_all {
+                // Or the listing would have what this step brought parsed again.
+                self.commit().await?;
+                let listed =
+                    Arc::new(Scan::take(&self.parser, SourceVersion::default(), true).await?);
+                if let Some(why) = &listed.outdated {
+                    return Err(Error::Other(why.clone()));
+                }
+                let work = self.plan(&listed, Retry::Hindered, true).await?;
+                self.apply(scan, work).await?;
+            }
+            if has_changes || step.lists_all || step.cursor.is_some() {
+                if let Some((old, new)) = step.cursor {
+                    self.remove(Vec::from_iter(old)).await?;
+                    self.write(|writer| writer.put(new)).await?;
+                }
+                self.commit().await?;
+            }
+            match step.lasts {
+                Some(lasts) => return Ok(lasts),
+                None => self.show_so_far(scan)?,
+            }
+            // A long first reading makes a segment at each step.
+            while let Some((_, merged)) = self.write(|writer| writer.merge(false)).await? {
+                merged.await?;
+                self.reload().await?;
+            }
+        }
+    }
+
+    /// Lets a search that cannot wait for this update use what has been committed.
+    fn show_so_far(&self, scan: &Scan) -> Result<(), Error> {
+        let updated = Updated::new(
+            self.snapshot.clone(),
+            SourceVersion::default(),
+            scan.gaps.clone(),
+            None,
+        )?;
+        self.parser.shared.state.lock().so_far = Some(updated);
+        Ok(())
     }
 
     /// The index as it is, if there is one, with the reason why it could not be updated.
@@ -373,10 +448,9 @@ impl Indexer {
             (scan.clone(), self.snapshot.clone(), self.situation());
         (situation.retry, situation.follows) = (retry, situation.follows && !compares_all);
         let mut work = blocking(move || Work::plan(&scan, &snapshot, situation)).await?;
-        // A command ends too soon to try anything in the background.
-        if !self.is_server() {
-            work.parse.append(&mut work.retry);
-        }
+        // A command ends too soon to try anything in the background, and only an update splits files.
+        let is_done_now = |job: &mut Job| !self.is_server() || self.parser.may_split(job);
+        work.parse.extend(work.retry.extract_if(.., is_done_now));
         let progress = &mut self.parser.shared.state.lock().progress;
         let total = progress.1.max(work.parse.len());
         *progress = (total - work.parse.len(), total);
@@ -402,12 +476,23 @@ impl Indexer {
         .await
     }
 
-    async fn apply(&mut self, Work { parse, remove, .. }: Work) -> Result<(), Error> {
+    async fn remove(&self, keys: Vec<String>) -> Result<(), Error> {
         self.write(move |writer| {
-            remove.iter().for_each(|key| writer.remove(key));
+            keys.iter().for_each(|key| writer.remove(key));
             Ok(())
         })
-        .await?;
+        .await
+    }
+
+    async fn apply(&mut self, scan: &Scan, mut work: Work) -> Result<(), Error> {
+        let whole = work.parse.len();
+        let mut split = self.parser.split_large_files(&mut work).await?;
+        let Work { parse, remove, .. } = work;
+        {
+            let mut state = self.parser.shared.state.lock();
+            state.progress.1 = (state.progress.1 + parse.len()).saturating_sub(whole);
+        }
+        self.remove(remove).await?;
         let (parser, mut left) = (self.parser.clone(), parse.len());
         let start = |batch| AbortOnDropHandle::new(tokio::spawn(parser.clone().parse(batch)));
         let mut parsed = futures::stream::iter(batches(parse))
@@ -418,8 +503,13 @@ impl Indexer {
         loop {
             self.check_wanted()?;
             if let Ok(batch) = timeout_at(due, parsed.next()).await {
-                let Some(batch) = batch else { return Ok(()) };
+                let Some(batch) = batch else {
+                    return self
+                        .store(split.into_iter().map(|(_, file)| file).collect())
+                        .await;
+                };
                 let batch = batch.map_err(|_| Error::from(search::Error::Panicked))??;
+                split.retain(|(file, _)| batch.iter().all(|one| one.spoils.as_ref() != Some(file)));
                 let (count, news) = (
                     batch.len(),
                     batch.iter().filter(|one| !one.is_repeat).count(),
@@ -437,7 +527,14 @@ impl Indexer {
                     items_due *= 2;
                 } else if std::mem::take(&mut uncommitted) > 0 {
                     self.commit().await?;
-                    (interval, items_due) = (LONGEST_COMMIT_TIME.min(interval * 2), items_due * 2);
+                    self.show_so_far(scan)?;
+                    // A large file has few parts, and each is much work to lose.
+                    let longest = if split.is_empty() {
+                        LONGEST_COMMIT_TIME
+                    } else {
+                        FIRST_COMMIT_TIME
+                    };
+                    (interval, items_due) = (longest.min(interval * 2), items_due * 2);
                 }
                 due = Instant::now() + interval;
             }

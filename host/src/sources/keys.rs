@@ -5,7 +5,7 @@
 //! to. Whoever may read the file may read all of its compartment. The key names the compartment, so a
 //! document from a wider parse can never pass for one from a narrower.
 
-use crate::search::Item;
+use crate::{search::Item, wit::file_parts::Part};
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
@@ -13,6 +13,9 @@ use std::{
 
 /// Starts the key of an item's failure. It has a key of its own, so that the last good version stays.
 const FAILURE: char = '!';
+
+/// Stands after the need in the key of a file's part, and before its offset and length.
+const PART: char = '#';
 
 pub struct Key<'a> {
     /// None for an item that is no file.
@@ -39,6 +42,7 @@ impl<'a> Key<'a> {
     /// Of an item, or of its failure.
     pub fn parse(key: &'a str) -> Self {
         let (need, id) = Item::split(failed_item(key).unwrap_or(key));
+        let need = need.and_then(|need| need.split(PART).next());
         match need.and_then(|need| need.split_once(':')) {
             Some((need, depth)) => Self {
                 need: Some(need),
@@ -67,4 +71,14 @@ pub fn failure_key(key: &str) -> String {
 /// The key of the item, if this is the key of its failure.
 pub fn failed_item(key: &str) -> Option<&str> {
     key.strip_prefix(FAILURE)
+}
+
+pub fn part_key(file: &str, Part { offset, length }: Part) -> String {
+    file.replacen('/', &format!("{PART}{offset}+{length}/"), 1)
+}
+
+/// The key of the file, if this is the key of one of its parts.
+pub fn file_of_part(key: &str) -> Option<String> {
+    let (need, path) = Item::split(key);
+    Some(Item::key(Some(need?.split_once(PART)?.0), path))
 }

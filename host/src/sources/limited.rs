@@ -7,7 +7,10 @@ use crate::{
     wit::Error,
 };
 use futures::{FutureExt, future::BoxFuture};
-use std::sync::{Arc, OnceLock};
+use std::{
+    sync::{Arc, OnceLock},
+    time::{Duration, Instant},
+};
 
 pub(super) struct LimitedSource {
     pub sources: Arc<Sources>,
@@ -41,6 +44,23 @@ impl LimitedSource {
 impl IndexSource for LimitedSource {
     fn current(&self) -> BoxFuture<'_, Result<Arc<Indexed>, Error>> {
         self.update().boxed()
+    }
+
+    fn so_far(&self) -> Option<(Arc<Indexed>, Duration)> {
+        if self.shared.file_sets().is_empty() {
+            return self.own.get()?.so_far();
+        }
+        let (updated, time) = self.shared.committed()?;
+        Some((
+            updated
+                .part(&self.identity.reach.read, &self.scope, &self.identity.key)
+                .ok()?,
+            time,
+        ))
+    }
+
+    fn expiry(&self) -> Option<Instant> {
+        self.own.get()?.expiry()
     }
 
     fn embedding(&self) -> BoxFuture<'_, Embedding> {

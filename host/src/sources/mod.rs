@@ -11,11 +11,13 @@
 //! it. `keys` explains why that is safe. The `sweep` takes deleted text out of every cache.
 
 mod embedder;
+mod feed;
 mod indexer;
 mod keys;
 mod limited;
 mod models;
 mod parser;
+mod parts;
 mod plan;
 mod recogniser;
 mod revision;

@@ -28,6 +28,8 @@ const BATCH_BYTES: u64 = 512 << 10;
 const MOST_DOCUMENTS: usize = 100_000;
 const LONGEST_URI: usize = 16_000;
 const LONGEST_REASON: usize = 400;
+/// Stands in the index in place of a reason, for a file that the plugin did not recognise.
+pub const UNREAD: &str = "(unread)";
 
 #[derive(Clone)]
 pub struct Parser {
@@ -37,6 +39,8 @@ pub struct Parser {
 
 /// What became of one job.
 pub struct Parsed {
+    /// The key of its file, if it is a part of one and has failed. `rows` then has that file's failure.
+    pub spoils: Option<String>,
     /// Its documents, or its failure.
     pub rows: Rows,
     /// The key of an earlier failure that no longer holds.
@@ -128,11 +132,20 @@ impl Parser {
     ) -> (Result<Vec<Result<Vec<Document>, Error>>, Error>, Conditions) {
         let need = Key::parse(&batch[0].item.key).need.map(String::from);
         let ids = batch.iter().map(|job| Key::parse(&job.item.key).id.into());
-        let (ids, run) = (ids.collect(), Arc::<Mutex<Option<Arc<Run>>>>::default());
+        let (ids, run) = (
+            Vec::<String>::from_iter(ids),
+            Arc::<Mutex<Option<Arc<Run>>>>::default(),
+        );
         let started = run.clone();
-        let parse = |mut guest: Guest| async move {
+        let part = batch[0].part.as_ref().map(|(part, _)| *part);
+        let parse = move |mut guest: Guest| async move {
             *started.lock() = Some(guest.run());
-            guest.parse(need, ids).await
+            match (part, need) {
+                (Some(part), Some(need)) => Ok(Ok(vec![
+                    guest.parse_part(need, ids[0].clone(), part).await?,
+                ])),
+                (_, need) => guest.parse(need, ids).await,
+            }
         };
         let folders = self.confined_to(batch[0].compartment.as_ref());
         let results = self.call(plugin, folders, "parse", parse).await;
@@ -151,7 +164,7 @@ impl Parser {
         (results.and_then(counted), conditions)
     }
 
-    async fn call<T, Answer>(
+    pub async fn call<T, Answer>(
         &self,
         plugin: &Plugin,
         folders: Folders,
@@ -178,6 +191,8 @@ pub fn batches(mut jobs: Vec<Job>) -> Vec<Vec<Job>> {
         let fits = |batch: &&mut Vec<Job>| {
             Key::parse(&batch[0].item.key).need == Key::parse(&job.item.key).need
                 && batch[0].compartment == job.compartment
+                && batch[0].part.is_none()
+                && job.part.is_none()
                 && batch.len() < BATCH_ITEMS
                 && bytes <= BATCH_BYTES
         };
@@ -193,6 +208,21 @@ pub fn batches(mut jobs: Vec<Job>) -> Vec<Vec<Job>> {
 }
 
 impl Parsed {
+    /// For a result that did not come from `parse`.
+    pub fn of(plugin: &Plugin, job: Job, result: Result<Vec<Document>, Error>) -> Self {
+        let was_hindered = matches!(result, Err(Error::Other(_)));
+        Self::new(
+            plugin,
+            job,
+            result,
+            Conditions {
+                read_language: false,
+                was_hindered,
+                died: false,
+            },
+        )
+    }
+
     fn new(
         plugin: &Plugin,
         job: Job,
@@ -208,12 +238,22 @@ impl Parsed {
             };
             Self {
                 rows: Rows::skipped(&item, &reason(plugin, error)),
+                spoils: job.part.as_ref().map(|_| item.key.clone()),
                 cleared: None,
                 is_repeat: job.attempts > 0,
             }
         };
+        let cleared = (job.has_failed && job.part.is_none()).then(|| failure_key(&item.key));
         let documents = match result {
             Ok(documents) => documents,
+            Err(Error::Unsupported(why)) if why.is_empty() && job.part.is_none() => {
+                return Self {
+                    rows: Rows::skipped(item, UNREAD),
+                    spoils: None,
+                    cleared,
+                    is_repeat: false,
+                };
+            }
             // This is no item's revision, so the next listing tries again. The network may be back by then.
             Err(error) if Key::parse(&item.key).need.is_none() && !conditions.died => {
                 return failure(0, error);
@@ -227,10 +267,12 @@ impl Parsed {
         if conditions.read_language {
             stored.revision = settings.localized(item.revision);
         }
-        match rows(plugin, &stored, documents, job.is_unsearchable) {
+        let stored = job.part.as_ref().map_or(&stored, |(_, own)| own);
+        match rows(plugin, stored, documents, job.is_unsearchable) {
             Ok(rows) => Self {
                 rows,
-                cleared: job.has_failed.then(|| failure_key(&item.key)),
+                spoils: None,
+                cleared,
                 is_repeat: false,
             },
             Err(error) => failure(settings.failed(item.revision, 0), error),

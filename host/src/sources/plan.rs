@@ -4,13 +4,13 @@
 //! keeps its last good version.
 
 use super::{
-    keys::{Key, failed_item, failure_key},
+    keys::{Key, failed_item, failure_key, file_of_part},
     revision::hash,
     scan::{Folder, Scan, takes},
 };
 use crate::{
     search::{Item, Record, Snapshot},
-    wit::{Error, files::Entry},
+    wit::{Error, file_parts::Part, files::Entry},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::PathBuf;
@@ -37,6 +37,12 @@ pub struct Job {
     pub has_failed: bool,
     /// How often in a row this revision was hindered.
     pub attempts: usize,
+    /// Stands for the contents of the settings files.
+    pub settings: u64,
+    /// Only this part of the file is parsed, and is stored as this item.
+    pub part: Option<(Part, Item)>,
+    /// The revision of each of the file's parts that the index has, by its key.
+    pub stored_parts: FxHashMap<String, u64>,
 }
 
 /// Which failed items are parsed again although they have not changed.
@@ -80,12 +86,15 @@ impl Work {
             work: Self::default(),
             planned: FxHashSet::default(),
         };
-        if scan.outdated.is_none() {
+        if scan.outdated.is_none() && !scan.is_unlisted {
             planner.read_journals(index)?;
             let is_journaled =
                 !scan.folders.is_empty() && scan.folders.iter().all(|one| one.is_journaled);
             if !(situation.follows && is_journaled) {
                 planner.compare_all(index)?;
+            }
+            if scan.has_parts {
+                planner.account_for_parts(index);
             }
         }
         Ok(planner.work)
@@ -128,7 +137,10 @@ impl Planner<'_> {
     fn compare_all(&mut self, index: &Snapshot) -> Result<(), Error> {
         // For each key, what is stored and its failure. They are taken as the scan is seen to have it.
         let mut known = FxHashMap::<&str, [Option<Record<'_>>; 2]>::default();
-        for record in index.records() {
+        let is_item = |record: &Record<'_>| {
+            file_of_part(record.key).is_none() && super::feed::cursor_in(record.key).is_none()
+        };
+        for record in index.records().filter(is_item) {
             let failed = failed_item(record.key);
             known.entry(failed.unwrap_or(record.key)).or_default()[usize::from(failed.is_some())] =
                 Some(record);
@@ -195,6 +207,33 @@ impl Planner<'_> {
         }
     }
 
+    /// Hands each job the parts that its file has, and removes those of the files that are gone.
+    fn account_for_parts(&mut self, index: &Snapshot) {
+        let mut files = FxHashMap::<String, FxHashMap<String, u64>>::default();
+        for record in index.records() {
+            if let Some(file) = file_of_part(record.key) {
+                files
+                    .entry(file)
+                    .or_default()
+                    .insert(record.key.into(), record.revision);
+            }
+        }
+        for job in self.work.parse.iter_mut().chain(&mut self.work.retry) {
+            job.stored_parts = files.remove(&job.item.key).unwrap_or_default();
+        }
+        for (file, parts) in files {
+            let path = Key::parse(&file).id;
+            let has_it = |folder: &Folder| {
+                takes(&folder.set, path)
+                    && folder.files.entry(path).is_some()
+                    && self.key(folder, path) == file
+            };
+            if !self.scan.folders.iter().any(has_it) && !self.may_exist(&file) {
+                self.work.remove.extend(parts.into_keys());
+            }
+        }
+    }
+
     /// Whether the file of a key that the scan lacks may be there all the same.
     fn may_exist(&self, key: &str) -> bool {
         let Key { need, id: path, .. } = Key::parse(key);
@@ -228,6 +267,7 @@ impl Planner<'_> {
         let is_unsearchable = folder.excluded.contain(top, &file.path);
         Job {
             size: file.size,
+            settings: folder.settings,
             compartment: Key::parse(&key).compartment(top),
             is_unsearchable,
             ..Job::new(Item {
@@ -240,7 +280,7 @@ impl Planner<'_> {
 }
 
 impl Job {
-    fn new(item: Item) -> Self {
+    pub fn new(item: Item) -> Self {
         Self {
             item,
             size: 0,
@@ -248,6 +288,9 @@ impl Job {
             is_unsearchable: false,
             has_failed: false,
             attempts: 0,
+            settings: 0,
+            part: None,
+            stored_parts: FxHashMap::default(),
         }
     }
 }

@@ -27,10 +27,10 @@ use std::{
 
 const MOST_ITEMS: usize = 1_000_000;
 const MOST_LISTED_BYTES: usize = 128 << 20;
-const LONGEST_ID: usize = 4096;
+pub const LONGEST_ID: usize = 4096;
 const MOST_NAMES: usize = 100;
 /// A listing that failed is not tried again for this long.
-const RETRY_AFTER: Duration = Duration::from_secs(10);
+pub const RETRY_AFTER: Duration = Duration::from_secs(10);
 
 /// Where a source's folders and databases stood before it was read.
 #[derive(Clone, Default)]
@@ -66,6 +66,10 @@ pub struct Scan {
     pub scope: Scope,
     pub folders: Vec<Folder>,
     pub items: Vec<Item>,
+    /// The source has a feed of changes, and its items were not listed.
+    pub is_unlisted: bool,
+    /// The plugin may split its files.
+    pub has_parts: bool,
     pub settings: ParseSettings,
     /// The keys of the items to parse again, because OCR has read more of them.
     pub recognised: HashSet<String>,
@@ -96,8 +100,13 @@ pub struct Folder {
 }
 
 impl Scan {
-    /// `last` is the version at the last update that ended well.
-    pub async fn take(parser: &Parser, last: SourceVersion) -> Result<Self, Error> {
+    /// `last` is the version at the last update that ended well. A source that has a feed is listed only
+    /// with `lists_all`.
+    pub async fn take(
+        parser: &Parser,
+        last: SourceVersion,
+        lists_all: bool,
+    ) -> Result<Self, Error> {
         let plugin = parser.plugin()?;
         let (scope, grants) = (plugin.scope(parser.reach()), &plugin.effective.grants);
         let snapshots = parser.services().snapshots.clone();
@@ -116,6 +125,8 @@ impl Scan {
             scope,
             folders: vec![],
             items: vec![],
+            is_unlisted: plugin.code.exports.change_feed && !lists_all,
+            has_parts: plugin.code.exports.file_parts,
             settings: ParseSettings::of(&plugin),
             recognised: HashSet::new(),
             limits: plugin.entry.limits,
@@ -131,6 +142,10 @@ impl Scan {
             super::blocking(move || Ok::<_, Error>(folders.into_iter().map(version).collect()))
                 .await?;
 
+        if scan.is_unlisted {
+            parser.shared.state.lock().lists_items = true;
+            return Ok(scan);
+        }
         // A file source's answer does not change.
         let mut sets = parser.shared.state.lock().file_sets.clone();
         if sets.is_none() {
@@ -294,12 +309,21 @@ pub fn takes(set: &FileSet, path: &str) -> bool {
 
 /// With no extensions, any file outside the trash has one.
 pub fn has_extension(extensions: &[String], path: &str) -> bool {
-    let ends_in = |extension: &String| {
-        let (stem, end) = path.split_at_checked(path.len().checked_sub(extension.len())?)?;
-        Some(stem.ends_with('.') && end.eq_ignore_ascii_case(extension))
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let ends_in = |end: &str| {
+        let fits = |(own, wanted): (u8, u8)| {
+            own.eq_ignore_ascii_case(&wanted) || wanted == b'?' && own.is_ascii_hexdigit()
+        };
+        name.len() >= end.len() && name.bytes().rev().zip(end.bytes().rev()).all(fits)
     };
-    let is_known = extensions
-        .iter()
-        .any(|extension| ends_in(extension) == Some(true));
+    let is_known =
+        extensions
+            .iter()
+            .any(|own| match (own.strip_prefix('*'), own.strip_suffix('/')) {
+                _ if own.is_empty() => !name.contains('.'),
+                (Some(end), _) => ends_in(end),
+                (_, Some(parent)) => folder.rsplit('/').next() == Some(parent),
+                _ => ends_in(own) && name.bytes().nth_back(own.len()) == Some(b'.'),
+            });
     (is_known || extensions.is_empty()) && !path.starts_with(".trash/")
 }

@@ -81,12 +81,19 @@ pub(super) struct State {
     pub recognised: Option<(String, u64, Arc<Texts>)>,
     /// The keys of the items that the next update parses again, to fill in that text.
     pub to_fill: HashSet<String>,
+    /// When the update under way began, and what it has committed.
+    pub updating_since: Option<std::time::Instant>,
+    pub so_far: Option<Arc<Updated>>,
     waiters: usize,
     interested: usize,
     is_abandoned: bool,
 }
 
 impl State {
+    pub fn end_update(&mut self) {
+        (self.progress, self.updating_since, self.so_far) = Default::default();
+    }
+
     /// The clients that had this scope have left it, or have narrowed their roots.
     pub fn is_unwanted(&self) -> bool {
         self.is_abandoned && self.waiters == 0
@@ -188,6 +195,27 @@ impl Source {
         self.purges.send(done).await.ok()?;
         purged.await.ok()?;
         self.shared.latest()
+    }
+
+    /// What the update under way has committed, and for how long it has been running.
+    pub(super) fn committed(&self) -> Option<(Arc<Updated>, Duration)> {
+        let state = self.shared.state.lock();
+        Some((state.so_far.clone()?, state.updating_since?.elapsed()))
+    }
+
+    /// As the last update left it.
+    pub(super) fn indexed(&self) -> Option<Arc<Indexed>> {
+        Some(
+            self.shared
+                .outcome
+                .borrow()
+                .result
+                .as_ref()?
+                .as_ref()
+                .ok()?
+                .indexed
+                .clone(),
+        )
     }
 
     pub(super) fn latest(&self) -> Option<(Arc<Snapshot>, PathBuf)> {
@@ -393,6 +421,18 @@ impl Shared {
 impl IndexSource for Source {
     fn current(&self) -> BoxFuture<'_, Result<Arc<Indexed>, Error>> {
         async { Ok(self.update().await?.indexed.clone()) }.boxed()
+    }
+
+    fn so_far(&self) -> Option<(Arc<Indexed>, Duration)> {
+        self.committed()
+            .map(|(updated, time)| (updated.indexed.clone(), time))
+    }
+
+    fn expiry(&self) -> Option<std::time::Instant> {
+        match self.shared.outcome.borrow().result.as_ref()? {
+            Ok(updated) => updated.version.expires,
+            Err(_) => Some(std::time::Instant::now() + super::scan::RETRY_AFTER * 6),
+        }
     }
 
     fn embedding(&self) -> BoxFuture<'_, Embedding> {

@@ -99,7 +99,7 @@ fn clean(
     let has_files = snapshot.as_ref().is_ok_and(|snapshot| {
         let mut records = snapshot.records();
         records
-            .next()
+            .find(|one| super::feed::cursor_in(one.key).is_none())
             .is_some_and(|one| Key::parse(one.key).need.is_some())
     });
     // Nothing tells which file a row of a plugin's own cache, or a listed item, was made from.

@@ -74,6 +74,12 @@ impl Sources {
                 after = page.next;
             }
         }
+        let indexed = self
+            .unlimited(plugin, &roots)
+            .and_then(|source| source.indexed());
+        for path in indexed.iter().flat_map(|indexed| &indexed.unread) {
+            *counts.entry(extension(path)).or_default() += 1;
+        }
         let mut counts = Vec::from_iter(counts);
         counts.sort_by(|a, b| b.1.cmp(&a.1).then(a.0.cmp(&b.0)));
         let others: usize = counts.iter().skip(MOST_NAMED).map(|(_, count)| count).sum();

@@ -73,7 +73,12 @@ fn describe(
     let mut skipped: Vec<_> = passed_over
         .map(|(_, path, why)| (path.clone(), why.clone()))
         .collect();
+    let mut unread = vec![];
     for (record, why) in snapshot.problems()? {
+        if why == super::parser::UNREAD {
+            unread.push(Key::parse(record.key).id.into());
+            continue;
+        }
         let earlier = failed_item(record.key).map(|key| snapshot.record(key));
         let why = match earlier.transpose()?.flatten() {
             Some(_) => format!(
@@ -93,6 +98,8 @@ fn describe(
         online_only: online_only.count(),
         snapshot,
         skipped,
+        unread,
+        is_partial: false,
         outdated,
     }))
 }

@@ -2,18 +2,20 @@
 //!
 //! [`Format`] picks the reader in `formats` for a file. Each reader writes into a `Parsed`, which makes
 //! Markdown in sections with their places, or says why the file is [`Unreadable`]. `source` hands the
-//! result to the host, which lists and reads the documents from its index. `tables` gives spreadsheets
-//! for SQL, and `images` draws pages.
+//! result to the host, which lists and reads the documents from its index. `exports` reads mail and chats,
+//! `tables` gives spreadsheets for SQL, and `images` draws pages.
 
 mod archive;
 mod binary;
 mod blocks;
+mod exports;
 mod formats;
 mod images;
 mod inline;
 mod markdown;
 mod numbering;
 mod parsed;
+mod ranges;
 mod script;
 mod source;
 mod symbols;
@@ -33,7 +35,7 @@ const SCHEME: &str = "doc://";
 
 plugin! {
     name: "documents",
-    description: "Makes PDF, Office, OpenDocument, Hangul, HTML, EPUB and other files searchable, and gives spreadsheets as tables.",
+    description: "Makes PDF, Office, OpenDocument, Hangul, mail, chat and other files searchable, and gives spreadsheets as tables.",
     uri_prefixes: [SCHEME],
     needs: [
         Need::folder(NEED, "Reads the documents in it."),
@@ -45,6 +47,7 @@ plugin! {
         Need::limit("time", "2m", "A long PDF takes that long to read."),
     ],
     document_source: source::Files,
+    file_parts: source::Files,
     table_source: tables::Spreadsheets,
     page_images: images::Pages,
     extra: json!({"templates": [{

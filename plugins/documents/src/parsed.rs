@@ -4,6 +4,7 @@
 
 use std::borrow::Cow;
 
+use notedock_sdk::serde_json::{Map, Value};
 use notedock_sdk::source::Section;
 use notedock_sdk::text;
 use notedock_text::one_line;
@@ -19,12 +20,19 @@ const LONGEST_PLACE: usize = 60;
 
 #[derive(Default)]
 pub struct Parsed {
+    /// Tells it from the other documents of its file, and ends its URI.
+    pub name: Option<String>,
+    /// The value of `[format:…]`, where the extension does not say it.
+    pub format: Option<&'static str>,
     pub title: Option<String>,
     pub author: Option<String>,
     pub tags: Vec<String>,
     pub created_ms: Option<i64>,
     pub modified_ms: Option<i64>,
+    /// Its own day, such as `2030-01-31`.
+    pub day: Option<String>,
     pub url: Option<String>,
+    pub fields: Map<String, Value>,
     /// What was left out, and why.
     pub warning: Option<String>,
     /// That the encoding was guessed, or did not fit.
@@ -59,6 +67,12 @@ impl Parsed {
         self.length >= MAX_TEXT
     }
 
+    /// Dates it by the user's clock.
+    pub fn date(&mut self, instant_ms: i64) {
+        (self.created_ms, self.modified_ms) = (Some(instant_ms), Some(instant_ms));
+        self.day = text::to_local(instant_ms).ok().map(|local| local.day);
+    }
+
     pub fn warn(&mut self, warning: impl Into<String>) {
         self.warning.get_or_insert(warning.into());
     }
@@ -66,6 +80,22 @@ impl Parsed {
     /// What follows is at this place, such as `page 3`.
     pub fn place(&mut self, place: String) {
         (self.place, self.has_own_places, self.starts_section) = (Some(place), true, true);
+    }
+
+    /// Adds the text of another document, all at the current place or under it.
+    pub fn include(&mut self, other: Self) {
+        let outer = self.place.clone().unwrap_or_default();
+        for Section {
+            heading,
+            place,
+            text,
+        } in other.sections
+        {
+            let inner = place.filter(|_| other.has_own_places);
+            self.place(inner.map_or(outer.clone(), |inner| format!("{outer}, {inner}")));
+            self.heading = heading;
+            self.append(&text);
+        }
     }
 
     /// What follows is no longer under the last heading.

@@ -2,10 +2,13 @@
 
 use jiff::Timestamp;
 use notedock_sdk::serde_json::{Map, Value};
-use notedock_sdk::source::{Contents, Details, Document, Item, Source};
-use notedock_sdk::{Error, Result, settings, uri};
+use notedock_sdk::source::{Contents, Details, Document, Item, Key, Source};
+use notedock_sdk::syncing::{FileParts, Part};
+use notedock_sdk::{Result, settings, uri};
 use notedock_text::one_line;
+use rustc_hash::FxHashSet;
 
+use crate::exports;
 use crate::formats::Format;
 use crate::parsed::Parsed;
 use crate::{NEED, SCHEME};
@@ -16,44 +19,85 @@ pub struct Files;
 
 impl Source for Files {
     fn contents(_: Option<&str>) -> Result<Contents> {
-        Ok(Contents::files(
-            NEED,
-            Format::extensions(|format| {
-                format != Format::Picture || settings::get("ocr").is_some()
-            }),
-        ))
+        let known = Format::extensions(|format| {
+            format != Format::Picture || settings::get("ocr").is_some()
+        });
+        Ok(Contents::files(NEED, known.chain(exports::NAMES)))
     }
 
     fn parse(file: &Item) -> Result<Vec<Document>> {
-        let Some((stem, extension)) = name_and_extension(&file.id) else {
+        let Some((_, extension)) = name_and_extension(&file.id) else {
             return Ok(Vec::new());
         };
-        let extension = extension.to_ascii_lowercase();
-        let unknown = || Error::invalid_argument("its extension is not that of a known format");
-        let format = Format::of(&extension).ok_or_else(unknown)?;
-        let document = |(number, mut parsed): (usize, Parsed)| {
-            let uri = match format {
-                Format::Evernote => format!("{}/{number}", uri_of(&file.id)),
-                _ => uri_of(&file.id),
-            };
-            let own = parsed.title.take().map(|title| one_line(&title));
-            let own = own.filter(|title| (1..LONGEST_TITLE).contains(&title.chars().count()));
-            let (title, alias) = match own {
-                Some(own) if format.has_reliable_title() => (own, None),
-                own => (stem.into(), own),
-            };
-            let details = Details {
-                aliases: alias.into_iter().collect(),
-                tasks: format.tasks(&parsed),
-                ..Details::default()
-            };
-            document(uri, title, details, &extension, parsed)
+        let parsed = match Format::of(extension) {
+            None => exports::read(file, None)?,
+            Some(format) => {
+                let bytes = file.read()?;
+                match exports::read_if_export(&file.id, &bytes) {
+                    Some(export) => export?,
+                    None => format.read(bytes)?,
+                }
+            }
         };
-        Ok((1..)
-            .zip(format.read(file.read()?)?)
-            .map(document)
-            .collect())
+        Ok(documents(&file.id, parsed))
     }
+}
+
+impl FileParts for Files {
+    fn split(file: &Item) -> Result<Vec<Part>> {
+        match name_and_extension(&file.id).map(|(_, extension)| Format::of(extension)) {
+            Some(None) => exports::split(file),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    fn parse_part(file: &Item, part: Part) -> Result<Vec<Document>> {
+        Ok(documents(&file.id, exports::read(file, Some(part))?))
+    }
+}
+
+fn documents(path: &str, all: Vec<Parsed>) -> Vec<Document> {
+    let (stem, extension) = name_and_extension(path).unwrap_or_default();
+    let (format, extension) = (Format::of(extension), extension.to_ascii_lowercase());
+    let mut seen = FxHashSet::default();
+    let document = |mut parsed: Parsed| {
+        let uri = uri_of(
+            &parsed
+                .name
+                .iter()
+                .fold(path.to_owned(), |path, name| format!("{path}/{name}")),
+        );
+        let own = parsed.title.take().map(|title| one_line(&title));
+        let own = own.filter(|title| (1..LONGEST_TITLE).contains(&title.chars().count()));
+        let (title, alias) = match own {
+            Some(own)
+                if parsed.format.is_some() || format.is_some_and(Format::has_reliable_title) =>
+            {
+                (own, None)
+            }
+            own => (stem.into(), own),
+        };
+        let details = Details {
+            aliases: alias.into_iter().collect(),
+            tasks: format.unwrap_or(Format::Text).tasks(&parsed),
+            keys: Vec::from_iter(parsed.day.take().map(|value| Key {
+                kind: "date".into(),
+                value,
+            })),
+            ..Details::default()
+        };
+        // A mailbox can have one message twice.
+        seen.insert(uri.clone()).then(|| {
+            document(
+                uri,
+                title,
+                details,
+                parsed.format.unwrap_or(&extension),
+                parsed,
+            )
+        })
+    };
+    all.into_iter().filter_map(document).collect()
 }
 
 /// None for the lock file that Office keeps beside each one that is open.
@@ -88,6 +132,7 @@ fn document(
         .filter_map(|(key, value)| {
             Some((key.into(), value.filter(|value| !value.is_empty())?.into()))
         })
+        .chain(parsed.fields)
         .collect();
     let document = Document {
         sections: parsed.sections,

@@ -16,6 +16,8 @@ mod shared {
             import notedock:plugin/index@1.2.0;
             import notedock:plugin/history@1.2.0;
             import notedock:plugin/text@1.2.0;
+            import notedock:plugin/state@1.2.0;
+            import notedock:plugin/web@1.2.0;
         }",
         world: "notedock:sdk/shared",
         generate_all,
@@ -42,7 +44,7 @@ mod imports {
 
 pub use imports::notedock::plugin::{client, files, settings, sqlite};
 
-pub use shared::notedock::plugin::{documents, history, index, text};
+pub use shared::notedock::plugin::{documents, history, index, state, text, web};
 
 pub mod types {
     pub use super::shared::notedock::plugin::types::*;
@@ -106,4 +108,14 @@ exported!(
 exported!(
     table_source,
     "package notedock:sdk; world table-source { export notedock:plugin/table-source@1.2.0; }",
+);
+exported!(
+    file_parts,
+    "package notedock:sdk; world file-parts { export notedock:plugin/file-parts@1.2.0; }",
+    "notedock:plugin/documents@1.2.0": crate::bindings::documents
+);
+exported!(
+    change_feed,
+    "package notedock:sdk; world change-feed { export notedock:plugin/change-feed@1.2.0; }",
+    "notedock:plugin/documents@1.2.0": crate::bindings::documents
 );

@@ -36,6 +36,8 @@ pub mod index;
 pub mod settings;
 pub mod source;
 pub mod sqlite;
+pub mod state;
+pub mod syncing;
 pub mod tables;
 pub mod text;
 pub mod uri;
@@ -105,6 +107,8 @@ pub use notedock_sdk_macros::prompt;
 /// | `completions` | `fn(&Completion) -> Result<Vec<String>>` |
 /// | `watcher` | `fn(&Changed) -> Result<Effects>` |
 /// | `document_source` | A type that implements [`source::Source`]. |
+/// | `file_parts` | A type that implements [`syncing::FileParts`]. |
+/// | `change_feed` | A type that implements [`syncing::ChangeFeed`]. |
 /// | `page_images` | A type that implements [`images::PageImages`]. |
 /// | `table_source` | A type that implements [`tables::TableSource`]. |
 /// | `note_source` | `fn(&Search) -> Result<Vec<Hit>>`, for a source that must search for itself. |
@@ -114,8 +118,8 @@ pub use notedock_sdk_macros::plugin;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::bindings::{
-        completions, document_source, manifest, note_source, page_images, prompts, resources,
-        table_source, tools, watcher,
+        change_feed, completions, document_source, file_parts, manifest, note_source, page_images,
+        prompts, resources, table_source, tools, watcher, web,
     };
     pub use crate::glue::*;
     pub use crate::schema::{InputSchema, OutputSchema};

@@ -34,6 +34,16 @@ impl Need {
         Self::new("http", name, reason)
     }
 
+    /// A URL to which a POST only reads, so that a source or a read-only caller may send one.
+    pub fn query(name: &str, url: &str, reason: &str) -> Self {
+        Self::new("query", name, reason).suggest(url)
+    }
+
+    /// A secret or a sign-in that the host adds to the requests to one origin. The plugin never sees it.
+    pub fn credential(name: &str, reason: &str) -> Self {
+        Self::new("credential", name, reason)
+    }
+
     /// A value for [`settings::get`](crate::settings::get).
     pub fn setting(name: &str, reason: &str) -> Self {
         Self::new("setting", name, reason)

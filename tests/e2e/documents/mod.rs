@@ -2,6 +2,7 @@
 
 mod built;
 mod citing;
+mod exports;
 mod formats;
 mod hwp;
 mod marks;

@@ -3,10 +3,16 @@
 //! The host follows no redirect: a plugin that does makes a new request, which is checked anew.
 
 mod address;
+mod delivery;
+mod pace;
 mod send;
+mod web;
+
+pub use pace::Pace;
 
 use super::{Call, Imports};
 use crate::wit::Error;
+use delivery::Delivery;
 use std::sync::Arc;
 use tokio::sync::Semaphore;
 use wasmtime_wasi_http::{
@@ -56,7 +62,7 @@ impl WasiHttpView for Imports {
 }
 
 impl Hooks {
-    fn vet(&self, request: &http::Request<WasiBody>) -> Result<url::Url, Error> {
+    fn vet(&self, request: &http::Request<WasiBody>) -> Result<Delivery, Error> {
         let (uri, method) = (request.uri(), request.method());
         let authority = uri.authority().map_or("", |authority| authority.as_str());
         let url = url::Url::parse(&format!(
@@ -68,13 +74,33 @@ impl Hooks {
             .filter(|_| !authority.contains('@') && method != http::Method::CONNECT);
         let url =
             url.ok_or_else(|| Error::Denied("the request is not a plain one to an origin".into()))?;
-        let changes = !matches!(*method, http::Method::GET | http::Method::HEAD);
-        self.call
-            .scope
-            .origin(&url.origin().ascii_serialization(), changes)?;
-        self.call.run.facts().has_effects |= changes;
-        Ok(url)
+        let (scope, origin) = (&self.call.scope, url.origin().ascii_serialization());
+        // Servers take such a header for the request's real method.
+        let is_overridden = request
+            .headers()
+            .keys()
+            .any(|name| name.as_str().starts_with("x-") && name.as_str().contains("method"));
+        let only_reads = match *method {
+            http::Method::GET | http::Method::HEAD => true,
+            http::Method::POST => !is_overridden && scope.is_query(&origin, uri.path()),
+            _ => false,
+        };
+        scope.origin(&origin, !only_reads)?;
+        self.call.run.facts().has_effects |= !only_reads;
+        Ok(Delivery {
+            call: self.call.clone(),
+            url,
+            origin,
+            only_reads,
+        })
     }
+}
+
+/// Keeps the reason, for the audit log and for the error that the plugin may go on to give.
+fn refuse(call: &Call, error: Error) -> HttpError {
+    call.note_error(&error);
+    call.run.facts().refused_request = Some(error.into_text());
+    HttpError::HttpRequestDenied
 }
 
 impl WasiHttpHooks for Hooks {
@@ -84,17 +110,20 @@ impl WasiHttpHooks for Hooks {
         options: Option<RequestOptions>,
         _: Driver,
     ) -> Box<dyn Future<Output = Sent> + Send> {
-        let (call, url) = (self.call.clone(), self.vet(&request));
-        call.run.note_reach();
-        let url = url.inspect_err(|error| call.note_error(error));
+        self.call.run.note_reach();
+        let delivery = self
+            .vet(&request)
+            .map_err(|error| refuse(&self.call, error));
         let connections = self
             .connections
             .get_or_insert_with(|| Arc::new(Semaphore::new(MAX_CONNECTIONS)));
         let permit = connections.clone().try_acquire_owned();
         Box::new(async move {
-            let url = url.map_err(|_| HttpError::HttpRequestDenied)?;
+            let delivery = delivery?;
             let permit = permit.map_err(|_| HttpError::ConnectionLimitReached)?;
-            send::send(&call, &url, request, options.unwrap_or_default(), permit).await
+            delivery
+                .send(request, options.unwrap_or_default(), permit)
+                .await
         })
     }
 }

@@ -30,7 +30,7 @@ pub async fn send(
     url: &Url,
     request: http::Request<WasiBody>,
     options: RequestOptions,
-    permit: OwnedSemaphorePermit,
+    permit: Arc<OwnedSemaphorePermit>,
 ) -> Sent {
     let deadline = Instant::now() + call.limits.http_time;
     let name = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
@@ -105,9 +105,12 @@ async fn connect(call: &Call, url: &Url, name: &str) -> Result<Box<dyn Connectio
     let server = server.map_err(|_| HttpError::HttpRequestUriInvalid)?;
     let refused = |error: io::Error| match error.get_ref().and_then(|cause| cause.downcast_ref()) {
         Some(rustls::Error::InvalidCertificate(why)) => {
-            call.note_error(&Error::Denied(format!(
-                "the certificate of {name} is not accepted: {why}. Add its CA to the system's certificates, or name it in SSL_CERT_FILE"
-            )));
+            super::refuse(
+                call,
+                Error::Denied(format!(
+                    "the certificate of {name} is not accepted: {why}. Add its CA to the system's certificates, or name it in SSL_CERT_FILE"
+                )),
+            );
             HttpError::TlsCertificateError
         }
         _ => HttpError::TlsProtocolError,
@@ -140,7 +143,7 @@ async fn open_socket(call: &Call, url: &Url, name: &str) -> Result<TcpStream, Ht
     if addresses.is_empty() {
         let why =
             format!("{name} leads to a loopback or private address that no granted origin names");
-        call.note_error(&Error::Denied(why));
+        super::refuse(call, Error::Denied(why));
         return Err(HttpError::DestinationIpProhibited);
     }
     TcpStream::connect(addresses.as_slice())
@@ -151,7 +154,7 @@ async fn open_socket(call: &Call, url: &Url, name: &str) -> Result<TcpStream, Ht
 async fn exchange(
     stream: Box<dyn Connection>,
     request: http::Request<WasiBody>,
-    permit: OwnedSemaphorePermit,
+    permit: Arc<OwnedSemaphorePermit>,
 ) -> Result<(http::Response<hyper::body::Incoming>, Driver), HttpError> {
     let (mut sender, connection) =
         hyper::client::conn::http1::handshake(TokioIo::new(stream)).await?;

@@ -3,6 +3,7 @@
 mod add;
 mod inspect;
 mod list;
+mod login;
 mod new;
 mod remove;
 mod terminal;
@@ -35,6 +36,8 @@ pub enum Command {
     Add(add::Add),
     /// Get a plugin's new version, show what differs, and pass its grants on
     Update(update::Update),
+    /// Sign in to a service, so that the plugin's requests carry your token
+    Login(login::Login),
     /// Go back to the version that the last update replaced
     Rollback {
         /// The entry's name
@@ -58,6 +61,7 @@ impl Command {
                 installer(&options, None)?.roll_back(&name).await?;
                 Ok(ExitCode::SUCCESS)
             }
+            Self::Login(login) => login.run(&options).await,
             Self::List(list) => list.run(options).await,
             Self::Remove(remove) => remove.run(&options),
         }
@@ -67,7 +71,7 @@ impl Command {
 #[derive(Args, Clone)]
 struct GrantFlags {
     /// Grant a need: a folder (read-only), a database file, an origin, a setting's text, or a secret
-    /// as env:VARIABLE or file:PATH. elicitation, sampling and roots take no value
+    /// as env:VARIABLE or file:PATH. A credential is such a secret, or `login`. elicitation, sampling and roots take no value
     #[arg(long, value_name = "NEED[=VALUE]")]
     grant: Vec<String>,
     /// Let it write to a folder too

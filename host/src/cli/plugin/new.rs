@@ -20,12 +20,24 @@ pub struct New {
     /// What it offers
     #[arg(long, value_enum, default_value = "tools")]
     kind: Kind,
+    /// With --kind source: follow a service over HTTP, in place of reading files
+    #[arg(long)]
+    network: bool,
 }
 
 impl New {
     pub fn run(self) -> Result<ExitCode> {
         let folder = &self.name;
-        let Made { name, build } = scaffold::make(folder, self.language, self.kind)?;
+        anyhow::ensure!(
+            !self.network || self.kind == Kind::Source,
+            "--network is for --kind source"
+        );
+        let kind = if self.network {
+            Kind::Service
+        } else {
+            self.kind
+        };
+        let Made { name, build } = scaffold::make(folder, self.language, kind)?;
         let shown = folder.to_string_lossy();
         output::say(&format!("Made {shown}. Build it with:\n"));
         output::say(&format!("  cd {}", platform::shell_word(&shown)));

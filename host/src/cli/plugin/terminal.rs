@@ -53,10 +53,10 @@ impl Operator for Terminal {
         let Some(form) = placeholder(need) else {
             return Ok(confirm("  Allow it?")?.then(|| Grant::as_asked(need)));
         };
-        let or = if need.kind == "secret" {
-            " or file:PATH"
-        } else {
-            ""
+        let or = match need.kind.as_str() {
+            "secret" => " or file:PATH",
+            "credential" => ", file:PATH or login",
+            _ => "",
         };
         loop {
             let answer = line(&format!("  {form}{or}, or Enter for none:"))?;

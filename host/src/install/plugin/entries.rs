@@ -100,6 +100,14 @@ impl<O: Operator> Installer<O> {
         })?;
         for (entry, name) in removed {
             self.delete_download(&entry)?;
+            // Another plugin may be given this name later.
+            std::fs::remove_dir_all(crate::sign_in::Store::folder(&self.state_dir, &name)).ok();
+            if let Some(kept) = crate::capability::state::set_aside(&self.state_dir, &name)? {
+                self.operator.note(&format!(
+                    "What it had stored is kept as {}.",
+                    text::path(&kept)
+                ));
+            }
             self.operator.say(&format!(
                 "Removed `{name}` and its grants from {}.",
                 text::path(config_file)

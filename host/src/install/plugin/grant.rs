@@ -19,7 +19,10 @@ pub enum Grant {
         write: bool,
     },
     Database(String),
+    /// Or the URLs of queries.
     Origins(Vec<String>),
+    /// A credential that `plugin login` gets.
+    Login,
     Setting(String),
     /// `env` or `file`, and which.
     Secret(&'static str, String),
@@ -37,8 +40,9 @@ pub fn placeholder(need: &Need) -> Option<&'static str> {
         "folder" => "FOLDER",
         "database" => "FILE",
         "http" => "https://HOST",
+        "query" => "https://HOST/PATH",
         "setting" => "VALUE",
-        "secret" => "env:VARIABLE",
+        "secret" | "credential" => "env:VARIABLE",
         _ => return None,
     })
 }
@@ -50,6 +54,10 @@ pub fn in_words(need: &Need) -> String {
         "folder" => "a folder to read",
         "database" => "a SQLite database to read",
         "http" => "network origins to send requests to",
+        "query" => "to send POST requests to a URL at which they only read",
+        "credential" => {
+            "a secret or a sign-in, which is added to its requests and never shown to it"
+        }
         "setting" => "a setting",
         "secret" => "a secret",
         "limit" => "another value for this limit",
@@ -83,6 +91,8 @@ fn section(need: &Need) -> &'static str {
         "folder" => "folders",
         "database" => "databases",
         "http" => "http",
+        "query" => "queries",
+        "credential" => "credentials",
         "setting" => "settings",
         "secret" => "secrets",
         "limit" => "limits",
@@ -149,12 +159,18 @@ impl Grant {
                 let grant = DatabaseGrant::of(&typed_path(value)?);
                 Self::Database(reachable(grant.map(|grant| grant.path))?)
             }
-            "http" => {
-                let origins = value.split(',').map(|one| config::parse_origin(one.trim()));
+            kind @ ("http" | "query") => {
+                let parse = if kind == "http" {
+                    config::parse_origin
+                } else {
+                    config::parse_query
+                };
+                let origins = value.split(',').map(|one| parse(one.trim()));
                 let origins: Result<_, _> = origins.collect();
                 Self::Origins(origins.map_err(|why| anyhow!("it {why}"))?)
             }
-            "secret" => secret(value)?,
+            "credential" if value == "login" => Self::Login,
+            "secret" | "credential" => secret(value)?,
             _ => Self::Setting(value.into()),
         })
     }
@@ -185,6 +201,7 @@ impl Grant {
             Self::Secret(key, value) => {
                 config_file::set(all, name, InlineTable::from_iter([(*key, value)]))
             }
+            Self::Login => config_file::set(all, name, InlineTable::from_iter([("login", true)])),
             Self::Limit => config_file::set(all, name, config::Limits::written(asked)),
             Self::Hidden => {
                 for folder in Vec::from_iter(all.iter().map(|(folder, _)| folder.to_owned())) {

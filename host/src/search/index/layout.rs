@@ -15,13 +15,13 @@ pub struct Span {
     pub position: u32,
     /// Its heading is not that of the passage before.
     pub starts_heading: bool,
-    pub is_front_matter: bool,
+    pub is_secondary: bool,
     pub day: Option<Date>,
 }
 
 pub fn pack(passage: &Passage, positions: u32, starts_heading: bool) -> u64 {
     let lengths = u64::from(positions) << BYTE_BITS | passage.range.len() as u64;
-    lengths << FLAG_BITS | u64::from(passage.is_front_matter) << 1 | u64::from(starts_heading)
+    lengths << FLAG_BITS | u64::from(passage.is_secondary) << 1 | u64::from(starts_heading)
 }
 
 /// `days` is empty if no passage has one.
@@ -33,7 +33,7 @@ pub fn unpack(packed: impl Iterator<Item = u64>, mut days: impl Iterator<Item = 
             bytes: byte..byte + (lengths % (1 << BYTE_BITS)) as u32,
             position,
             starts_heading: packed & 1 != 0,
-            is_front_matter: packed & 2 != 0,
+            is_secondary: packed & 2 != 0,
             day: days.next().and_then(unpack_day),
         };
         (byte, position) = (span.bytes.end, position + (lengths >> BYTE_BITS) as u32);

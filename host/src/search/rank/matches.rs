@@ -114,7 +114,7 @@ impl Ranker<'_> {
             .dates
             .map_or(0.0, |dates| dates.of_document(self.corpus, doc));
         let passage = |words: &passages::Words| {
-            let own = if words.span.is_front_matter {
+            let own = if words.span.is_secondary {
                 0.0
             } else {
                 OWN_WORDS * OWN_WORDS * words.own
@@ -173,7 +173,7 @@ impl Ranker<'_> {
             let opening = scores
                 .passages
                 .iter()
-                .position(|one| !one.span.is_front_matter);
+                .position(|one| !one.span.is_secondary);
             let mut only = others.get(opening.unwrap_or(0)).cloned().unwrap_or(Match {
                 evidence: whole,
                 ..Match::default()

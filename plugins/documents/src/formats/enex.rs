@@ -21,9 +21,9 @@ pub fn read(bytes: &[u8]) -> Result<Vec<Parsed>> {
         (Err(why), 0) => return Err(why),
         (Err(_), count) => notes[count - 1].warn(format!("it is damaged after note {count}")),
     }
-    notes
-        .iter_mut()
-        .for_each(|note| note.notice.clone_from(&export.notice));
+    for (number, note) in (1..).zip(&mut notes) {
+        (note.name, note.notice) = (Some(format!("{number}")), export.notice.clone());
+    }
     Ok(notes)
 }
 

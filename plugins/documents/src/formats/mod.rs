@@ -4,7 +4,7 @@ pub mod delimited;
 mod enex;
 mod epub;
 mod hangul;
-mod html;
+pub mod html;
 mod office;
 mod opendocument;
 mod org;

@@ -17,7 +17,7 @@ const MANIFEST_KEYS: [&str; 6] = [
     "extra",
 ];
 /// Each is also the name of its module of bindings.
-const INTERFACES: [&str; 9] = [
+const INTERFACES: [&str; 11] = [
     "tools",
     "prompts",
     "resources",
@@ -25,6 +25,8 @@ const INTERFACES: [&str; 9] = [
     "watcher",
     "note_source",
     "document_source",
+    "file_parts",
+    "change_feed",
     "page_images",
     "table_source",
 ];
@@ -131,6 +133,8 @@ fn implement(interface: &str, value: &Expr) -> syn::Result<TokenStream> {
         }
         "resources" => (quote!(HasResources), quote!(type Resources = #value;)),
         "document_source" => (quote!(HasDocumentSource), quote!(type Source = #value;)),
+        "file_parts" => (quote!(HasFileParts), quote!(type Source = #value;)),
+        "change_feed" => (quote!(HasChangeFeed), quote!(type Source = #value;)),
         "page_images" => (quote!(HasPageImages), quote!(type Source = #value;)),
         "table_source" => (quote!(HasTableSource), quote!(type Source = #value;)),
         "completions" => {

@@ -10,12 +10,13 @@ pub use arguments::{PromptArguments, ToolArguments, keyword};
 use serde_json::Value;
 
 use crate::bindings::{
-    completions, document_source, files, manifest, note_source, page_images, prompts, resources,
-    table_source, tools, types, watcher,
+    change_feed, completions, document_source, file_parts, files, manifest, note_source,
+    page_images, prompts, resources, table_source, tools, types, watcher,
 };
 use crate::files::Change;
 use crate::images::PageImages;
 use crate::source::{self, Source};
+use crate::syncing::{ChangeFeed, FileParts, Part, Step};
 use crate::tables::TableSource;
 use crate::{
     Changed, Completion, Effects, Error, Hit, Message, Need, Output, Resources, Result, Search,
@@ -253,6 +254,34 @@ impl<P: HasDocumentSource> document_source::Guest for P {
             .into_iter()
             .map(|result| result.map_err(Error::lower))
             .collect()
+    }
+}
+
+pub trait HasFileParts {
+    type Source: FileParts;
+}
+
+impl<P: HasFileParts> file_parts::Guest for P {
+    fn split(need: String, path: String) -> Result<Vec<Part>, types::Error> {
+        enter(|| P::Source::split(&source::Item::new(Some(need), path)))
+    }
+
+    fn parse_part(
+        need: String,
+        path: String,
+        part: Part,
+    ) -> Result<Vec<source::Document>, types::Error> {
+        enter(|| P::Source::parse_part(&source::Item::new(Some(need), path), part))
+    }
+}
+
+pub trait HasChangeFeed {
+    type Source: ChangeFeed;
+}
+
+impl<P: HasChangeFeed> change_feed::Guest for P {
+    fn read_changes(cursor: Option<String>) -> Result<Step, types::Error> {
+        enter(|| P::Source::changes(cursor.as_deref()))
     }
 }
 

@@ -126,9 +126,7 @@ fn explain_stream(error: StreamError) -> Error {
 
 fn explain(code: ErrorCode) -> Error {
     match code {
-        ErrorCode::HttpRequestDenied => Error::denied(
-            "the origin is not granted. The operator can add it to this plugin's `http` grants.",
-        ),
+        ErrorCode::HttpRequestDenied => Error::denied("the host refused it"),
         ErrorCode::DestinationIpProhibited => Error::denied(
             "the host resolves to a private address, which needs a grant that names the address.",
         ),

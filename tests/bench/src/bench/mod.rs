@@ -5,6 +5,7 @@ mod calls;
 mod client;
 mod documents;
 mod jobs;
+mod mail;
 mod meaning;
 mod search;
 mod servers;
@@ -90,6 +91,8 @@ enum Measure {
     Scale,
     /// Reading PDFs against pdftotext
     Documents,
+    /// Indexing a mailbox of 100,000 messages against notmuch
+    Mail,
     /// 50 plugins against 3
     Plugins,
     /// 50 people with their own folders against one person
@@ -134,6 +137,7 @@ impl Bench {
             (Measure::Echo, _) => calls::echo(self),
             (Measure::Aggregate, _) => calls::aggregate(self),
             (Measure::Spreadsheets, _) => spreadsheets::against_sqlite(self),
+            (Measure::Mail, _) => mail::against_notmuch(self),
             (Measure::Plugins, _) => calls::many_plugins(self),
             (Measure::Backlog, _) => {
                 backlog::unread(self).and_then(|()| backlog::in_a_session(self))

@@ -128,7 +128,7 @@ impl Default for Converter {
 
 impl Converter {
     /// Gives the title.
-    fn write(&self, html: &str, parsed: &mut Parsed) -> Result<Option<String>> {
+    pub fn write(&self, html: &str, parsed: &mut Parsed) -> Result<Option<String>> {
         let tree = self.0.html_to_tree(html).map_err(Unreadable::damaged)?;
         let root = tree.root();
         // htmd recurses, and tags that are never closed nest without end.

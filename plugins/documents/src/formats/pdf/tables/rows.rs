@@ -319,7 +319,8 @@ fn continues(row: &[Placed<'_>], above: &Line<'_>, line: &Line<'_>) -> bool {
     };
     // A cell of one word has not run out of room, and the word under it may only be in lower case.
     let is_wrapped = |piece: &Piece<'_>| {
-        let has_words = |cell: &Placed<'_>| cell.spans.len() > 1 || cell.spans[0].text.contains(' ');
+        let has_words =
+            |cell: &Placed<'_>| cell.spans.len() > 1 || cell.spans[0].text.contains(' ');
         starts_small(piece) && cell_of(piece).is_some_and(has_words)
     };
     let is_open = || {
@@ -340,7 +341,6 @@ fn continues(row: &[Placed<'_>], above: &Line<'_>, line: &Line<'_>) -> bool {
         || first.columns.start > row[0].area.columns.start
             && (line.iter().all(|piece| !piece.is_value()) || !has_figures)
         || starts_small(first)
-            && (line.len() == 1
-                || !has_figures && (row.len() == 1 || line.iter().all(is_wrapped)))
+            && (line.len() == 1 || !has_figures && (row.len() == 1 || line.iter().all(is_wrapped)))
         || row.len() == 1 && is_open()
 }
