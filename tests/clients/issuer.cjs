@@ -6,7 +6,7 @@ const port = Number(process.argv[2]);
 const provider = new Provider(`http://127.0.0.1:${port}`, {
   scopes: ["openid", "offline_access", "notes:read", "notes:write"],
   extraTokenClaims: (_, token) => ({ groups: token.accountId === "ana" ? ["editors"] : [] }),
-  // For `plugin login`. Its tokens expire soon, so that they have to be refreshed.
+  // For `plugin login`, and for a client with an id of its own. Its tokens expire soon, so that they have to be refreshed.
   clients: [
     {
       client_id: "notedock",

@@ -70,6 +70,10 @@ def next_call(body: str) -> Call:
         offered = re.search(rf'"name":\s*"(\w*{tool})"', body)
         if offered and f"scripted_{number}" not in body:
             return f"scripted_{number}", offered[1], arguments
+    # Claude Code gives the model only the names of tools, until it asks for them.
+    if f"mcp__notedock__{CALLS[0][0]}" in body and "scripted_" not in body:
+        names = ",".join(f"mcp__notedock__{tool}" for tool, _ in CALLS)
+        return "scripted_lookup", "ToolSearch", {"query": f"select:{names}"}
     return None
 
 

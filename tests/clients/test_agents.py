@@ -16,9 +16,7 @@ from support import NOTEDOCK, PATIENCE, Scratch
 
 MODEL = f"http://127.0.0.1:{mock_model.PORT}"
 # One pixel.
-PNG = (
-    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC"
-)
+PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC"
 PROVIDER = f'{{name = "mock", base_url = "{MODEL}/v1", wire_api = "responses"}}'
 TURNS = {
     "claude-code": "claude -p Look --allowedTools mcp__notedock",
@@ -103,7 +101,7 @@ class OverHttp(OverStdio):
         self.variables["NOTEDOCK_TOKEN"] = made.splitlines()[0]
 
     def script(self, client: str, then: str) -> str:
-        serve = shlex.join([NOTEDOCK, *self.serve(), "--http", "127.0.0.1:8787"])
+        serve = shlex.join([NOTEDOCK, *self.serve(), "--roots=narrow", "--http=127.0.0.1:8787"])
         connect = [NOTEDOCK, "connect", client, "--install", "--url", "http://127.0.0.1:8787"]
         return f"""{serve} > ../server.log 2>&1 & trap "kill $!" EXIT
             until grep -qs listening ../server.log; do sleep 0.1; done

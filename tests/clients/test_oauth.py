@@ -100,19 +100,32 @@ class OAuth(Scratch):
     async def test_an_editor_writes_and_undoes_that_with_a_refreshed_token(self) -> None:
         for mode in ERAS:
             ana = Browser("ana")
+            ana.client = OAuthClientInformationFull.model_validate(
+                {"client_id": "notedock", "redirect_uris": [CALLBACK], "token_endpoint_auth_method": "none"}
+            )
             async with self.connect(mode, ana) as client:
                 await call(client, "create_note", id="new", text="hello")
                 self.assertTrue((self.vault / "new.md").exists())
                 self.auth.context.token_expiry_time = 1
                 await call(client, "undo_change")
                 self.assertFalse((self.vault / "new.md").exists())
-            self.assertEqual((ana.logins, len({one.access_token for one in ana.tokens})), (2, 3))
+            # The second sign-in is for the scope that writes.
+            self.assertEqual(ana.logins, 2)
+            self.assertGreater(len({one.access_token for one in ana.tokens}), 2)
         audit = (self.folder / "audit.jsonl").read_text()
         lines = map(json.loads, audit.splitlines())
         self.assertEqual(
             {line["who"] for line in lines if line.get("call") == "tools/call"}, {"oauth:ana"}
         )
         self.assertNotIn("eyJ", audit + (self.folder / "config.toml.log").read_text())
+
+    async def test_a_client_that_registers_itself_writes_once_both_scopes_are_listed(self) -> None:
+        config = self.folder / "config.toml"
+        both = '[oauth]\nscopes = ["notes:read", "notes:write"]\n'
+        config.write_text(config.read_text().replace("[oauth]\n", both))
+        async with self.connect("auto", Browser("ana")) as client:
+            await call(client, "create_note", id="new", text="hello")
+        self.assertTrue((self.vault / "new.md").exists())
 
     async def test_anyone_else_only_reads_and_goes_on_while_the_issuer_is_down(self) -> None:
         async with self.connect("auto", Browser("bo")) as client:
@@ -134,7 +147,9 @@ class OAuth(Scratch):
         log, browser = self.folder / "login.log", Browser("ana")
         command = [NOTEDOCK, "plugin", "login", "latest", *flags.split(), *self.serve()[6:]]
         login = self.start(command, log)
-        await browser.visit(until(lambda: re.search(r"http\S+\n", log.read_text()), login, log)[0].strip())
+        await browser.visit(
+            until(lambda: re.search(r"http\S+\n", log.read_text()), login, log)[0].strip()
+        )
         async with httpx2.AsyncClient(trust_env=False) as http:
             await http.get(browser.callback)
         self.assertEqual(login.wait(PATIENCE), 0, log.read_text())

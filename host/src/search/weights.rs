@@ -38,6 +38,8 @@ pub mod passage {
     pub const B: f32 = 0.75;
     /// The share of a passage's BM25 score that is its whole document's.
     pub const OF_DOCUMENT: f32 = 0.3;
+    /// The weight of words that a reply only quotes.
+    pub const QUOTED: f32 = 0.6;
     /// Multiplies the weight of the terms that it has.
     pub const COVERED: f32 = 0.35;
     /// Of the share of the query that it counts as having, this much is its whole document's.

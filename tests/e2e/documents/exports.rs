@@ -154,9 +154,10 @@ fn kakaotalks_exports_give_the_same_days_from_every_device() {
         ("android.txt", phone("2030년 3월 4일 오후 3:04\n2030년 3월 4일", "2030년 3월 5일")),
         ("ios.txt", "\u{feff}".to_owned() + &phone("2030년 3월 4일 월요일\n2030. 3. 4.", "\n2030년 3월 5일 화요일\n2030. 3. 5.")),
         ("english.txt", "KakaoTalk Chats with 낚시 모임\nDate Saved : Mar 9, 2030 at 10:00 AM\n\nMonday, March 4, 2030\nMar 4, 2030 at 3:04 PM, 민지 : WORD 어때?\n둘째 줄\nMar 5, 2030 at 12:05 AM, 준호 : 좋아\n".into()),
+        ("older.txt", "KakaoTalk Chats with 낚시 모임 (4)\nDate Saved : 10:00am, March 9, 2030\n\n3:04pm, March 4, 2030, 민지 : WORD 어때?\n둘째 줄\n12:05am, March 5, 2030, 준호 : 좋아\n".into()),
         ("KakaoTalk_Chat_낚시 모임_2030-03-09.csv", "Date,User,Message\n2030-03-04 15:04:00,\"민지\",\"WORD 어때?\n둘째 줄\"\n2030-03-05 00:05:00,\"준호\",\"좋아\"\n".into()),
     ];
-    let words = ["carp", "trout", "perch", "bream", "tench"];
+    let words = ["carp", "trout", "perch", "bream", "pike", "tench"];
     let files = Vec::from_iter(
         exports
             .iter()
@@ -232,10 +233,27 @@ fn slacks_export_has_names_and_keeps_threads_together_zipped_or_not() {
 }
 
 #[test]
+fn a_slack_message_is_dated_by_its_own_time_and_not_by_its_file() {
+    let day =
+        json!([{"type": "message", "bot_id": "B1", "ts": "1898856000.000100", "text": "tide"}]);
+    let (_world, mut client) = serving(&[("harbour/2030-03-03.json", day.to_string().into())]);
+    let hits = client.ok("search", json!({"query": "tide", "since": "2030-03-04"}))["hits"].take();
+    assert_eq!(column(&hits, "title"), ["#harbour 2030-03-04"]);
+    assert_has(&read_hit(&mut client, "tide"), "a bot: tide");
+}
+
+#[test]
 fn a_conversation_is_read_along_the_branch_that_the_user_last_saw() {
     let node = |parent: Option<&str>, role, text| json!({"parent": parent, "message": {"author": {"role": role}, "content": {"parts": [text]}}});
+    let mut canvas = node(
+        Some("q"),
+        "assistant",
+        r#"{"name": "list", "content": "Rope, 3 m"}"#,
+    );
+    canvas["message"]["recipient"] = "canmore.create_textdoc".into();
     let chatgpt = json!([{"title": "Knots", "create_time": 1_898_856_000.5, "conversation_id": "c1", "current_node": "kept", "mapping": {
-        "q": node(None, "user", "Which knot?"), "kept": node(Some("q"), "assistant", "A bowline."), "other": node(Some("q"), "assistant", "A granny."),
+        "q": node(None, "user", "Which knot?"), "canvas": canvas,
+        "kept": node(Some("canvas"), "assistant", "A bowline."), "other": node(Some("q"), "assistant", "A granny."),
     }}]);
     let message = |id, parent, sender, minute, text| json!({"uuid": id, "parent_message_uuid": parent, "sender": sender, "created_at": format!("2030-03-04T12:0{minute}:00Z"), "text": text});
     let claude = json!([{"uuid": "c2", "name": "Sails", "created_at": "2030-03-04T12:00:00Z", "chat_messages": [
@@ -248,7 +266,13 @@ fn a_conversation_is_read_along_the_branch_that_the_user_last_saw() {
     ]);
     assert_in_order(
         &read_hit(&mut client, "knot"),
-        &["User:", "Which knot?", "ChatGPT:", "A bowline."],
+        &[
+            "User:",
+            "Which knot?",
+            "[canvas: list]\nRope, 3 m",
+            "ChatGPT:",
+            "A bowline.",
+        ],
     );
     assert_in_order(
         &read_hit(&mut client, "jib"),
@@ -265,15 +289,19 @@ fn a_notion_page_has_its_title_without_the_id_and_its_properties() {
     let name = "Plans 0123456789abcdef0123456789abcdef.md";
     let page = |word| {
         format!(
-            "# Plans: 2030\n\nStatus: Done\nBudget: 1200\nDue: March 4, 2030\n\nThe {word} is late.\n"
+            "# Plans: 2030\n\nStatus: Done\nBudget: 1200\nDue: March 4, 2030 8:45 AM\n\nThe {word} is late.\n"
         )
     };
     let (_world, mut client) = serving(&[
         (name, page("crane").into()),
         ("export.zip", zip(&[(name, page("barge"))])),
+        (
+            "download.zip",
+            zip(&[("Export-1-Part-1.zip", zip(&[(name, page("ferry"))]))]),
+        ),
         ("note.md", "crane".into()),
     ]);
-    for word in ["crane", "barge"] {
+    for word in ["crane", "barge", "ferry"] {
         let hits = client.ok(
             "search",
             json!({"query": format!("{word} [status:done] [budget:>1000]")}),

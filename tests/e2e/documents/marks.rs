@@ -50,7 +50,7 @@ fn symbols_check_boxes_and_what_is_left_out_have_their_marks() {
         </w:checkBox></w:ffData></w:fldChar></w:r><w:r><w:fldChar w:fldCharType='end'/></w:r>";
     let text = word(&format!(
         "<w:p>{}<w:r><w:sym w:font='Symbol' w:char='F06D'/></w:r>{}</w:p><w:p>{tick}{}</w:p>\
-         <w:p><w:r><w:drawing><pic xmlns='p'/></w:drawing></w:r></w:p>",
+         <w:p><w:r><w:drawing><blip xmlns='p'/></w:drawing></w:r></w:p>",
         run("5 "),
         run("g"),
         run(" Yes")

@@ -242,7 +242,7 @@ fn without_a_write_grant_no_writing_tool_is_offered_and_the_vault_stays_as_it_is
             "name",
         )
     };
-    assert_eq!(with("readOnlyHint").len(), 10);
+    assert_eq!(with("readOnlyHint").len(), 12);
     assert_eq!(
         with("destructiveHint"),
         [

@@ -73,7 +73,12 @@ fn roots_elsewhere_are_a_refusal_and_never_an_empty_vault() {
     let listed = client.request("resources/list", json!({})).unwrap();
     assert_eq!(
         column(&listed["resources"], "uri"),
-        ["note://index", "note://recent", "note://tags"]
+        [
+            "note://index",
+            "note://recent",
+            "note://tags",
+            "notedock://browsing"
+        ]
     );
 }
 
@@ -100,10 +105,10 @@ fn a_list_that_cannot_ask_for_roots_says_how_to_browse() {
             &client.request("resources/list", json!({})).unwrap()["resources"],
             "uri",
         );
-        (client.read(&uris[0]).unwrap(), uris)
+        (client.read("notedock://browsing").unwrap(), uris)
     };
     let (text, uris) = listed(Profile::of(STATELESS).with_roots(&[world.uri("vault")]));
-    assert_eq!(uris, ["notedock://browsing"]);
+    assert_eq!(uris[3..], ["notedock://browsing"]);
     assert_has(&text, "Find them with the tools");
-    assert!(!listed(Profile::of(STATELESS)).1.contains(&uris[0]));
+    assert!(!listed(Profile::of(STATELESS)).1.contains(&uris[3]));
 }

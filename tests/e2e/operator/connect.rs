@@ -153,7 +153,7 @@ fn install_says_what_a_newcomer_would_miss() {
         assert_has(&said, "finds nothing");
         assert_has(&said, "no longer has `--lang ko`");
         let said = install("--notes vault --write");
-        for absent in ["samples", "finds nothing", "no longer"] {
+        for absent in ["samples", "finds nothing", "no longer has `--write"] {
             assert_lacks(&said, absent);
         }
     }

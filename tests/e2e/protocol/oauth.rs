@@ -377,7 +377,8 @@ fn tokens_in_the_shape_of_entra_ids_work() {
         &issuer,
         "issuer = 'ISSUER'\nresource = 'https://notes.example.com/mcp'\naudience = 'client-id'\n[oauth.rules]\n\
          readers = { scopes = ['api://x/read'], groups = ['staff'], plugins = ['*'] }\n\
-         writers = { scopes = ['write'], groups = ['staff'], plugins = ['*'], write = true }\n",
+         writers = { scopes = ['write'], groups = ['staff'], plugins = ['*'], write = true }\n\
+         [plugins.notes]\nfolders.vault = { path = 'data', write = true }\n",
     );
     let user = |more: Value| {
         let mut claims =
@@ -395,7 +396,7 @@ fn tokens_in_the_shape_of_entra_ids_work() {
     assert_eq!(user(json!({})).status(), 200);
     let write = stateless(
         "tools/call",
-        json!({"name": "write", "arguments": {"path": "new.txt", "text": "a"}}),
+        json!({"name": "create_note", "arguments": {"id": "new"}}),
     );
     let refused = user(json!({})).post(&write);
     assert_has(

@@ -223,3 +223,36 @@ fn a_late_row_can_change_the_type_of_a_column_in_a_file_of_many_batches() {
         json!([[30_001, 60_000.5, "007", 30_001, 30_002]])
     );
 }
+
+#[test]
+fn a_statistical_table_keeps_its_three_header_rows_its_groups_and_its_quarters() {
+    let text = "시도,구,성별,기간,인구,,\n,,,,한국인,,외국인\n,,,,성인,아동,성인\n\
+        서울,소계,남,2030.1/4,3,30,5\n,,여,2030.1/4,7,70,5\n,종로,남,2030.1/4,1,10,2\n,,여,2030.1/4,3,30,2\n\
+        ,중구,남,2030.1/4,2,20,3\n,,여,2030.1/4,4,40,3\n부산,영도,남,2030.1/4,5,50,1\n,,여,2030.1/4,6,60,1\n";
+    let flags = "flag,n\nx,1\n,2\n,3\nx,4\n,5\n,6\n";
+    let (_world, mut client) = serving(&[("people.csv", text), ("flags.csv", flags)]);
+    let answer = query(
+        &mut client,
+        "SELECT 시도, 기간, sum(\"인구 한국인 아동\") FROM people GROUP BY 1, 2",
+    );
+    assert_eq!(
+        answer["rows"],
+        json!([["부산", "2030.1/4", 110], ["서울", "2030.1/4", 100]])
+    );
+    assert_has(&answer.to_string(), "the label above it");
+    assert_eq!(
+        rows(&mut client, "SELECT count(flag) FROM flags"),
+        json!([[2]])
+    );
+}
+
+#[test]
+fn words_under_a_table_are_named_where_they_may_be_remarks() {
+    let text =
+        "name,job,age,born\nAna,pilot,41,1989-03-04\nBo,cook,38,1992-05-06\n,that is all,,\n";
+    let (_world, mut client) = serving(&[("crew.csv", text)]);
+    assert_has(
+        &query(&mut client, "SELECT count(*) FROM crew").to_string(),
+        "may be a remark",
+    );
+}

@@ -41,6 +41,22 @@ impl Client {
         Ok(())
     }
 
+    fn sends_project(self) -> bool {
+        matches!(
+            self,
+            Self::ClaudeCode | Self::Vscode | Self::Cursor | Self::Gemini
+        )
+    }
+
+    pub fn advise_on_shared_server(self) {
+        if self.sends_project() {
+            output::note(
+                "\nRoots: this client sends the open project as its root, which the trial did not. If calls are refused\n\
+                 for that reason, ask the operator to start the server with --roots narrow.",
+            );
+        }
+    }
+
     pub fn advise(self, options: &Options, config: &Config, args: &[&str]) {
         for advice in self.advice(options, config, args) {
             output::note(&format!("\n{advice}"));
@@ -50,11 +66,7 @@ impl Client {
     fn advice(self, options: &Options, config: &Config, args: &[&str]) -> Vec<String> {
         let mut advice: Vec<String> = vec![];
         let mut grants = config.entries.iter().map(|entry| &entry.grants);
-        let sends_project = matches!(
-            self,
-            Self::ClaudeCode | Self::Vscode | Self::Cursor | Self::Gemini
-        );
-        if sends_project {
+        if self.sends_project() {
             advice.push(
                 match config.roots {
                     Some(RootsMode::Enforce) => ENFORCED,

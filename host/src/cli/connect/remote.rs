@@ -74,6 +74,7 @@ impl Connect {
         report(file.set(Some(&entry))?, &file.file, PUT);
         output::say(&text::one_line(&shown));
         self.client.say_steps(&file, step);
+        self.client.advise_on_shared_server();
         name_dropped(&earlier.unwrap_or_default(), &[]);
         Ok(())
     }

@@ -113,7 +113,14 @@ impl Ranker<'_> {
         let own_closeness = self
             .dates
             .map_or(0.0, |dates| dates.of_document(self.corpus, doc));
-        let passage = |words: &passages::Words| {
+        let opening = scores
+            .passages
+            .iter()
+            .position(|one| !one.span.is_secondary);
+        let passage = |(index, words): (usize, &passages::Words)| {
+            // Front matter comes before the text, and what a reply quotes comes after it.
+            let is_quoted = words.span.is_secondary && opening.is_some_and(|first| first < index);
+            let weight = if is_quoted { QUOTED } else { 1.0 };
             let own = if words.span.is_secondary {
                 0.0
             } else {
@@ -127,10 +134,11 @@ impl Ranker<'_> {
                 range: words.span.bytes.start as usize..words.span.bytes.end as usize,
                 day: words.span.day,
                 evidence: Evidence {
-                    words: OF_DOCUMENT * whole.words
-                        + (1.0 - OF_DOCUMENT) * words.bm25
-                        + COVERED * words.covered
-                        + own,
+                    words: weight
+                        * (OF_DOCUMENT * whole.words
+                            + (1.0 - OF_DOCUMENT) * words.bm25
+                            + COVERED * words.covered
+                            + own),
                     covered: COVERED_BY_DOCUMENT * whole.covered
                         + (1.0 - COVERED_BY_DOCUMENT) * words.covered,
                     standing: None,
@@ -139,7 +147,7 @@ impl Ranker<'_> {
                 ..Match::default()
             }
         };
-        let mut all = Vec::from_iter(scores.passages.iter().map(passage));
+        let mut all = Vec::from_iter(scores.passages.iter().enumerate().map(passage));
         let is_near = self.add_meaning(doc, &mut all);
 
         let most = (scores.passages.iter().filter(|one| one.own > 0.0))
@@ -170,10 +178,6 @@ impl Ranker<'_> {
         }
         if matches.is_empty() {
             // Only its name, a tag or a filter matches, so the hit shows how the document starts.
-            let opening = scores
-                .passages
-                .iter()
-                .position(|one| !one.span.is_secondary);
             let mut only = others.get(opening.unwrap_or(0)).cloned().unwrap_or(Match {
                 evidence: whole,
                 ..Match::default()

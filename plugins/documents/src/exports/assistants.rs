@@ -119,6 +119,12 @@ fn chatgpt(own: &Value) -> Parsed {
             "assistant" => "ChatGPT",
             _ => return None,
         };
+        if message["recipient"]
+            .as_str()
+            .is_some_and(|to| to.starts_with("canmore."))
+        {
+            return Some((speaker, canvas(content)?));
+        }
         let is_shown = message["metadata"]["is_visually_hidden_from_conversation"] != true
             && message["recipient"].as_str().is_none_or(|to| to == "all");
         let parts = items(&content["parts"]).map(|part| {
@@ -154,6 +160,24 @@ fn chatgpt(own: &Value) -> Parsed {
         .as_str()
         .map(|id| format!("https://chatgpt.com/c/{}", notedock_sdk::uri::encode(id)));
     parsed
+}
+
+/// What ChatGPT wrote into the document beside the conversation.
+fn canvas(content: &Value) -> Option<String> {
+    let call = content["parts"][0].as_str().or(content["text"].as_str())?;
+    let call: Value = notedock_sdk::serde_json::from_str(call).ok()?;
+    if let Some(text) = call["content"].as_str() {
+        return Some(format!(
+            "[canvas: {}]\n{text}",
+            call["name"].as_str().unwrap_or_default()
+        ));
+    }
+    let changes = items(&call["updates"]).filter_map(|update| update["replacement"].as_str());
+    Some(
+        changes
+            .flat_map(|text| ["[canvas, changed to]\n", text, "\n"])
+            .collect(),
+    )
 }
 
 /// ChatGPT puts its widgets between two characters for private use. Of an entity, the name is shown.

@@ -3,23 +3,23 @@
 //! | From | A message |
 //! |---|---|
 //! | Windows | `[민지] [오후 3:04] text`, under a line of dashes with the day |
-//! | Android | `2030년 1월 31일 오후 3:04, 민지 : text` |
+//! | Android | `2030년 1월 31일 오후 3:04, 민지 : text`, or in English also with the time first |
 //! | iOS | `2030. 1. 31. 오후 3:04, 민지 : text` |
 //! | macOS | A CSV row of `Date,User,Message` |
 
 use std::collections::BTreeMap;
 
-use notedock_sdk::text;
 use regex_lite::Regex;
 
 use super::chat::{self, Said};
 use crate::parsed::Parsed;
+use crate::tables::day_in;
 use crate::unreadable::{Result, Unreadable};
 
 const CSV_HEADER: &str = "Date,User,Message";
 const SAVED: [&str; 2] = ["저장한 날짜", "Date Saved"];
 const DAY: &str = r"\d{4}(?:년|\.) ?\d{1,2}(?:월|\.) ?\d{1,2}(?:일|\.)|[A-Z][a-z]+ \d{1,2}, \d{4}|\d{1,2} [A-Z][a-z]+ \d{4}";
-const TIME: &str = r"(?:오전 |오후 )?\d{1,2}:\d{2}(?:[  ][AaPp][Mm])?";
+const TIME: &str = r"(?:오전 |오후 )?\d{1,2}:\d{2}(?:[  ]?[AaPp][Mm])?";
 
 type Days = BTreeMap<String, Vec<Said>>;
 
@@ -54,16 +54,13 @@ pub fn read(path: &str, bytes: &[u8]) -> Result<Vec<Parsed>> {
     Ok(days.into_iter().map(document).collect())
 }
 
+/// Without the words around it, the number of members and the number of the file.
 fn room_in_title(title: &str) -> &str {
-    let title = [
-        "님과 카카오톡 대화",
-        "카카오톡 대화",
-        "KakaoTalk Chats",
-        ".txt",
-    ]
-    .iter()
-    .fold(title, |title, end| title.trim_end_matches(end));
-    title.trim_start_matches("KakaoTalk Chats with").trim()
+    let form = r"^(?:KakaoTalk Chats (?:with )?)?(.*?)(?: \(\d+(?:명| people)?\))?(?: ?(?:님과|과|와)? 카카오톡 대화| with KakaoTalk Chats)?(?:(?:-\d+)?\.txt)?$";
+    let found = Regex::new(form).expect("it is valid").captures(title);
+    found
+        .and_then(|found| found.get(1))
+        .map_or(title, |room| room.as_str().trim())
 }
 
 /// From `KakaoTalk_Chat_ROOM_2030-01-31-15-04-05.csv`.
@@ -74,10 +71,6 @@ fn room_in_name(path: &str) -> &str {
     stem.strip_prefix("KakaoTalk_Chat_")
         .and_then(|rest| rest.rsplit_once('_'))
         .map_or(stem, |(room, _)| room)
-}
-
-fn day_of(written: &str) -> Option<String> {
-    Some(text::read_date(written, None)?.iso.get(..10)?.into())
 }
 
 fn clock(written: &str) -> String {
@@ -122,7 +115,7 @@ fn rows(text: &str) -> Result<Days> {
         let [when, speaker, text] = [0, 1, 2].map(|index| row.get(index).unwrap_or_default());
         // The notice of a deleted message has no date.
         let (date, time) = when.rsplit_once(' ').unwrap_or_default();
-        day = day_of(date).or(day);
+        day = day_in(date).or(day);
         let day = day
             .clone()
             .ok_or_else(|| Unreadable::damaged("its first message has no date"))?;
@@ -136,7 +129,11 @@ fn lines(text: &str) -> Result<Days> {
     let heading = pattern(format!(
         r"^(?:-{{5,}} )?(?:[A-Z][a-z]+day,? )?({DAY})(?: .요일)?(?: -{{5,}})?$"
     ));
-    let on_phone = pattern(format!(r"^({DAY}),?(?: at)? ({TIME})($|[,:] )"));
+    let on_phone = [
+        format!(r"^(?<day>{DAY}),?(?: at)? (?<time>{TIME})(?<end>$|[,:] )"),
+        format!(r"^(?<time>{TIME}), (?<day>{DAY})(?<end>$|, )"),
+    ]
+    .map(pattern);
     let on_windows = pattern(format!(r"^\[(.+?)\] \[({TIME})\] ?"));
     let (mut days, mut day) = (Days::new(), None::<(&str, String)>);
     let is_from_windows = text.lines().take(5).any(|line| line.starts_with("-----"));
@@ -151,19 +148,22 @@ fn lines(text: &str) -> Result<Days> {
     for line in text.lines() {
         // Someone may paste a conversation from the other kind of device into a message.
         let phone = (!is_from_windows)
-            .then(|| on_phone.captures(line))
+            .then(|| on_phone.iter().find_map(|form| form.captures(line)))
             .flatten();
-        let dated = phone.as_ref().and_then(|found| found.get(1)).or_else(|| {
-            let is_heading = line.len() < 80
-                && line.starts_with("-----") == is_from_windows
-                && (line.contains("요일") || line.contains("day"));
-            is_heading.then(|| heading.captures(line)?.get(1)).flatten()
-        });
+        let dated = phone
+            .as_ref()
+            .and_then(|found| found.name("day"))
+            .or_else(|| {
+                let is_heading = line.len() < 80
+                    && line.starts_with("-----") == is_from_windows
+                    && (line.contains("요일") || line.contains("day"));
+                is_heading.then(|| heading.captures(line)?.get(1)).flatten()
+            });
         if let Some(written) = dated
             .map(|found| found.as_str())
             .filter(|written| day.as_ref().is_none_or(|own| own.0 != *written))
         {
-            day = day_of(written).map(|iso| (written, iso)).or(day);
+            day = day_in(written).map(|iso| (written, iso)).or(day);
         }
         let Some((_, iso)) = &day else { continue };
         let messages = days.entry(iso.clone()).or_default();
@@ -173,9 +173,9 @@ fn lines(text: &str) -> Result<Days> {
                 let rest = &line[found[0].len()..];
                 let (speaker, text) = rest
                     .split_once(" : ")
-                    .filter(|_| &found[3] == ", ")
+                    .filter(|_| &found["end"] == ", ")
                     .unwrap_or(("", rest));
-                messages.extend((!rest.is_empty()).then(|| said(&found[2], speaker, text)));
+                messages.extend((!rest.is_empty()).then(|| said(&found["time"], speaker, text)));
             }
             (_, Some(found), _) => {
                 messages.push(said(&found[2], &found[1], &line[found[0].len()..]))

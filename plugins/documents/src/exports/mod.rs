@@ -94,9 +94,16 @@ impl Kind {
         Ok(match self {
             Self::Message => vec![mail::read(&bytes)?],
             Self::Kakao => kakao::read(path, &bytes)?,
-            Self::Slack => Vec::from_iter(slack::read(path, &bytes, neighbours)?),
+            Self::Slack => slack::read(path, &bytes, neighbours)?,
             Self::NotionPage => vec![notion::read(path, &bytes)?],
-            _ => mailbox::read(&bytes),
+            _ => {
+                let mut all = mailbox::read(&bytes);
+                // Some programs start a message's own file with a mailbox's first line.
+                if let ([only], true) = (&mut all[..], path.to_lowercase().ends_with(".eml")) {
+                    only.name = None;
+                }
+                all
+            }
         })
     }
 }

@@ -4,6 +4,7 @@ use notedock_sdk::text;
 
 use crate::formats::html;
 use crate::parsed::Parsed;
+use crate::tables::day_in;
 use crate::unreadable::Result;
 
 pub const MARKDOWN_PAGES: &str = "* ????????????????????????????????.md";
@@ -35,18 +36,15 @@ pub fn read(path: &str, bytes: &[u8]) -> Result<Parsed> {
     (parsed.format, parsed.url) = (Some("notion"), Some(format!("https://www.notion.so/{id}")));
     let text = String::from_iter(parsed.sections.iter().take(2).map(|section| &*section.text));
     for (key, value) in properties(&text) {
-        let date = text::read_date(value, None)
-            .filter(|date| date.whole)
-            .map(|date| date.iso);
+        // A range of dates counts by its start.
+        let day = day_in(value.split('→').next().unwrap_or(value));
         if ["tags", "태그"].contains(&&*key.to_lowercase()) {
             parsed
                 .tags
                 .extend(value.split(", ").map(|tag| tag.replace(' ', "-")));
         }
-        parsed.day = parsed.day.or(date
-            .as_ref()
-            .and_then(|iso| iso.get(..10))
-            .map(String::from));
+        parsed.day = parsed.day.or(day.clone());
+        let date = day.filter(|_| !value.contains('→'));
         let number = value
             .parse::<notedock_sdk::serde_json::Number>()
             .map(Into::into);

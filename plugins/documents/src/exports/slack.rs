@@ -1,6 +1,7 @@
 //! Slack's export, which has a folder for each channel, and in that a file for each day.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 
 use notedock_sdk::serde_json::{self, Value};
 use notedock_sdk::text;
@@ -99,7 +100,7 @@ fn local_time(stamp: &Value) -> Option<text::LocalTime> {
     text::to_local((stamp.as_str()?.parse::<f64>().ok()? * 1000.0) as i64).ok()
 }
 
-fn said(message: &Value, day: &str, names: &Names) -> Said {
+fn said(message: &Value, names: &Names) -> Said {
     let known = message["user"]
         .as_str()
         .and_then(|id| names.get(id))
@@ -124,14 +125,15 @@ fn said(message: &Value, day: &str, names: &Names) -> Said {
         .chain(attached)
         .map(|text| plain(text, names))
         .chain(files);
-    // Slack cuts its days by another clock than the user's.
-    let time = local_time(&message["ts"]).map(|at| match at.day == day {
-        true => at.time[..5].to_owned(),
-        false => format!("{} {}", at.day, &at.time[..5]),
-    });
+    let time = local_time(&message["ts"]).map(|at| at.time[..5].to_owned());
+    let unnamed = message.get("bot_id").map(|_| "a bot");
     Said {
         time: time.unwrap_or_default(),
-        speaker: known.or(first_text(own)).unwrap_or_default().into(),
+        speaker: known
+            .or(first_text(own))
+            .or(unnamed)
+            .unwrap_or_default()
+            .into(),
         text: Vec::from_iter(lines).join("\n"),
         is_reply: message["thread_ts"].is_string() && message["thread_ts"] != message["ts"],
     }
@@ -153,7 +155,7 @@ fn opening(
         .flatten();
     let first = messages
         .find(|own| own["ts"] == *thread)
-        .map(|own| said(&own, "", names));
+        .map(|own| said(&own, names));
     let words = first.map(|own| {
         format!(
             " by {}: {}",
@@ -170,7 +172,8 @@ fn opening(
     })
 }
 
-pub fn read(path: &str, bytes: &[u8], neighbours: Neighbours<'_>) -> Result<Option<Parsed>> {
+/// Slack cuts its files by another clock than the user's, so one file may hold two of the user's days.
+pub fn read(path: &str, bytes: &[u8], neighbours: Neighbours<'_>) -> Result<Vec<Parsed>> {
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
     let (day, channel) = (
         name.trim_end_matches(".json"),
@@ -189,17 +192,31 @@ pub fn read(path: &str, bytes: &[u8], neighbours: Neighbours<'_>) -> Result<Opti
     });
     let thread = |own: &Value| first_text([&own["thread_ts"], &own["ts"]]).map(String::from);
     messages.sort_by_cached_key(|own| (thread(own), own["ts"].to_string()));
-    let mut all = Vec::new();
-    for together in messages.chunk_by(|a, b| thread(a) == thread(b)) {
-        let own = Vec::from_iter(together.iter().map(|message| said(message, day, &names)));
-        all.extend(
-            own[0]
-                .is_reply
-                .then(|| opening(folder, &together[0]["thread_ts"], &names, neighbours))
-                .flatten(),
-        );
-        all.extend(own);
+    let mut days = BTreeMap::<String, Vec<Value>>::new();
+    for message in messages {
+        let own = local_time(&message["ts"]).map_or(day.into(), |at| at.day);
+        days.entry(own).or_default().push(message);
+    }
+    let mut documents = Vec::new();
+    for (own_day, messages) in days {
+        let mut all = Vec::new();
+        for together in messages.chunk_by(|a, b| thread(a) == thread(b)) {
+            let own = Vec::from_iter(together.iter().map(|message| said(message, &names)));
+            if own[0].is_reply {
+                all.extend(opening(
+                    folder,
+                    &together[0]["thread_ts"],
+                    &names,
+                    neighbours,
+                ));
+            }
+            all.extend(own);
+        }
+        let mut parsed = chat::day("slack", &format!("#{channel}"), &own_day, &all);
+        // The first has the file's own id.
+        parsed.name = (!documents.is_empty()).then_some(own_day);
+        documents.push(parsed);
     }
     NAMES.set(Some((top.into(), names)));
-    Ok((!all.is_empty()).then(|| chat::day("slack", &format!("#{channel}"), day, &all)))
+    Ok(documents)
 }

@@ -6,24 +6,29 @@ use serde::{Deserialize, Serialize};
 use super::Line;
 use super::columns::{self, Examples, Plan, Profile};
 use super::header::Header;
+use super::outline::Outline;
 use super::totals::Sums;
-use super::values::Reading;
+use super::values::{Reader, Reading};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Builder {
     header: Header,
     has_semicolons: bool,
     profiles: Vec<Profile>,
+    outline: Outline,
     sums: Sums,
     totals: Examples,
     remarks: Examples,
+    only_words: Examples,
     overlong: Examples,
     struck: Examples,
     hidden: Examples,
 }
 
 impl Builder {
-    pub fn new(header: Header, has_semicolons: bool) -> Self {
+    /// `lines` are the first rows under the header.
+    pub fn new(header: Header, lines: &[Line<'_>], has_semicolons: bool) -> Self {
+        let columns = Vec::from_iter(header.columns.iter().map(|(column, _)| *column));
         let profiles = header
             .columns
             .iter()
@@ -33,6 +38,7 @@ impl Builder {
             header,
             has_semicolons,
             profiles,
+            outline: Outline::find(&columns, lines),
             ..Self::default()
         }
     }
@@ -48,7 +54,11 @@ impl Builder {
 
     /// Learns from these rows, and drops those that hold no data.
     pub fn take(&mut self, lines: &mut Vec<Line<'_>>) {
-        lines.retain(|line| self.is_data(line));
+        let mut reader = Reader::default();
+        lines.retain_mut(|line| {
+            self.outline.fill(line, &mut reader);
+            self.is_data(line)
+        });
     }
 
     fn is_data(&mut self, line: &Line<'_>) -> bool {
@@ -87,7 +97,16 @@ impl Builder {
                 && texts()
                     .skip(self.header.last_row.len())
                     .any(|text| !text.is_empty());
+        let has_only_words = filled * 2 <= cells.len()
+            && cells
+                .iter()
+                .all(|(_, reading)| matches!(reading, Reading::Text | Reading::Empty))
+            && self
+                .profiles
+                .iter()
+                .any(|profile| profile.filled() > 0 && !profile.is_mostly_text());
         for (examples, holds) in [
+            (&mut self.only_words, has_only_words),
             (&mut self.overlong, is_overlong),
             (&mut self.struck, line.is_struck),
             (&mut self.hidden, line.is_hidden),
@@ -141,7 +160,20 @@ impl Builder {
                 "rows with only a remark are left out",
             ),
         ];
+        let groups = Vec::from_iter(
+            self.profiles
+                .iter()
+                .take(self.outline.depth())
+                .map(|profile| &*profile.name),
+        );
         let notices = [
+            (!groups.is_empty()).then(|| {
+                format!("It names each group only once, so an empty cell in {} has been given the label above it.", groups.join(" or "))
+            }),
+            self.only_words.sentence(
+                "row has only a few words and may be a remark, but is included",
+                "rows have only a few words and may be remarks, but are included",
+            ),
             self.overlong.sentence(
                 "row has more cells than the header, so its values may be in the wrong columns",
                 "rows have more cells than the header, so their values may be in the wrong columns",

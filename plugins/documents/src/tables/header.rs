@@ -10,6 +10,7 @@ use crate::table::is_year;
 /// How many rows are looked at.
 pub const SAMPLE_ROWS: usize = 60;
 const MOST_TITLE_ROWS: usize = 20;
+const MOST_HEADER_ROWS: usize = 4;
 /// SQLite allows 2,000, and the host adds a few.
 const MOST_COLUMNS: usize = 1000;
 
@@ -29,10 +30,6 @@ fn filled(line: &Line<'_>) -> usize {
         .iter()
         .filter(|(text, _)| !text.is_empty())
         .count()
-}
-
-fn text<'l>(line: &'l Line<'_>, column: usize) -> &'l str {
-    line.cells.get(column).map_or("", |(text, _)| text)
 }
 
 fn is_typed(line: &Line<'_>, column: usize) -> bool {
@@ -58,7 +55,7 @@ fn is_data(line: &Line<'_>, below: Option<&Line<'_>>) -> bool {
     let is_date = |line: &Line<'_>, column: usize| {
         matches!(line.cells.get(column), Some((_, Reading::Date(_))))
     };
-    let number = |column: &usize| text(line, *column).parse::<u32>().ok();
+    let number = |column: &usize| line.text(*column).parse::<u32>().ok();
     let counts_up = typed.len() > 2
         && typed
             .windows(2)
@@ -66,7 +63,7 @@ fn is_data(line: &Line<'_>, below: Option<&Line<'_>>) -> bool {
     let is_name = |column: &usize| {
         counts_up
             || below.is_some_and(|below| {
-                is_year(text(line, *column)) && !is_year(text(below, *column))
+                is_year(line.text(*column)) && !is_year(below.text(*column))
                     || is_date(line, *column) && !is_date(below, *column)
             })
     };
@@ -75,7 +72,7 @@ fn is_data(line: &Line<'_>, below: Option<&Line<'_>>) -> bool {
 
 /// Whether a row of names has gaps or repeats, which another row then explains.
 fn is_incomplete(line: &Line<'_>, used: &[usize]) -> bool {
-    let names = Vec::from_iter(used.iter().map(|column| text(line, *column)));
+    let names = Vec::from_iter(used.iter().map(|column| line.text(*column)));
     names
         .iter()
         .enumerate()
@@ -113,7 +110,7 @@ pub fn find(lines: &[Line<'_>]) -> Header {
     let used = Vec::from_iter((0..longest).filter(|column| {
         lines[first..]
             .iter()
-            .any(|line| !text(line, *column).is_empty())
+            .any(|line| !line.text(*column).is_empty())
     }));
     let is_names = |index: usize| {
         sample
@@ -124,7 +121,7 @@ pub fn find(lines: &[Line<'_>]) -> Header {
     let heads_values = |index: usize| {
         used.iter().any(|column| {
             let is_word = matches!(sample[index].cells.get(*column), Some((_, Reading::Text)))
-                || is_year(text(&sample[index], *column));
+                || is_year(sample[index].text(*column));
             is_word
                 && sample.len() > index + 1
                 && sample[index + 1..]
@@ -140,25 +137,28 @@ pub fn find(lines: &[Line<'_>]) -> Header {
         filled(&sample[*above]) > 1
             || used
                 .first()
-                .is_some_and(|column| text(&sample[*above], *column).is_empty())
+                .is_some_and(|column| sample[*above].text(*column).is_empty())
     });
+    // The last row of a header that has several.
+    let lowest = (first + 1..first + MOST_HEADER_ROWS)
+        .take_while(|index| is_names(*index) && are_adjacent(index - 1))
+        .find(|index| heads_values(*index));
     let rows = match sample.get(first) {
         None => 0..0,
         Some(line) if is_data(line, sample.get(first + 1)) => above.unwrap_or(first)..first,
         Some(line)
-            if is_names(first + 1)
-                && are_adjacent(first)
-                && heads_values(first + 1)
+            if let Some(lowest) = lowest
                 && (is_incomplete(line, &used)
-                    || is_incomplete(&sample[first + 1], &used)
-                        && filled(&sample[first + 1]) > 1) =>
+                    || lowest == first + 1
+                        && is_incomplete(&sample[lowest], &used)
+                        && filled(&sample[lowest]) > 1) =>
         {
-            first..first + 2
+            first..lowest + 1
         }
         Some(line) => {
             let shares_names = |above: &usize| {
                 used.iter()
-                    .any(|column| text(line, *column) == text(&sample[*above], *column))
+                    .any(|column| line.text(*column) == sample[*above].text(*column))
             };
             above
                 .filter(|above| is_incomplete(line, &used) || shares_names(above))
@@ -182,31 +182,26 @@ pub fn find(lines: &[Line<'_>]) -> Header {
     }
 }
 
-/// Each is different from the others. A name in the upper row holds for the columns up to the next one.
+/// Each is different from the others. A name in an upper row holds for the columns up to the next one.
 fn names(rows: &[Line<'_>], used: &[usize]) -> Vec<(usize, String)> {
-    let (mut names, mut group) = (Vec::<(usize, String)>::new(), "");
+    let (mut names, mut groups) = (Vec::<(usize, String)>::new(), vec![""; rows.len()]);
     for (index, &column) in used.iter().enumerate() {
-        let lower = rows.last().map_or("", |line| text(line, column));
-        let upper = if rows.len() > 1 {
-            text(&rows[0], column)
-        } else {
-            ""
-        };
-        let own = if upper.is_empty() && !lower.is_empty() {
-            group
-        } else {
-            upper
-        };
-        group = if lower.is_empty() || lower == own {
-            ""
-        } else {
-            own
-        };
-        let name = one_line(&if own == lower {
-            lower.into()
-        } else {
-            format!("{own} {lower}")
-        });
+        let mut parts = Vec::new();
+        for (level, line) in rows.iter().enumerate() {
+            let mut lower = rows[level + 1..].iter().map(|line| line.text(column));
+            let lower = lower.find(|text| !text.is_empty());
+            let own = match line.text(column) {
+                "" if lower.is_some() => groups[level],
+                own => own,
+            };
+            if own != groups[level] {
+                groups[level..].fill("");
+            }
+            groups[level] = lower.filter(|lower| *lower != own).map_or("", |_| own);
+            parts.extend((!own.is_empty()).then_some(own));
+        }
+        parts.dedup();
+        let name = one_line(&parts.join(" "));
         let name = if name.is_empty() {
             format!("column_{}", index + 1)
         } else {

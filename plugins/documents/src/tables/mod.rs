@@ -1,12 +1,13 @@
 //! Gives the host the tables of spreadsheets and CSV files, for SQL.
 //!
 //! `text_file` and `workbook` make [`Line`]s of a file, in which `values` has read what each cell could
-//! mean. The `header` is found among the first. A `builder` then leaves out the `totals`, decides the types
+//! mean. The `header` is found among the first. A `builder` then fills in an `outline`, leaves out the `totals`, decides the types
 //! of the `columns`, and makes the rows.
 
 mod builder;
 mod columns;
 mod header;
+mod outline;
 mod text_file;
 mod totals;
 mod values;
@@ -24,6 +25,7 @@ use crate::parsed::Parsed;
 use crate::source::name_and_extension;
 pub use columns::{DATE_ORDER, DECIMAL_MARK};
 use values::Reading;
+pub use values::day_in;
 
 /// A row that is not empty.
 #[derive(Default)]
@@ -34,6 +36,12 @@ struct Line<'t> {
     is_delimited: bool,
     is_hidden: bool,
     is_struck: bool,
+}
+
+impl Line<'_> {
+    fn text(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", |(text, _)| text)
+    }
 }
 
 pub struct Spreadsheets;

@@ -125,7 +125,7 @@ pub fn read(folder: &Folder, path: &str, name: &str, cursor: Option<&str>) -> Re
     if is_first {
         let header = header::find(&lines);
         lines.drain(..header.height);
-        cursor.builder = Builder::new(header, cursor.delimiter == b';');
+        cursor.builder = Builder::new(header, &lines, cursor.delimiter == b';');
     }
     cursor.builder.take(&mut lines);
     match (cursor.pass, cursor.builder.plans()) {

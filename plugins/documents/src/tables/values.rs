@@ -169,6 +169,14 @@ impl Reader {
     }
 }
 
+/// The day of a date such as `March 4, 2030 8:45 AM`, unless its day and month cannot be told apart.
+pub fn day_in(text: &str) -> Option<String> {
+    match &*Reader::default().date(text.trim())?.days {
+        [Some(one), Some(other)] if one != other => None,
+        [one, other] => one.clone().or(other.clone()),
+    }
+}
+
 /// Whether a number as a spreadsheet shows it is a code, such as `EMP-0042` or `010-1234-5678`.
 pub fn is_shown_as_code(shown: &str) -> bool {
     let digits = shown.bytes().filter(u8::is_ascii_digit).count();
@@ -197,7 +205,8 @@ fn could_be_day(text: &str) -> bool {
         })
     };
     match runs.take(4).collect::<Vec<_>>()[..] {
-        [4, 1 | 2, 1 | 2] | [1 | 2, 1 | 2, 4] => true,
+        // `2030.1/4` is a quarter.
+        [4, 1 | 2, 1 | 2] | [1 | 2, 1 | 2, 4] => text.matches('/').count() != 1,
         [1 | 2, 1 | 2, 2] => text.contains('/'),
         [1 | 2, 4] => names_month(),
         _ => false,

@@ -17,7 +17,7 @@ pub fn tables(name: &str, sheets: &[Sheet]) -> Vec<Table> {
         let mut lines = lines(sheet);
         let header = header::find(&lines);
         lines.drain(..header.height);
-        let mut builder = Builder::new(header, false);
+        let mut builder = Builder::new(header, &lines, false);
         builder.take(&mut lines);
         let own = if sheets.len() > 1 {
             format!("{name}_{}", sheet.name)

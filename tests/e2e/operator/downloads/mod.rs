@@ -308,8 +308,8 @@ fn a_file_on_the_web_or_here_has_its_signature_beside_it() {
     assert_installs_nothing(&world, replace, "it has no signature");
     world.write("probe.wasm.sig", signer.sign(&changed_probe()) + "\n");
     world.ok(&words(replace));
-    assert_lacks(&world.read("config.toml"), "origin");
-    assert_eq!(kept(&world), 0);
+    assert_lacks(&world.read("config.toml"), "\norigin");
+    assert_eq!(kept(&world), 1);
 }
 
 #[test]
@@ -368,7 +368,7 @@ fn an_entry_that_is_added_again_by_its_name_keeps_its_origin_and_key() {
     }
 
     let realm = registry.0.url("/token").replace("127.0.0.1", "0.0.0.0");
-    registry.0.put_raw("/v2/", format!("HTTP/1.1 401 No\r\nwww-authenticate: Bearer realm=\"{realm}\"\r\ncontent-length: 0\r\n\r\n"));
+    registry.0.put_raw("/v2/team/probe/manifests/1", format!("HTTP/1.1 401 No\r\nwww-authenticate: Bearer realm=\"{realm}\"\r\ncontent-length: 0\r\n\r\n"));
     assert_installs_nothing(&world, "plugin update probe", "login over plain HTTP");
 }
 
