@@ -378,7 +378,7 @@ fn tokens_in_the_shape_of_entra_ids_work() {
         "issuer = 'ISSUER'\nresource = 'https://notes.example.com/mcp'\naudience = 'client-id'\n[oauth.rules]\n\
          readers = { scopes = ['api://x/read'], groups = ['staff'], plugins = ['*'] }\n\
          writers = { scopes = ['write'], groups = ['staff'], plugins = ['*'], write = true }\n\
-         [plugins.notes]\nfolders.vault = { path = 'data', write = true }\n",
+         [plugins.vault]\nbundled = 'notes'\nfolders.vault = { path = 'data', write = true }\n",
     );
     let user = |more: Value| {
         let mut claims =

@@ -74,6 +74,10 @@ impl Workspace {
 }
 
 fn notion(count: usize, keys: &str) -> (World, Service, Arc<Mutex<Workspace>>) {
+    notion_from("plugins/examples/dist/notion.wasm", count, keys)
+}
+
+fn notion_from(file: &str, count: usize, keys: &str) -> (World, Service, Arc<Mutex<Workspace>>) {
     let page = |number| {
         (
             format!("p{number}"),
@@ -92,10 +96,7 @@ fn notion(count: usize, keys: &str) -> (World, Service, Arc<Mutex<Workspace>>) {
     );
     let (origin, file) = (
         &service.origin,
-        concat!(
-            env!("CARGO_MANIFEST_DIR"),
-            "/plugins/examples/dist/notion.wasm"
-        ),
+        &format!("{}/{file}", env!("CARGO_MANIFEST_DIR")),
     );
     world.write("key", "secret-1");
     let add =
@@ -215,4 +216,10 @@ fn a_refused_request_gives_its_author_the_reason() {
             .fails(&["plugin", "test", file, "cases.toml"]),
         "granted under `queries`",
     );
+}
+
+#[test]
+fn a_feed_that_was_built_for_1_2_0_keeps_working() {
+    let (world, _service, _) = notion_from("tests/fixtures/released/notion-1.2.0.wasm", 3, "");
+    assert_has(&world.ok(&["index"]), "3 documents");
 }

@@ -95,7 +95,7 @@ impl Client {
                 text::path(&config.file)
             ));
         }
-        if sends_project && args.iter().any(|arg| arg.contains("${")) {
+        if self.sends_project() && args.iter().any(|arg| arg.contains("${")) {
             advice.push(
                 "This client takes `${` in a path for a variable. Name a link to it instead."
                     .into(),
