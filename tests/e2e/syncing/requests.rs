@@ -170,7 +170,8 @@ fn a_sign_in_is_kept_and_renewed_and_a_forged_answer_is_ignored() {
         ]
     );
     let stored = "state/sign-ins/latest/token.json";
-    assert!(cfg!(windows) || mode(&world.path(stored)) == 0o600);
+    #[cfg(unix)]
+    assert_eq!(mode(&world.path(stored)), 0o600);
 
     let moved = fine();
     world.config(&entry(&format!(
