@@ -20,7 +20,7 @@ pub fn check(snapshot: &Snapshot, findings: &mut Findings) {
             let and = if reach.is_empty() {
                 ""
             } else {
-                ", and reaches "
+                ", and may reach "
             };
             findings.ok(&format!("{} loads{and}{reach}", plugin.name()));
         }

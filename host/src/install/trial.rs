@@ -84,6 +84,10 @@ async fn answer_in(response: reqwest::Response) -> Result<Value> {
         response.status(),
         tokio::time::timeout(PATIENCE, response.text()).await??,
     );
+    ensure!(
+        status != StatusCode::UNAUTHORIZED,
+        "it does not accept the token. Ask its operator for a new one"
+    );
     let mut messages = body
         .lines()
         .filter_map(|line| serde_json::from_str::<Value>(line.trim_start_matches("data:")).ok());
@@ -98,7 +102,14 @@ async fn answer_in(response: reqwest::Response) -> Result<Value> {
 
 /// Says what came of it.
 pub async fn over_http(url: &Url, token: Option<&str>) -> Result<String> {
-    one_call(async |message| answer_in(net::send(&post(url, token, &message)?).await?).await).await
+    let request =
+        async |message: Value| answer_in(net::send(&post(url, token, &message)?).await?).await;
+    let listed = request(message("tools/list", json!({}))).await?;
+    ensure!(
+        listed["tools"] != json!([]),
+        "it offers you no tools. Ask its operator for a token that names a plugin"
+    );
+    one_call(request).await
 }
 
 /// Says what came of it.

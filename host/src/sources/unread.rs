@@ -104,7 +104,7 @@ impl Sources {
         };
         let is_unread = sets.iter().all(|(_, set)| !takes(set, path)) && sets.iter().any(exists);
         let hint = if plugin.code.exports.page_images && plugin.ocr_languages().is_none() {
-            " Image files are read only with --ocr."
+            " Save a document in a newer format, or for an image, add --ocr."
         } else {
             ""
         };

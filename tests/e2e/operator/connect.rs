@@ -333,7 +333,12 @@ fn a_shared_server_is_tried_with_the_token_which_stays_out_of_the_config() {
         let ran = command.env("NOTEDOCK_TOKEN", token).output().unwrap();
         String::from_utf8([ran.stdout, ran.stderr].concat()).unwrap()
     };
-    assert_has(&connect("cursor", "nd_wrong"), "token is not known");
+    assert_has(&connect("cursor", "nd_wrong"), "does not accept the token");
+    let useless = world.ok(&words("token add watcher --metrics"));
+    assert_has(
+        &connect("cursor", useless.lines().next().unwrap()),
+        "no tools",
+    );
     assert!(!world.path("home/.cursor").exists());
     assert_has(&connect("cursor", ""), "No call was tried");
     assert_has(&connect("claude-desktop", &token), "Connectors");

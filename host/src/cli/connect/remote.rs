@@ -66,8 +66,13 @@ impl Connect {
             return Ok(());
         }
         let shown = match token.is_some() || admission == Admission::Open {
-            true => trial::over_http(url, token.as_deref().filter(|_| sends_token)).await.with_context(failed)?,
-            false => "The server answers. No call was tried, because it needs your token or your sign-in.".into(),
+            true => trial::over_http(url, token.as_deref().filter(|_| sends_token))
+                .await
+                .with_context(failed)?,
+            false => {
+                "The server answers. No call was tried, because you are not let in without a token."
+                    .into()
+            }
         };
         let file = self.client.config()?;
         let earlier = file.installed().map(|entry| entry.args);
