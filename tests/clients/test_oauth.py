@@ -101,7 +101,11 @@ class OAuth(Scratch):
         for mode in ERAS:
             ana = Browser("ana")
             ana.client = OAuthClientInformationFull.model_validate(
-                {"client_id": "notedock", "redirect_uris": [CALLBACK], "token_endpoint_auth_method": "none"}
+                {
+                    "client_id": "notedock",
+                    "redirect_uris": [CALLBACK],
+                    "token_endpoint_auth_method": "none",
+                }
             )
             async with self.connect(mode, ana) as client:
                 await call(client, "create_note", id="new", text="hello")

@@ -79,6 +79,8 @@ fn ocr_reads_a_picture_once_and_forgets_it_when_the_file_goes() {
         "page 1",
     );
     world.write("docs/inner/photo.png", &picture);
+    // The PDF's own index has the same words.
+    std::fs::remove_dir_all(world.path("state/cache/data")).unwrap();
 
     // Counts the pictures that the real program is given.
     let (path, log) = (std::env::var("PATH").unwrap(), world.path("runs"));
