@@ -39,7 +39,7 @@ fn write_orders(file: &Path, rows: u64) -> Result<()> {
     Ok(file.flush()?)
 }
 
-/// A server on an empty folder `orders`, with its reader compiled and no table loaded.
+/// A server on a new folder `orders`, with its reader compiled and no table loaded.
 fn server(bench: &Bench) -> Result<(Client, PathBuf)> {
     let notedock = Notedock::new(
         &bench.binary,
@@ -50,6 +50,8 @@ fn server(bench: &Bench) -> Result<(Client, PathBuf)> {
         fs::remove_dir_all(notedock.home.join(folder)).ok();
     }
     let folder = work_folder("spreadsheets/orders")?;
+    // A new and empty folder would look like a drive that is not mounted.
+    fs::write(folder.join("readme.txt"), "Orders")?;
     let start = || {
         let mut client = notedock.start()?;
         client
