@@ -109,7 +109,7 @@ pub async fn over_http(url: &Url, token: Option<&str>) -> Result<String> {
         listed["tools"] != json!([]),
         "it offers you no tools. Ask its operator for a token that names a plugin"
     );
-    one_call(request).await
+    one_call(&listed, request).await
 }
 
 /// Says what came of it.
@@ -123,7 +123,7 @@ pub async fn over_stdio(program: &str, args: &[&str]) -> Result<String> {
     let mut server = command.spawn()?;
     let mut input = server.stdin.take().expect("it is piped");
     let mut lines = BufReader::new(server.stdout.take().expect("it is piped")).lines();
-    one_call(async |message: Value| {
+    let mut request = async |message: Value| {
         input.write_all(format!("{message}\n").as_bytes()).await?;
         while let Some(line) = tokio::time::timeout(PATIENCE, lines.next_line()).await?? {
             let answer: Value = serde_json::from_str(&line)?;
@@ -132,12 +132,16 @@ pub async fn over_stdio(program: &str, args: &[&str]) -> Result<String> {
             }
         }
         bail!("it ended without an answer")
-    })
-    .await
+    };
+    let listed = request(message("tools/list", json!({}))).await?;
+    one_call(&listed, request).await
 }
 
-async fn one_call(mut request: impl AsyncFnMut(Value) -> Result<Value>) -> Result<String> {
-    let listed = request(message("tools/list", json!({}))).await?;
+/// `listed` is the server's list of tools.
+async fn one_call(
+    listed: &Value,
+    mut request: impl AsyncFnMut(Value) -> Result<Value>,
+) -> Result<String> {
     let tools = listed["tools"].as_array().context("it lists no tools")?;
     let Some(name) = TOOLS
         .into_iter()

@@ -205,17 +205,7 @@ impl Source {
 
     /// As the last update left it.
     pub(super) fn indexed(&self) -> Option<Arc<Indexed>> {
-        Some(
-            self.shared
-                .outcome
-                .borrow()
-                .result
-                .as_ref()?
-                .as_ref()
-                .ok()?
-                .indexed
-                .clone(),
-        )
+        Some(self.shared.updated()?.indexed.clone())
     }
 
     pub(super) fn latest(&self) -> Option<(Arc<Snapshot>, PathBuf)> {
@@ -388,31 +378,26 @@ impl Shared {
         own.map(|(.., texts)| texts.clone()).unwrap_or_default()
     }
 
-    /// The index as its last update left it, and its folder.
-    pub fn latest(&self) -> Option<(Arc<Snapshot>, PathBuf)> {
-        let snapshot = self
-            .outcome
+    /// What the last update gave, unless it failed.
+    fn updated(&self) -> Option<Arc<Updated>> {
+        self.outcome
             .borrow()
             .result
             .as_ref()?
             .as_ref()
-            .ok()?
-            .indexed
-            .snapshot
-            .clone();
+            .ok()
+            .cloned()
+    }
+
+    /// The index as its last update left it, and its folder.
+    pub fn latest(&self) -> Option<(Arc<Snapshot>, PathBuf)> {
+        let snapshot = self.updated()?.indexed.snapshot.clone();
         Some((snapshot, self.state.lock().folder.clone()?))
     }
 
     /// The index, if nothing can have changed since it was updated.
     pub fn fresh(&self) -> Option<Arc<Updated>> {
-        let updated = self
-            .outcome
-            .borrow()
-            .result
-            .as_ref()?
-            .as_ref()
-            .ok()?
-            .clone();
+        let updated = self.updated()?;
         let is_fresh = updated.version.is_current() && !updated.indexed.snapshot.is_suspect();
         (is_fresh && self.state.lock().to_fill.is_empty()).then_some(updated)
     }
