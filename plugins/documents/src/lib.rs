@@ -8,6 +8,7 @@
 mod archive;
 mod binary;
 mod blocks;
+mod dates;
 mod exports;
 mod formats;
 mod images;

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserializer;
 use serde::de::{SeqAccess, Visitor};
 
+use super::chat::items;
 use crate::parsed::Parsed;
 use crate::unreadable::{Result, Unreadable};
 
@@ -58,10 +59,6 @@ pub fn read(input: impl Read) -> Result<Vec<Parsed>> {
         (Err(_), count) => all[count - 1].warn(format!("it is damaged after conversation {count}")),
     }
     Ok(all)
-}
-
-fn items(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
 }
 
 /// From the root to `last`. `count` bounds a tree that has a cycle.

@@ -50,3 +50,8 @@ pub fn day(format: &'static str, room: &str, day: &str, messages: &[Said]) -> Pa
     }
     parsed
 }
+
+/// The items of a list in a chat's JSON, or none if it is something else.
+pub fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}

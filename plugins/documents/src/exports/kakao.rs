@@ -12,8 +12,8 @@ use std::collections::BTreeMap;
 use regex_lite::Regex;
 
 use super::chat::{self, Said};
+use crate::dates::{day_in, seconds};
 use crate::parsed::Parsed;
-use crate::tables::day_in;
 use crate::unreadable::{Result, Unreadable};
 
 const CSV_HEADER: &str = "Date,User,Message";
@@ -73,30 +73,16 @@ fn room_in_name(path: &str) -> &str {
         .map_or(stem, |(room, _)| room)
 }
 
-fn clock(written: &str) -> String {
-    let digits = written.trim_matches(|c: char| !c.is_ascii_digit());
-    let (hour, minute) = digits.split_once(':').unwrap_or_default();
-    let (hour, written) = (
-        hour.parse::<u32>().unwrap_or_default(),
-        written.to_lowercase(),
-    );
-    let has = |words: [&str; 2]| words.iter().any(|word| written.contains(word));
-    let hour = match (has(["오전", "am"]), has(["오후", "pm"])) {
-        (true, _) => hour % 12,
-        (_, true) => hour % 12 + 12,
-        _ => hour,
-    };
-    format!("{hour:02}:{}", minute.get(..2).unwrap_or(minute))
+/// A time such as `오후 3:04` on the clock of 24 hours.
+fn clock(written: &str) -> Option<String> {
+    let (half, time) = written.split_at(written.find(|c: char| c.is_ascii_digit())?);
+    let minutes = seconds(time, half)? / 60;
+    Some(format!("{:02}:{:02}", minutes / 60, minutes % 60))
 }
 
 fn said(time: &str, speaker: &str, text: &str) -> Said {
-    let time = if time.is_empty() {
-        String::new()
-    } else {
-        clock(time)
-    };
     Said {
-        time,
+        time: clock(time).unwrap_or_default(),
         speaker: speaker.into(),
         text: text.into(),
         is_reply: false,

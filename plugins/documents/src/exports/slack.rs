@@ -8,7 +8,7 @@ use notedock_sdk::text;
 use rustc_hash::FxHashMap;
 
 use super::Neighbours;
-use super::chat::{self, Said};
+use super::chat::{self, Said, items};
 use crate::parsed::Parsed;
 use crate::unreadable::{Result, Unreadable};
 
@@ -32,10 +32,6 @@ pub fn is_day(name: &str, head: &[u8]) -> bool {
 
 fn list(bytes: &[u8]) -> Result<Vec<Value>> {
     serde_json::from_str(&encoding_rs::UTF_8.decode(bytes).0).map_err(Unreadable::damaged)
-}
-
-fn items(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
 }
 
 fn first_text<'v>(values: impl IntoIterator<Item = &'v Value>) -> Option<&'v str> {

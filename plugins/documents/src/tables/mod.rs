@@ -25,7 +25,6 @@ use crate::parsed::Parsed;
 use crate::source::name_and_extension;
 pub use columns::{DATE_ORDER, DECIMAL_MARK};
 use values::Reading;
-pub use values::day_in;
 
 /// A row that is not empty.
 #[derive(Default)]
