@@ -158,10 +158,9 @@ fn a_damaged_history_is_named_and_one_command_sets_it_aside() {
         assert_has(&refusal, "notedock history set-aside");
         assert_has(&world.fails(&["doctor"]), "fix: notedock history set-aside");
         // Windows moves no file that is open.
-        if cfg!(windows) {
-            client = world.serve(&[]);
-        }
+        let running = Some(client).filter(|_| cfg!(unix));
         world.ok(&words("history set-aside"));
+        let mut client = running.unwrap_or_else(|| world.serve(&[]));
         take(&mut client, &["write|a|3"]);
         drop(client);
         world.ok(&["undo"]);

@@ -133,7 +133,7 @@ fn a_killed_move_that_someone_built_on_stands_and_the_next_reply_says_so() {
         let world = killed_move();
         let mut before = tree(&world.write(&format!("desk/{path}"), text).path("desk"));
         // The kill may have come before the last write had removed its scratch file.
-        before.retain(|name, _| !name.ends_with(".tmp"));
+        before.retain(|name, _| !name.contains(".notedock-"));
         assert_has(&world.ok(&["doctor"]), "stays half done");
         let narrow = Profile::default().with_roots(&[world.uri("desk/in")]);
         let outside = look(&mut world.serve_to(narrow, &[]));
