@@ -26,7 +26,8 @@ enum Unit {
 }
 
 /// Words for the day, week or month that is so many from this one. The spaces in them are optional.
-const RELATIVE: [(Unit, i64, &str); 11] = [
+const RELATIVE: [(Unit, i64, &str); 16] = [
+    (Unit::Day, -3, "그끄저께|그끄제|一昨昨日|大前天"),
     (
         Unit::Day,
         -2,
@@ -42,8 +43,17 @@ const RELATIVE: [(Unit, i64, &str); 11] = [
         0,
         "today|tonight|this morning|오늘|금일|今日|本日|今朝|今天",
     ),
+    (
+        Unit::Day,
+        2,
+        "day after tomorrow|내일 모레|모레|明後日|あさって|[后後]天",
+    ),
     (Unit::Day, 1, "tomorrow|내일|明日|明天"),
-    (Unit::Week, -2, "지지난 주|先々週|上上[周週]"),
+    (
+        Unit::Week,
+        -2,
+        "week before last|지지난 주|先々週|上上[周週]",
+    ),
     (
         Unit::Week,
         -1,
@@ -55,6 +65,12 @@ const RELATIVE: [(Unit, i64, &str); 11] = [
         "this week|이번 주|今週|[本这這][周週]|[这這][个個]?星期",
     ),
     (Unit::Week, 1, "next week|다음 주|来週|下个?(?:[周週]|星期)"),
+    (Unit::Week, 2, "week after next|다다음 주|再来週|下下[周週]"),
+    (
+        Unit::Month,
+        -2,
+        "month before last|지지난 달|先々月|上上[个個]?月",
+    ),
     (
         Unit::Month,
         -1,
@@ -66,6 +82,35 @@ const RELATIVE: [(Unit, i64, &str); 11] = [
         "this month|이번 달|今月|本月|[这這][个個]月",
     ),
     (Unit::Month, 1, "next month|다음 달|来月|下[个個]月"),
+    (
+        Unit::Month,
+        2,
+        "month after next|다다음 달|再来月|下下[个個]月",
+    ),
+];
+/// Words for the year that is so many from this one.
+const YEARS: [(i16, &str); 6] = [
+    (-3, "大前年"),
+    (-2, "재작년|지지난해|一昨年|おととし|前年"),
+    (-1, "last year|작년|지난해|去年|昨年"),
+    (0, "this year|올해|금년|今年"),
+    (1, "next year|내년|来年|明年"),
+    (2, "내후년|再来年|[后後]年"),
+];
+/// The year before the first of each Japanese era.
+const ERAS: [(&str, i16); 3] = [("令和", 2018), ("平成", 1988), ("昭和", 1925)];
+/// The words for one, two and so on, in a count of days, weeks or months.
+const COUNTS: [&str; 10] = [
+    "one|a|한|일",
+    "two|두|两|兩",
+    "three|세",
+    "four|네",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
 ];
 
 /// Some days in a row.
@@ -98,7 +143,8 @@ pub fn today() -> Date {
 /// The periods in `text`, in order. `03/04/2030` is two of them, because either may be meant.
 pub fn find(text: &str, today: Date) -> Vec<Mention> {
     let mut found = in_numbers(text, today);
-    let others = [in_english, in_east_asian, from_today].map(|form| form(text, today));
+    let others =
+        [with_short_year, in_english, in_east_asian, from_today].map(|form| form(text, today));
     for mention in others.into_iter().flatten() {
         let Range { start, end } = mention.range;
         if (found.iter()).all(|known| known.range.end <= start || end <= known.range.start) {
@@ -106,6 +152,14 @@ pub fn find(text: &str, today: Date) -> Vec<Mention> {
         }
     }
     found.sort_by_key(|mention| mention.range.start);
+    let mut end = 0;
+    for mention in &mut found {
+        let in_year = in_year_beside(text, mention, today);
+        if let Some(in_year) = in_year.filter(|one| one.range.start >= end) {
+            *mention = in_year;
+        }
+        end = mention.range.end;
+    }
     found
 }
 
@@ -139,6 +193,15 @@ pub fn day_in(text: &str) -> Option<(Date, Range<usize>)> {
         [one, other, ..] if one.range == other.range => None,
         days => Some((days[0].period.first, days[0].range.clone())),
     }
+}
+
+/// The day that a heading gives by its month's name and with no year, in the year that puts it nearest to `near`.
+pub fn day_near(text: &str, near: Date) -> Option<Date> {
+    let latest = days_after(near, 182)?;
+    let mut named = [in_english, in_east_asian]
+        .into_iter()
+        .flat_map(|form| form(text, latest));
+    Some(named.find(|one| one.period.is_day())?.period.first)
 }
 
 /// Whether `word` is the name of a weekday, or the start of one as in `Mon` and `월`.
@@ -310,24 +373,84 @@ fn in_english(text: &str, today: Date) -> Vec<Mention> {
     })
 }
 
-/// `1월 31일`, `一月三十一号` and `작년 1월`.
+/// `30.01.31`, as Korean and Japanese offices write it.
+fn with_short_year(text: &str, today: Date) -> Vec<Mention> {
+    static FORM: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"\b(?<year>[0-9]{2})\.(?<month>[0-9]{2})\.(?<day>[0-9]{2})(?:\.[0-9]+)*\b")
+    });
+    if !text.contains('.') {
+        return vec![];
+    }
+    mentions(&FORM, text, |parts| {
+        let year = Some(2000 + i16::from(number(parts, "year")?));
+        let is_alone =
+            parts[0].len() == "30.01.31".len() && !text[..parts.get(0)?.start()].ends_with('.');
+        Period::of(year, number(parts, "month")?, number(parts, "day"), today).filter(|_| is_alone)
+    })
+}
+
+/// `1월 31일` and `一月三十一号`.
 fn in_east_asian(text: &str, today: Date) -> Vec<Mention> {
     static FORM: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            "(?:(?:(?<last>작년|지난해|去年|昨年)|(?<this>올해|금년|今年)|(?<next>내년|来年|明年))[ の]?|지난 )?(?<month>NUMBER)[월月](?: ?(?<day>NUMBER)[일日号號]|份)?",
-        )
+        pattern("(?:지난 )?(?<month>NUMBER)[월月](?: ?(?<day>NUMBER)[일日号號]|份)?")
     });
     if !text.contains(['월', '月']) {
         return vec![];
     }
     mentions(&FORM, text, |parts| {
-        let years = ["last", "this", "next"]
-            .iter()
-            .position(|name| parts.name(name).is_some());
-        let year = years.map(|place| today.year() - 1 + place as i16);
         let is_longer_number = text[..parts.get(0)?.start()].ends_with(char::is_numeric);
-        Period::of(year, number(parts, "month")?, number(parts, "day"), today)
+        Period::of(None, number(parts, "month")?, number(parts, "day"), today)
             .filter(|_| !is_longer_number)
+    })
+}
+
+/// A mention with the year that stands beside it, as in `작년 오늘`, `25년 3월`, `令和7年3月` and `March last year`.
+fn in_year_beside(text: &str, Mention { range, period }: &Mention, today: Date) -> Option<Mention> {
+    static FORMS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        let words = YEARS.map(|(_, words)| format!("({words})")).join("|");
+        let eras = ERAS.map(|(name, _)| name).join("|");
+        [
+            format!("(?:{words}|(?<era>{eras})(?<count>NUMBER|元)年|\\b(?<short>[0-9]{{2}})[년年])(?:[ の的,]|'s| in| on){{0,2}}$"),
+            format!("^,?(?: of)? (?:{words})\\b"),
+        ]
+        .map(|source| pattern(&source))
+    });
+    if period.kind == Kind::WithYear {
+        return None;
+    }
+    let lower = text.to_ascii_lowercase();
+    let (parts, range) = match FORMS[0].captures(&lower[..range.start]) {
+        Some(before) => {
+            let start = before.get(0)?.start();
+            (before, start..range.end)
+        }
+        None => {
+            let after = FORMS[1].captures(&lower[range.end..])?;
+            let end = range.end + after.get(0)?.end();
+            (after, range.start..end)
+        }
+    };
+    let year = match (parts.name("era"), number(&parts, "short")) {
+        (Some(era), _) => {
+            let (_, before) = ERAS.iter().find(|(name, _)| *name == era.as_str())?;
+            before + i16::from(number(&parts, "count").unwrap_or(1))
+        }
+        (_, Some(short)) => 2000 + i16::from(short),
+        _ => {
+            today.year() + YEARS[(1..=YEARS.len()).position(|group| parts.get(group).is_some())?].0
+        }
+    };
+    let first = period
+        .first
+        .saturating_add(Span::new().years(year - period.first.year()));
+    let last = match period.last.duration_since(period.first).as_hours() / 24 {
+        days @ ..=6 => days_after(first, days)?,
+        _ => first.last_of_month(),
+    };
+    let kind = Kind::WithYear;
+    Some(Mention {
+        range,
+        period: Period { first, last, kind },
     })
 }
 
@@ -336,9 +459,10 @@ fn from_today(text: &str, today: Date) -> Vec<Mention> {
     static FORM: LazyLock<Regex> = LazyLock::new(|| {
         let words = RELATIVE.map(|(.., words)| format!("({})", words.replace(' ', " ?")));
         let (words, weekday) = (words.join("|"), WEEKDAYS.join(" ").replace(' ', "|"));
+        let counts = COUNTS.join("|");
         pattern(&format!(
             "(?:{words})(?:[ の]?(?<weekday>{weekday})|(?<short>[一二三四五六]))?|(?:last|on|지난|저번) ?(?<past>{weekday})|\
-             (?<count>NUMBER) ?(?:(?<days>days?|일|日|天)|(?<weeks>weeks?|주일?|週間|[周週])|months?|달|개월|[かヶ个個]月) ?(?:ago|전|前)"
+             (?<count>NUMBER|{counts}) ?(?:(?<days>days?|일|日|天)|(?<weeks>weeks?|주일?|週間|[周週])|months?|달|개월|[かヶ个個]月) ?(?:ago|전|前)"
         ))
     });
     mentions(&FORM, text, |parts| {
@@ -374,7 +498,16 @@ fn from_today(text: &str, today: Date) -> Vec<Mention> {
             let back = (i64::from(today.weekday().to_monday_zero_offset()) - wanted + 6) % 7 + 1;
             return Period::from_today(Unit::Day, -back, today);
         }
-        if let Some(count) = number(parts, "count") {
+        let in_words = || {
+            let word = parts.name("count")?.as_str();
+            // Korean counts no days with these words: 한일전 is a match, and 세일 a sale.
+            if parts.name("days").is_some_and(|unit| unit.as_str() == "일") {
+                return None;
+            }
+            let has_it = |words: &&str| words.split('|').any(|own| own == word);
+            Some(COUNTS.iter().position(has_it)? as i8 + 1)
+        };
+        if let Some(count) = number(parts, "count").or_else(in_words) {
             let unit = if is_in("days") {
                 Unit::Day
             } else if is_in("weeks") {
@@ -420,12 +553,28 @@ mod tests {
             ),
             (
                 "2030-03-01/2030-03-31",
-                "2030-03|3월 회의|올해 3월|in march|March 2030|三月份|2030년 3월 4명|2 months ago|2개월 전",
+                "2030-03|3월 회의|올해 3월|in march|March 2030|三月份|2030년 3월 4명|2 months ago|지지난달|2개월 전",
             ),
             (
                 "2029-12-25",
                 "12월 25일|25/12|25.12.2029|작년 12월 25일|十二月二十五日",
             ),
+            (
+                "2028-03-04",
+                "재작년 3월 4일|一昨年3月4日|前年3月4号|28년 3월 4일|令和10年3月4日|28.03.04",
+            ),
+            (
+                "2029-03-01/2029-03-31",
+                "March last year|last year in March|March of last year|去年の3月",
+            ),
+            ("2029-05-15", "작년 오늘|去年的今天|today last year"),
+            ("2030-05-12", "大前天|three days ago|그끄저께"),
+            ("2030-05-17", "내일모레|the day after tomorrow|明後日"),
+            (
+                "2030-04-29/2030-05-05",
+                "two weeks ago|두 주 전|两周前|the week before last",
+            ),
+            ("2030-05-27/2030-06-02", "再来週|다다음 주"),
             ("2030-03-04 2030-04-03", "03/04/2030"),
             ("2028-02-29", "Feb 29"),
             (
@@ -446,7 +595,7 @@ mod tests {
             ),
             (
                 "",
-                "it may march on|Jan said|오늘날|지난 주제|3개월|1.5|10-12|v1/2|1/2/3|todays|1984|order 48110102|13월",
+                "it may march on|Jan said|오늘날|지난 주제|3개월|1.5|10-12|v1/2|1/2/3|todays|1984|order 48110102|13월|한일전|세일 전|10.10.10.10",
             ),
         ];
         for (expected, texts) in cases {
@@ -485,7 +634,7 @@ mod tests {
 
         #[test]
         fn mentions_lie_in_the_text_and_run_forwards(
-            text in "([0-9]{1,4}|[-/. ,]|월|일|년|月|十|９|May|last |week|지난주| ago|days|É){0,14}",
+            text in "([0-9]{1,4}|[-/. ,]|월|일|년|月|十|９|May|last |week|지난주|작년|令和|年|today| year| ago|days|É){0,14}",
         ) {
             for Mention { range, period } in find(&text, TODAY) {
                 prop_assert!(text.get(range).is_some_and(|part| !part.is_empty()));
