@@ -8,7 +8,7 @@ use crate::{
     text,
     wit::Error,
 };
-use serde_json::{Value, json};
+use serde_json::Value;
 
 impl Dispatcher {
     pub async fn list_tools(&self, caller: &Caller, cursor: Option<&str>) -> Reply {
@@ -70,7 +70,9 @@ impl Dispatcher {
                     .into_iter()
                     .chain(image),
             );
-            return Ok(json!({"content": content, "structuredContent": structured}));
+            let mut reply = convert::wrap("content", content);
+            reply["structuredContent"] = structured;
+            return Ok(reply);
         }
         let unknown =
             || Failure::Unknown(view.unknown("tool", name, view.tools().into_iter().map(name_of)));

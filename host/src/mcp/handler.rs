@@ -147,7 +147,7 @@ impl ServerHandler for Handler {
                 Outcome::Ask(questions) => questions.into(),
                 Outcome::Done(Ok(mut result)) => {
                     super::compat::keep_images(&mut result, || Some(context.client_info()?.name));
-                    typed(result)
+                    super::results::tool_result(result)
                         .unwrap_or_else(|error| failed(error.message.into()))
                         .into()
                 }

@@ -40,6 +40,17 @@ pub fn typed<T: DeserializeOwned>(result: Value) -> Result<T> {
     })
 }
 
+/// Like `typed`, but the structured content is moved, and not built all over again.
+pub fn tool_result(mut result: Value) -> Result<model::CallToolResult> {
+    let fields = result
+        .get_mut("structuredContent")
+        .and_then(Value::as_object_mut);
+    let structured = fields.map(std::mem::take);
+    let mut typed: model::CallToolResult = typed(result)?;
+    typed.structured_content = structured.map(Value::from).or(typed.structured_content);
+    Ok(typed)
+}
+
 /// What a client sees depends on its token and roots, and files change at any time.
 pub fn uncacheable(reply: Reply) -> Result<Value> {
     let mut result = reply.map_err(protocol_error)?;
