@@ -71,6 +71,7 @@ pub fn known_places(body: &Body) -> String {
 }
 
 /// The first run of sections that ends after `after` and has `name` as its place, or else as its heading.
+/// A heading takes in the deeper ones below it.
 fn called(body: &Body, name: &str, after: usize) -> Option<Range<usize>> {
     // A hit shows only the start of a long name.
     let is_named = |label: &Option<String>| {
@@ -86,19 +87,22 @@ fn called(body: &Body, name: &str, after: usize) -> Option<Range<usize>> {
             .as_ref()
             .is_some_and(|place| place.split([' ', ':']).nth(1) == Some(name))
     };
-    let tests: [&dyn Fn(&Section) -> bool; 3] =
-        [&|one| is_named(&one.place), &has_number, &|one| {
-            is_named(&one.heading)
-        }];
-    tests.into_iter().find_map(|fits| {
-        let sections = body
+    let run = |fits: &dyn Fn(&Section) -> bool, has_subsections: bool| {
+        let mut sections = body
             .section_ranges()
             .skip_while(|(one, range)| range.end.max(range.start + 1) <= after || !fits(one));
-        let run = sections
-            .take_while(|(one, _)| fits(one))
-            .map(|(_, range)| range);
-        run.reduce(|first, last| first.start..last.end)
-    })
+        let (first, range) = sections.next()?;
+        let level = body.level(first);
+        let is_below =
+            |one| has_subsections && level > 0 && !(1..=level).contains(&body.level(one));
+        let last = sections
+            .take_while(|(one, _)| fits(one) || is_below(one))
+            .last();
+        Some(range.start..last.map_or(range.end, |(_, last)| last.end))
+    };
+    run(&|one| is_named(&one.place), false)
+        .or_else(|| run(&has_number, false))
+        .or_else(|| run(&|one| is_named(&one.heading), true))
 }
 
 /// Where a link's `page=2`, `Parent#Heading` or `^block` starts.

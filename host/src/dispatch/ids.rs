@@ -113,12 +113,19 @@ impl Dispatcher {
                 return Ok(named(plugin, real.map_or(uri, String::from)));
             }
         }
-        for plugin in sources {
+        for plugin in &sources {
             if let Ok(indexed) = self
                 .index_of(caller, plugin, ("resources/read", name))
                 .await
                 && let Some(why) = self.why_unread(caller, plugin, &indexed, name)
             {
+                return Err(plugin.with_plugin_name(Error::NotFound(why)).into());
+            }
+        }
+        for plugin in sources {
+            let reach = self.reach(caller, plugin);
+            if let Some(why) = self.sources.unread_format(plugin, &reach, name) {
+                let why = why + " One of the source's own tools may read it.";
                 return Err(plugin.with_plugin_name(Error::NotFound(why)).into());
             }
         }

@@ -160,6 +160,14 @@ impl Body {
         (self.sections[..next].last(), self.sections.get(next))
     }
 
+    /// The level of the Markdown heading that a section starts with, or zero.
+    pub fn level(&self, section: &Section) -> usize {
+        let marks = self.text[section.start..]
+            .bytes()
+            .take_while(|&byte| byte == b'#');
+        section.heading.as_ref().map_or(0, |_| marks.count())
+    }
+
     pub fn front_matter_end(&self) -> usize {
         line_offset(&self.text, self.front_matter_lines as usize + 1)
     }

@@ -177,3 +177,26 @@ fn a_link_opens_the_file_here_and_shows_no_path_over_http() {
         );
     }
 }
+
+#[test]
+fn a_heading_takes_in_its_subsections_and_an_attachment_is_named_as_one() {
+    let world = world_with(&[]);
+    let note = "# 1장\none\n# 2장\ntwo\n## 2.1\nmore\n# 3장\nthree\n";
+    world
+        .write("vault/book.md", note)
+        .write("vault/photo.jpg", "x");
+    let mut client = world
+        .config("search_and_fetch = true")
+        .serve(&["--notes", "vault"]);
+    assert_eq!(
+        fetch(
+            &mut client,
+            json!({"id": "book", "place": "2장", "until": "2장"})
+        ),
+        "# 2장\ntwo\n## 2.1\nmore\n"
+    );
+    assert_has(
+        &client.fails("fetch", json!({"id": "photo.jpg"})),
+        "is there, but",
+    );
+}
