@@ -20,6 +20,14 @@ const SKIPPED_SHOWN: usize = 5;
 pub trait IndexSource: Send + Sync {
     /// The index, once it has every change so far.
     fn current(&self) -> BoxFuture<'_, Result<Arc<Indexed>, Error>>;
+    /// Likewise, but None at once during a first index that may have `enough_for` a search before it ends.
+    fn current_unless_first(&self) -> BoxFuture<'_, Result<Option<Arc<Indexed>>, Error>> {
+        Box::pin(async { self.current().await.map(Some) })
+    }
+    /// The current index, or a part of a first one that has all the hits of this query.
+    fn enough_for<'a>(&'a self, _query: &'a str) -> BoxFuture<'a, Result<Arc<Indexed>, Error>> {
+        self.current()
+    }
     /// What an update that is under way has stored, and for how long it has been running.
     fn so_far(&self) -> Option<(Arc<Indexed>, Duration)>;
     /// When a source that no file tells of its changes is due to be asked again.
@@ -68,6 +76,15 @@ pub struct Indexed {
 }
 
 impl Indexed {
+    /// As the index of an update that is still under way. `state` says how far that has got.
+    pub fn in_part(&self, state: String) -> Arc<Self> {
+        Arc::new(Self {
+            outdated: Some(state),
+            is_partial: true,
+            ..self.clone()
+        })
+    }
+
     pub fn cloud_notice(&self) -> Option<String> {
         let files = match self.online_only {
             0 => return None,

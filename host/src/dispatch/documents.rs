@@ -12,6 +12,7 @@ use crate::{
     text,
     wit::Error,
 };
+use futures::future::BoxFuture;
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -26,7 +27,15 @@ pub async fn await_index(
     plugin: &Plugin,
     source: &dyn IndexSource,
 ) -> Result<Arc<Indexed>, Error> {
-    let mut current = source.current();
+    reporting_progress(caller, plugin, source, source.current()).await
+}
+
+async fn reporting_progress(
+    caller: &Caller,
+    plugin: &Plugin,
+    source: &dyn IndexSource,
+    mut current: BoxFuture<'_, Result<Arc<Indexed>, Error>>,
+) -> Result<Arc<Indexed>, Error> {
     loop {
         if let Ok(indexed) = tokio::time::timeout(PROGRESS_INTERVAL, &mut current).await {
             return indexed.map_err(|error| plugin.with_plugin_name(error));
@@ -86,6 +95,17 @@ impl Dispatcher {
         plugin: &Plugin,
         call: (&str, &str),
     ) -> Result<Arc<Indexed>, Failure> {
+        self.index_for_query(caller, plugin, call, None).await
+    }
+
+    /// With a `query`, a part of the index will do if it has all the hits.
+    pub(super) async fn index_for_query(
+        &self,
+        caller: &Caller,
+        plugin: &Plugin,
+        call: (&str, &str),
+        query: Option<&str>,
+    ) -> Result<Arc<Indexed>, Failure> {
         if plugin.awaits_roots(&caller.roots) {
             return Err(Failure::NeedsRoots);
         }
@@ -98,7 +118,8 @@ impl Dispatcher {
             .invoker
             .audit
             .begin(caller, plugin.name(), call, &Arc::default());
-        let mut indexed = await_index(caller, plugin, &*source).await;
+        let wanted = query.map_or_else(|| source.current(), |query| source.enough_for(query));
+        let mut indexed = reporting_progress(caller, plugin, &*source, wanted).await;
         if let Some(mut record) = record {
             record.outcome = indexed.as_mut().err().map_or("ok", |error| error.parts().0);
         }

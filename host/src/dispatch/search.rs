@@ -128,6 +128,10 @@ impl Dispatcher {
                 ),
             }
         }
+        if search.own_days.is_some() {
+            let notice = "Documents and passages that have no date of their own are left out.";
+            remarks.notices.push(notice.into());
+        }
         let failed = failed
             .iter()
             .map(|(name, why)| (name, text::clip(why, 600)));
@@ -240,15 +244,10 @@ impl Dispatcher {
                 "{name}: no answer within {time:?} (limits.source_time). {state} Search again soon."
             ));
         };
-        let outdated = Some(format!(
+        Ok(Answer::Index(so_far.in_part(format!(
             "{state} The {} documents that it has so far were searched.",
             so_far.snapshot.documents()
-        ));
-        Ok(Answer::Index(Arc::new(Indexed {
-            outdated,
-            is_partial: true,
-            ..(*so_far).clone()
-        })))
+        ))))
     }
 
     async fn ask(
@@ -259,8 +258,10 @@ impl Dispatcher {
         search: &Search,
     ) -> Result<Answer, Failure> {
         if plugin.code.exports.document_source {
+            let by_words_alone = search.like.is_none() && search.within.is_none();
+            let query = by_words_alone.then_some(search.query.as_str());
             return self
-                .index_of(caller, plugin, ("search", ""))
+                .index_for_query(caller, plugin, ("search", ""), query)
                 .await
                 .map(Answer::Index);
         }

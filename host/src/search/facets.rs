@@ -1,12 +1,13 @@
 //! Filters and counts documents by their exact values: tags, links, fields and keys.
 
 use super::{
-    Corpus, Error, Result,
+    Corpus, DATE_KEY, Error, Result,
     analysis::folded,
     corpus::TermRange,
     doc_set::{Doc, DocSet},
     index::schema::Fact,
 };
+use jiff::civil::Date;
 use std::{collections::BTreeMap, ops::Range};
 
 const MOST_CONDITIONS: usize = 16;
@@ -39,6 +40,28 @@ pub struct Filter {
     pub tag: Option<String>,
     /// In nanoseconds since the Unix epoch.
     pub modified: Option<Range<i64>>,
+}
+
+/// The documents of which only the passages of some days are searched.
+pub(super) struct InPart<'a> {
+    days: &'a Range<String>,
+    pub docs: DocSet,
+}
+
+impl InPart<'_> {
+    pub fn has(&self, day: Option<Date>) -> bool {
+        day.is_some_and(|day| self.days.contains(&day.to_string()))
+    }
+}
+
+impl Condition {
+    /// The range of days, if it asks for the documents' own dates.
+    fn own_days(&self) -> Option<&Range<String>> {
+        match (&self.facet, &self.values) {
+            (Facet::Key(kind), Values::Within(days)) if kind == DATE_KEY => Some(days),
+            _ => None,
+        }
+    }
 }
 
 impl Facet {
@@ -154,13 +177,46 @@ impl Corpus<'_> {
     }
 
     pub(super) fn passing(&self, filter: &Filter) -> Result<DocSet> {
+        self.passing_conditions(filter, |_| true)
+    }
+
+    /// The logs and chats that a filter by date leaves out as a whole, though some of their passages pass it.
+    pub(super) fn passing_in_part<'f>(
+        &self,
+        filter: &'f Filter,
+        whole: &DocSet,
+    ) -> Result<Option<InPart<'f>>> {
+        let Some(days) = filter.conditions.iter().find_map(Condition::own_days) else {
+            return Ok(None);
+        };
+        let mut others = self.passing_conditions(filter, |one| one.own_days().is_none())?;
+        others.subtract(whole);
+        let mut in_part = InPart {
+            days,
+            docs: DocSet::default(),
+        };
+        in_part.docs = others.filtered(|doc| {
+            let (placed, row) = self.locate(doc);
+            placed
+                .segment
+                .passage_days(row)
+                .any(|day| in_part.has(Some(day)))
+        });
+        Ok(Some(in_part))
+    }
+
+    fn passing_conditions(
+        &self,
+        filter: &Filter,
+        counts: impl Fn(&&Condition) -> bool,
+    ) -> Result<DocSet> {
         if filter.conditions.len() > MOST_CONDITIONS {
             return Err(Error::Invalid(format!(
                 "a filter has at most {MOST_CONDITIONS} conditions"
             )));
         }
         let mut docs = self.documents.clone();
-        for Condition { facet, values } in &filter.conditions {
+        for Condition { facet, values } in filter.conditions.iter().filter(counts) {
             let ranges = match values {
                 Values::OneOf(all) => all.iter().map(|value| facet.exactly(value)).collect(),
                 Values::StartingWith(start) => vec![TermRange::prefix(&facet.term(start))],

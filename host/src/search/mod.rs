@@ -14,6 +14,7 @@
 
 mod analysis;
 mod blocks;
+mod clues;
 mod corpus;
 mod doc_set;
 mod document;
@@ -37,6 +38,7 @@ mod weights;
 
 pub use analysis::folded;
 pub use blocks::blocks;
+pub use clues::Clues;
 pub use corpus::{Corpus, Entry};
 pub use document::{Body, DATE_KEY, Details, Document, Section, Task, TitleKind};
 pub use facets::{Condition, Facet, Filter, Values};

@@ -9,7 +9,7 @@ use super::{
     sentences::sentence_start,
     text::{dates, first_chars},
 };
-use crate::text::periods::{day_in, is_weekday};
+use crate::text::periods::{day_in, day_near, is_weekday};
 use jiff::civil::Date;
 use std::ops::Range;
 
@@ -42,16 +42,19 @@ pub fn passages(body: &Body) -> Vec<Passage> {
     let (mut all, front_matter_end) = (vec![], body.front_matter_end());
     // The day of a heading holds for the deeper headings below it, and that of a line for the next pages.
     let (mut heading_day, mut line_day, mut last_heading) = (None::<(usize, Date)>, None, None);
+    // A heading with no year takes it from the last that named a day.
+    let mut last_named = None;
     for (section, (own, range)) in body.section_ranges().enumerate() {
         if std::mem::replace(&mut last_heading, own.heading.as_ref()) != own.heading.as_ref() {
-            let depth = (body.text[range.clone()]
-                .bytes()
-                .take_while(|&byte| byte == b'#'))
-            .count();
-            let named = (own.heading.as_deref())
-                .and_then(|heading| day_in(first_chars(heading, LONGEST_DATE_LINE)));
-            heading_day = (named.map(|(day, _)| (depth, day)))
-                .or(heading_day.filter(|(above, _)| depth > *above));
+            let depth = body.level(own);
+            let named = own.heading.as_deref().and_then(|heading| {
+                let heading = first_chars(heading, LONGEST_DATE_LINE);
+                let with_year = day_in(heading).map(|(day, _)| day);
+                with_year.or_else(|| day_near(heading, last_named?))
+            });
+            last_named = named.or(last_named);
+            heading_day =
+                (named.map(|day| (depth, day))).or(heading_day.filter(|(above, _)| depth > *above));
             line_day = None;
         }
         let start = front_matter_end.clamp(range.start, range.end);
@@ -73,7 +76,9 @@ pub fn passages(body: &Body) -> Vec<Passage> {
             let text = body.text[unit.clone()].trim();
             let announced = announced_day(text);
             line_day = announced.or(line_day);
+            // Under the heading of one day, a line that starts with another is about that day, as a deadline is.
             let unit_day = entry_day(text)
+                .filter(|_| heading_day.is_none_or(|(depth, _)| depth < 2))
                 .or(line_day)
                 .or(heading_day.map(|(_, day)| day));
             if unit_day != day && open.end > after_heading {

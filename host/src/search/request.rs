@@ -106,6 +106,8 @@ impl Corpus<'_> {
                 return Ok(Results::default());
             };
             let (mut among, mut results) = (self.passing(&request.filter)?, Results::default());
+            let in_part = self.passing_in_part(&request.filter, &among)?;
+            in_part.iter().for_each(|logs| among.union(&logs.docs));
             among.intersect(&self.searchable);
             let within = request
                 .within
@@ -135,7 +137,8 @@ impl Corpus<'_> {
                 found.all(),
                 request.offset..request.offset.saturating_add(request.limit),
             );
-            let ranker = Ranker::new(self, &found)?;
+            let ranker = Ranker::new(self, &found, in_part.as_ref())?;
+            docs.subtract(&ranker.matching_on_other_days(&docs)?);
             if request.sort.is_some() {
                 docs = ranker.relevant(&docs)?;
             }

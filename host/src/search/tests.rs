@@ -1,7 +1,7 @@
 //! The analysis, the query's syntax, and the index against a plain reading of the same text.
 
 use super::{
-    Corpus, Error, Index, Item, Request, Rows, Snapshot, Stop,
+    Clues, Corpus, Error, Index, Item, Request, Rows, Snapshot, Stop,
     analysis::{
         inflection::{Forms, Relation},
         korean, terms,
@@ -335,6 +335,11 @@ const QUERY: &[&str] = &[
     "\\",
     "\n",
 ];
+#[rustfmt::skip]
+const FORMS: &[&str] = &[
+    " ", " ", " ", "-", "**", "study", "Studies", "CAFÉ", "cafe\u{301}", "the", "C++", "OPS-7", "1,250", "1250", "&amp;", "<b>",
+    "책", "을", "환불", "먹다", "먹었다", "ガイド", "がいど", "學", "学", "น้ำตก", "книги", "книга", "🔥",
+];
 const WORDS: &[&str] = &[
     "red ",
     "Cat ",
@@ -389,6 +394,22 @@ proptest! {
             let found = found(&snapshot, &format!("\"{phrase}\""), NEVER).unwrap();
             let odd = (0..texts.len()).find(|one| read.contains(one) != found.contains(one));
             assert_eq!(odd.map(|one| &texts[one]), None, "{phrase:?}");
+        }
+    }
+
+    #[test]
+    fn every_hit_has_the_clues_of_its_query(
+        texts in prop::collection::vec(made_of(FORMS, 0..6), 80),
+        queries in prop::collection::vec(made_of(FORMS, 1..4), 80),
+    ) {
+        let folder = tempfile::tempdir().unwrap();
+        let snapshot = indexed(folder.path(), &texts);
+        for query in &queries {
+            if let Some(clues) = Clues::of(query).filter(|clues| clues.suffice_in(&snapshot)) {
+                for hit in found(&snapshot, query, NEVER).unwrap() {
+                    assert!(clues.are_in(&texts[hit]), "{query:?} in {:?}", texts[hit]);
+                }
+            }
         }
     }
 

@@ -20,6 +20,10 @@ pub const EXACT_PATH: f32 = 5.0;
 
 /// Multiplies the score of a document whose whole name is among the query's words.
 pub const NAME_IN_QUERY: f32 = 1.25;
+/// Multiplies the weight that the words of such a name gain for being in few documents.
+pub const NAME_LIFT: f32 = 5.0;
+/// That is judged as if there were this many more documents, since in a small vault no word is rare.
+pub const PRIOR_DOCUMENTS: f32 = 100.0;
 
 /// Multiplies the weight of the terms in a passage's best sentence.
 pub const IN_SENTENCE: f32 = 1.3;

@@ -5,13 +5,14 @@
 //! that woke it. An update takes a `scan` of what there is, makes a `plan` of how that differs from the
 //! index, and has the `parser` turn the difference into rows. With a model, its `embedder` follows and
 //! adds the vectors. With OCR, its `recogniser` follows and reads the `scans`. The `table_loader` does for
-//! `table-source` what the indexer does for documents.
+//! `table-source` what the indexer does for documents. The `first_searches` need not wait for all of a first index.
 //!
 //! People whose tokens are limited to some folders share that source, and each sees a `limited` part of
 //! it. `keys` explains why that is safe. The `sweep` takes deleted text out of every cache.
 
 mod embedder;
 mod feed;
+mod first_searches;
 mod indexer;
 mod keys;
 mod limited;

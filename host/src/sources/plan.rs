@@ -35,6 +35,8 @@ pub struct Job {
     pub is_unsearchable: bool,
     /// The index has a failure for it, which a success removes.
     pub has_failed: bool,
+    /// It is parsed whatever its revision, and so each of its parts is checked at once.
+    pub is_due_again: bool,
     /// How often in a row this revision was hindered.
     pub attempts: usize,
     /// Stands for the contents of the settings files.
@@ -190,9 +192,7 @@ impl Planner<'_> {
         job.has_failed = failed.is_some();
         let Some(failure) = failed.and_then(|record| settings.failure(record, revision)) else {
             return match stored {
-                Some(_) if self.scan.recognised.contains(&job.item.key) => {
-                    self.work.parse.push(job)
-                }
+                Some(_) if self.scan.due_again.contains(&job.item.key) => self.work.parse.push(job),
                 Some(stored) if settings.accepts(stored.revision, revision, is_starting) => {
                     self.remove(failed);
                 }
@@ -219,6 +219,7 @@ impl Planner<'_> {
             }
         }
         for job in self.work.parse.iter_mut().chain(&mut self.work.retry) {
+            job.is_due_again = self.scan.due_again.contains(&job.item.key);
             job.stored_parts = files.remove(&job.item.key).unwrap_or_default();
         }
         for (file, parts) in files {
@@ -287,6 +288,7 @@ impl Job {
             compartment: None,
             is_unsearchable: false,
             has_failed: false,
+            is_due_again: false,
             attempts: 0,
             settings: 0,
             part: None,

@@ -176,7 +176,7 @@ impl Recogniser {
         {
             let mut state = shared.state.lock();
             state.recognised = Some((work.key.clone(), work.revision, texts.into()));
-            state.to_fill.insert(work.key.clone());
+            state.due_again.insert(work.key.clone());
         }
         shared.update().await.map(drop)
     }

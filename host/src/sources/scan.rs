@@ -71,9 +71,9 @@ pub struct Scan {
     /// The plugin may split its files.
     pub has_parts: bool,
     pub settings: ParseSettings,
-    /// The keys of the items to parse again, because OCR has read more of them.
-    pub recognised: HashSet<String>,
-    limits: Limits,
+    /// The keys of the items to parse again, whatever their revisions.
+    pub due_again: HashSet<String>,
+    pub limits: Limits,
 }
 
 /// The files that a scan leaves out, each by its need and its path.
@@ -128,7 +128,7 @@ impl Scan {
             is_unlisted: plugin.code.exports.change_feed && !lists_all,
             has_parts: plugin.code.exports.file_parts,
             settings: ParseSettings::of(&plugin),
-            recognised: HashSet::new(),
+            due_again: HashSet::new(),
             limits: plugin.entry.limits,
         };
         // The positions come first, or a change made while the source is read would be missed.

@@ -3,6 +3,7 @@
 use super::{
     Identity,
     embedder::{Embedder, Status},
+    first_searches,
     indexer::Indexer,
     models::Models,
     parser::Parser,
@@ -17,7 +18,7 @@ use crate::{
     invoke::Invoker,
     registry::Plugin,
     runtime::Purpose,
-    search::{Item, Snapshot},
+    search::{Clues, Item, Snapshot},
     wit::{Error, document_source::FileSet},
 };
 use futures::{FutureExt, future::BoxFuture};
@@ -53,6 +54,8 @@ pub(super) struct Shared {
     pub state: Mutex<State>,
     pub embedding_requested: watch::Sender<u64>,
     pub embedding: watch::Sender<Status>,
+    /// It is open for as long as a first index answers searches early.
+    pub first_searches: watch::Sender<Option<mpsc::UnboundedSender<first_searches::Request>>>,
 }
 
 #[derive(Default)]
@@ -79,8 +82,9 @@ pub(super) struct State {
     pub retry: Retry,
     /// What OCR has read of the item that it is working on, with that item's key and revision.
     pub recognised: Option<(String, u64, Arc<Texts>)>,
-    /// The keys of the items that the next update parses again, to fill in that text.
-    pub to_fill: HashSet<String>,
+    /// The keys of the items that the next update parses again: to fill in that text, or because a part of
+    /// a large file has turned out to differ.
+    pub due_again: HashSet<String>,
     /// When the update under way began, and what it has committed.
     pub updating_since: Option<std::time::Instant>,
     pub so_far: Option<Arc<Updated>>,
@@ -133,6 +137,7 @@ impl Source {
             state,
             embedding_requested,
             embedding,
+            first_searches: watch::Sender::default(),
         });
         let (purges, purge_requests) = mpsc::channel(1);
         let recogniser = Recogniser::new(Parser {
@@ -369,6 +374,13 @@ impl Shared {
         result.expect("an answer has a result")
     }
 
+    /// Ends once a first index answers searches early.
+    async fn invitation(&self) -> Option<mpsc::UnboundedSender<first_searches::Request>> {
+        let mut senders = self.first_searches.subscribe();
+        let open = senders.wait_for(|sender| sender.as_ref().is_some_and(|one| !one.is_closed()));
+        open.await.ok()?.clone()
+    }
+
     /// What OCR has read of this revision of an item.
     pub fn recognised(&self, plugin: &Plugin, item: &Item) -> Arc<Texts> {
         let state = self.state.lock();
@@ -399,13 +411,42 @@ impl Shared {
     pub fn fresh(&self) -> Option<Arc<Updated>> {
         let updated = self.updated()?;
         let is_fresh = updated.version.is_current() && !updated.indexed.snapshot.is_suspect();
-        (is_fresh && self.state.lock().to_fill.is_empty()).then_some(updated)
+        (is_fresh && self.state.lock().due_again.is_empty()).then_some(updated)
     }
 }
 
 impl IndexSource for Source {
     fn current(&self) -> BoxFuture<'_, Result<Arc<Indexed>, Error>> {
         async { Ok(self.update().await?.indexed.clone()) }.boxed()
+    }
+
+    fn current_unless_first(&self) -> BoxFuture<'_, Result<Option<Arc<Indexed>>, Error>> {
+        async {
+            tokio::select! {
+                biased;
+                current = self.current() => current.map(Some),
+                _ = self.shared.invitation() => Ok(None),
+            }
+        }
+        .boxed()
+    }
+
+    fn enough_for<'a>(&'a self, query: &'a str) -> BoxFuture<'a, Result<Arc<Indexed>, Error>> {
+        let early = async {
+            let (indexer, (sender, answer)) = (self.shared.invitation().await?, oneshot::channel());
+            // With a model, a document can be a hit without having any of the words.
+            let clues = Clues::of(query).filter(|_| self.models.get().is_none())?;
+            indexer.send((clues, sender)).ok()?;
+            answer.await.ok()
+        };
+        async {
+            tokio::select! {
+                biased;
+                current = self.current() => current,
+                Some(early) = early => Ok(early),
+            }
+        }
+        .boxed()
     }
 
     fn so_far(&self) -> Option<(Arc<Indexed>, Duration)> {

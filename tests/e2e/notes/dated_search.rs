@@ -130,3 +130,25 @@ fn both_tools_sort_bound_and_page_by_date() {
         );
     }
 }
+
+#[test]
+fn a_bound_on_the_own_date_keeps_the_entries_of_a_log_that_lie_within_it() {
+    let log = "## 2026년 3월 2일\nbudget is 7\n- 2026-09-30 the budget is due\n\
+        ## 2026. 3. 9.\nbudget is 14\n## 3월 16일\nbudget is 30\n## 3월 23일\nlunch\n";
+    let (_world, mut client) = serving(&[("log.md", log), ("undated.md", "budget")]);
+    let mut dates = |query: &str, since: &str, until: &str| {
+        let bounded = json!({"query": query, "since": since, "until": until, "date_by": "note", "sort": "-date"});
+        let reply = client.ok("search_notes", bounded);
+        let hits = reply["hits"].as_array().unwrap();
+        assert_eq!(reply["total"], hits.len());
+        Vec::from_iter(hits.iter().flat_map(|hit| column(&hit["passages"], "date")))
+    };
+    assert_eq!(
+        dates("budget", "2026-01", "2026-12"),
+        ["2026-03-16", "2026-03-09", "2026-03-02"]
+    );
+    for query in ["budget", "\"budget is\"", r"/is \d+/"] {
+        assert_eq!(dates(query, "2026-03-09", "2026-03-10"), ["2026-03-09"]);
+        assert_eq!(dates(query, "2026-03-20", "2026-12"), [""; 0], "{query}");
+    }
+}

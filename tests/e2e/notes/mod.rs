@@ -7,6 +7,7 @@ mod dated_search;
 mod dates;
 mod durability;
 mod encodings;
+mod first_searches;
 mod guarded;
 mod images;
 mod jobs;

@@ -152,6 +152,23 @@ fn a_note_whose_whole_name_is_in_the_query_is_favoured() {
 }
 
 #[test]
+fn a_long_note_that_dwells_on_a_word_does_not_bury_the_note_of_that_name() {
+    let part = "## More\n\nBackups matter here, as do the budget and the garden in spring.\n\n";
+    let (_world, mut client) = serving(&[
+        (
+            "Backups.md",
+            "Run restic every night, to the external drive.",
+        ),
+        ("Overview.md", &(part.repeat(20) + "My laptop is old.")),
+        ("Words.md", "Look up the word."),
+    ]);
+    assert_eq!(
+        found(&mut client, "how to set up backups for my laptop")[0],
+        "Backups"
+    );
+}
+
+#[test]
 fn like_goes_by_prose_and_not_by_a_shared_view_or_drawing() {
     let view = "\n```dataview\nTABLE status, owner, priority, deadline FROM projects WHERE status SORT deadline DESC LIMIT twenty\n```\n";
     let drawing = "\n%%\n## Drawing\n```json\n{\"type\":\"rectangle\",\"strokeColor\":\"black\",\"fillStyle\":\"hachure\",\"roughness\":1}\n```\n%%\n";

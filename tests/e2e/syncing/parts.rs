@@ -97,3 +97,35 @@ fn a_plugin_that_was_built_for_1_2_0_keeps_working() {
         json!([["a.log"]])
     );
 }
+
+#[test]
+fn a_very_large_file_that_grew_shows_its_new_part_first_and_then_what_changed_in_place() {
+    let (world, mut words) = (logs(), vec!["ant"; 260]);
+    words[1] = "bee";
+    world.write("logs/a.log", log(&words)).ok(&["index"]);
+    let mut client = world.serve(&[]);
+    assert_eq!(found(&mut client, "bee").len(), 1);
+    words[1] = "cow";
+    words.push("fox");
+    world.write("logs/a.tmp", log(&words));
+    std::fs::rename(world.path("logs/a.tmp"), world.path("logs/a.log")).unwrap();
+    eventually("the new part is found", || {
+        !found(&mut client, "fox").is_empty()
+    });
+    eventually("the changed part is found", || {
+        !found(&mut client, "cow").is_empty()
+    });
+    assert!(found(&mut client, "bee").is_empty());
+    assert_eq!(parses(&mut client), [1, 2, 1, 1, 1, 1]);
+
+    // A server that ends before its check leaves that to the next.
+    words[2] = "dog";
+    words.push("gnu");
+    world.write("logs/a.tmp", log(&words));
+    std::fs::rename(world.path("logs/a.tmp"), world.path("logs/a.log")).unwrap();
+    eventually("the next part is found", || {
+        !found(&mut client, "gnu").is_empty()
+    });
+    drop(client);
+    assert_eq!(found(&mut world.serve(&[]), "dog").len(), 1);
+}

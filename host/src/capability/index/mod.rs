@@ -8,7 +8,7 @@ use super::{
     handles::{Handle, Handles},
 };
 use crate::{
-    index_status::{Embedding, Indexed, PROGRESS_INTERVAL},
+    index_status::{Embedding, IndexSource, Indexed, PROGRESS_INTERVAL},
     search::{self, Corpus, Mode, Stop},
     text,
     wit::{
@@ -20,6 +20,7 @@ use crate::{
         },
     },
 };
+use futures::{FutureExt, TryFutureExt, future::BoxFuture};
 use serde_json::{Value, json};
 use std::sync::Arc;
 use wasmtime::{Result, component::Resource};
@@ -37,19 +38,76 @@ struct Options {
     files: Option<String>,
 }
 
+/// During a first index it starts empty, and each question waits for as much of the index as it needs.
+pub struct Opened {
+    whole: Option<Arc<Indexed>>,
+    /// The part from which a search was answered early.
+    part: Option<Arc<Indexed>>,
+}
+
 impl Handle for Snapshot {
-    type Value = Arc<Indexed>;
+    type Value = Opened;
 }
 
 impl Imports {
-    fn on_corpus<T>(
+    fn source(&self) -> Result<Arc<dyn IndexSource>, Error> {
+        let why = "only a plugin that exports `document-source` has an index, and not while it lists or parses";
+        (self.call.index.clone()).ok_or_else(|| Error::Unsupported(why.into()))
+    }
+
+    /// Tells the client how far the index has got, for as long as it takes.
+    async fn wait_for<T>(
+        &mut self,
+        source: &dyn IndexSource,
+        mut index: BoxFuture<'_, Result<T, Error>>,
+    ) -> Result<T, Error> {
+        loop {
+            if let Ok(indexed) = tokio::time::timeout(PROGRESS_INTERVAL, &mut index).await {
+                return indexed.inspect_err(|error| self.call.note_error(error));
+            }
+            let (done, total) = source.progress();
+            let total = (total > 0).then_some(total as f64);
+            client::Host::progress(self, done as f64, total, Some("Indexing".into()))
+                .map_err(|error| Error::Other(error.to_string()))?;
+        }
+    }
+
+    /// The whole index, or with a `query` at least the part that has its hits.
+    async fn indexed(
+        &mut self,
+        handle: &Resource<Snapshot>,
+        query: Option<&str>,
+    ) -> Result<Result<Arc<Indexed>, Error>> {
+        if let Some(whole) = &self.table.held(handle)?.whole {
+            return Ok(Ok(whole.clone()));
+        }
+        let source = self.source().expect("the handle came from it");
+        let wanted = query.map_or_else(|| source.current(), |query| source.enough_for(query));
+        let indexed = self.wait_for(&*source, wanted).await;
+        let opened = self.table.held_mut(handle)?;
+        match &indexed {
+            Ok(part) if part.is_partial => opened.part = Some(part.clone()),
+            whole => opened.whole = whole.clone().ok(),
+        }
+        Ok(indexed)
+    }
+
+    fn ask<T>(
         &self,
+        indexed: &Indexed,
+        ask: impl FnOnce(&Corpus<'_>) -> search::Result<T>,
+    ) -> Result<T, Error> {
+        let is_stopped = || self.call.run.is_stopped();
+        Ok(ask(&Corpus::new([&*indexed.snapshot], Stop(&is_stopped)))?)
+    }
+
+    async fn on_corpus<T>(
+        &mut self,
         handle: &Resource<Snapshot>,
         ask: impl FnOnce(&Corpus<'_>) -> search::Result<T>,
     ) -> Result<Result<T, Error>> {
-        let is_stopped = || self.call.run.is_stopped();
-        let corpus = Corpus::new([&*self.table.held(handle)?.snapshot], Stop(&is_stopped));
-        Ok(ask(&corpus).map_err(Error::from))
+        let indexed = self.indexed(handle, None).await?;
+        Ok(indexed.and_then(|indexed| self.ask(&indexed, ask)))
     }
 }
 
@@ -58,22 +116,23 @@ impl Host for Imports {}
 impl HostSnapshot for Imports {
     async fn open(&mut self) -> Result<Result<Resource<Snapshot>, Error>> {
         self.leave_event_loop().await;
-        let Some(source) = self.call.index.clone() else {
-            let why = "only a plugin that exports `document-source` has an index, and not while it lists or parses";
-            return Ok(Err(Error::Unsupported(why.into())));
+        let source = match self.source() {
+            Ok(source) => source,
+            Err(error) => return Ok(Err(error)),
         };
-        let mut current = source.current();
-        let indexed = loop {
-            if let Ok(indexed) = tokio::time::timeout(PROGRESS_INTERVAL, &mut current).await {
-                break indexed;
-            }
-            let (done, total) = source.progress();
-            let total = (total > 0).then_some(total as f64);
-            client::Host::progress(self, done as f64, total, Some("Indexing".into()))?;
+        // A tool that writes never acts on a part of the index.
+        let wanted = match self
+            .call
+            .origin
+            .as_ref()
+            .is_some_and(|origin| origin.only_reads)
+        {
+            true => source.current_unless_first(),
+            false => source.current().map_ok(Some).boxed(),
         };
-        match indexed {
-            Ok(indexed) => Ok(Ok(self.table.hold(indexed)?)),
-            Err(error) => self.answer(Err(error)),
+        match self.wait_for(&*source, wanted).await {
+            Ok(whole) => Ok(Ok(self.table.hold(Opened { whole, part: None })?)),
+            Err(error) => Ok(Err(error)),
         }
     }
 
@@ -94,11 +153,15 @@ impl HostSnapshot for Imports {
             Ok(sort) => sort,
             Err(error) => return Ok(Err(error)),
         };
-        let mode = options.mode.unwrap_or_default();
-        let embedding = match self.call.index.clone() {
-            Some(source) => Embedding::for_search(&*source, mode).await,
-            None => Embedding::default(),
+        let by_words_alone = options.like.is_none() && options.within.is_none();
+        let query = by_words_alone.then_some(request.query.as_str());
+        let indexed = match self.indexed(&handle, query).await? {
+            Ok(indexed) => indexed,
+            Err(error) => return Ok(Err(error)),
         };
+        let mode = options.mode.unwrap_or_default();
+        let embedding =
+            Embedding::for_search(&*self.source().expect("the handle came from it"), mode).await;
         let request = search::Request {
             query: &request.query,
             filter: request.filter.into(),
@@ -110,8 +173,8 @@ impl HostSnapshot for Imports {
             sort,
             meaning: embedding.meaning.as_ref(),
         };
-        let found = self.on_corpus(&handle, |corpus| corpus.search(&request))?;
-        let snapshot = &self.table.held(&handle)?.snapshot;
+        let found = self.ask(&indexed, |corpus| corpus.search(&request));
+        let snapshot = &indexed.snapshot;
         Ok(found.and_then(|mut results| {
             let (mut extra, mut links) = (convert::remarks(&results), self.call.links());
             if let Some(need) = &options.files {
@@ -166,6 +229,7 @@ impl HostSnapshot for Imports {
                 entries: entries.into_iter().map(Into::into).collect(),
             })
         })
+        .await
     }
 
     async fn count_values(
@@ -178,6 +242,7 @@ impl HostSnapshot for Imports {
             let counts = corpus.count_values(&facet.into(), &filter.into())?;
             Ok(counts.into_iter().map(Into::into).collect())
         })
+        .await
     }
 
     async fn list_values(
@@ -191,6 +256,7 @@ impl HostSnapshot for Imports {
             let counts = corpus.list_values(&facet.into(), &filter.into(), after.as_deref())?;
             Ok(counts.into_iter().map(Into::into).collect())
         })
+        .await
     }
 
     async fn select_tasks(
@@ -216,6 +282,7 @@ impl HostSnapshot for Imports {
             });
             Ok(page.collect())
         })
+        .await
     }
 
     async fn extras(
@@ -227,6 +294,7 @@ impl HostSnapshot for Imports {
         self.on_corpus(&handle, |corpus| {
             corpus.extras(&filter.into(), offset as usize)
         })
+        .await
     }
 
     async fn get(
@@ -234,7 +302,7 @@ impl HostSnapshot for Imports {
         handle: Resource<Snapshot>,
         uri: String,
     ) -> Result<Result<Document, Error>> {
-        let found = self.on_corpus(&handle, |corpus| corpus.get(&uri))?;
+        let found = self.on_corpus(&handle, |corpus| corpus.get(&uri)).await?;
         let missing =
             || Error::NotFound(format!("`{}` is not in the index", text::clip(&uri, 200)));
         Ok(found.and_then(|found| {
@@ -245,7 +313,14 @@ impl HostSnapshot for Imports {
     }
 
     async fn notice(&mut self, handle: Resource<Snapshot>) -> Result<Option<String>> {
-        let (indexed, call) = (self.table.held(&handle)?, &self.call);
+        let indexed = match self.table.held(&handle)?.part.clone() {
+            Some(indexed) => indexed,
+            None => match self.indexed(&handle, None).await? {
+                Ok(indexed) => indexed,
+                Err(error) => return Ok(Some(error.into_text())),
+            },
+        };
+        let (indexed, call) = (&*indexed, &self.call);
         // A tool that writes always says which files it could not look into.
         let reader = call.origin.as_ref().filter(|origin| origin.only_reads);
         let client = reader.and_then(|origin| origin.client.as_deref());

@@ -73,6 +73,11 @@ impl CacheDirectory {
         self.0.is_full.load(Relaxed)
     }
 
+    /// Whether its files take at most `most` bytes, and a second copy of them would be within its limit.
+    pub fn has_room_to_double(&self, most: u64) -> bool {
+        self.0.size.load(Relaxed) <= most.min(self.0.max_size / 2)
+    }
+
     pub fn path(&self, name: &Path) -> PathBuf {
         self.0.folder.join(name)
     }

@@ -40,7 +40,7 @@ use tantivy::{
 };
 
 /// Raise this when the same document would be indexed or stored differently.
-pub const FORMAT: u32 = 7;
+pub const FORMAT: u32 = 8;
 
 #[derive(Clone)]
 pub struct Index {

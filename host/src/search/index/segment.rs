@@ -106,10 +106,8 @@ impl Segment {
     }
 
     pub fn spans(&self, doc: Doc) -> Vec<Span> {
-        layout::unpack(
-            self.passages.values_for_doc(doc),
-            self.passage_days.values_for_doc(doc),
-        )
+        let days = self.passage_days.values_for_doc(doc);
+        layout::unpack(self.passages.values_for_doc(doc), days)
     }
 
     /// The day of each of a row's passages that has one.

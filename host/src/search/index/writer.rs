@@ -16,7 +16,8 @@ use std::{
     time::Duration,
 };
 use tantivy::{
-    IndexSettings, IndexWriter, Term,
+    IndexSettings, IndexWriter, SegmentMeta, Term,
+    index::SegmentId,
     indexer::{IndexWriterOptions, LogMergePolicy, MergePolicy, NoMergePolicy},
     schema::{Field, OwnedValue},
 };
@@ -26,6 +27,10 @@ const THREADS: usize = 2;
 const MEMORY_A_THREAD: usize = 48 << 20;
 /// tantivy's queue counts rows, whatever their size.
 const MOST_QUEUED_BYTES: usize = 4 << 20;
+/// A search looks each word up in every segment. So an index of up to this size is merged into one, once a
+/// fifth of its documents lie outside its largest segment. With few documents, that gains nothing.
+const LARGEST_IN_ONE_SEGMENT: u64 = 128 << 20;
+const FEWEST_IN_ONE_SEGMENT: u32 = 1000;
 /// A hit reads one block of stored text, so blocks are small.
 const STORE_BLOCK: usize = 4 << 10;
 
@@ -148,8 +153,9 @@ impl Writer {
         let segments = self.writer.index().searchable_segment_metas()?;
         // The smallest come last.
         let due = policy.compute_merge_candidates(&segments).pop();
+        let due = self.all_if_scattered(&segments).or(due.map(|due| due.0));
         let unpurged = segments.iter().find(|one| purges && one.has_deletes());
-        let Some(chosen) = due.map(|due| due.0).or(unpurged.map(|one| vec![one.id()])) else {
+        let Some(chosen) = due.or(unpurged.map(|one| vec![one.id()])) else {
             if purges {
                 self.writer.garbage_collect_files().wait()?;
             }
@@ -163,6 +169,15 @@ impl Writer {
         Ok(Some((documents.sum(), async {
             Ok(merged.await.map(drop)?)
         })))
+    }
+
+    fn all_if_scattered(&self, segments: &[SegmentMeta]) -> Option<Vec<SegmentId>> {
+        let counts = segments.iter().map(SegmentMeta::num_docs);
+        let (total, largest) = (counts.clone().sum::<u32>(), counts.max()?);
+        let is_due = total >= FEWEST_IN_ONE_SEGMENT
+            && total - largest >= total / 5
+            && self.directory.has_room_to_double(LARGEST_IN_ONE_SEGMENT);
+        is_due.then(|| segments.iter().map(SegmentMeta::id).collect())
     }
 
     fn explain(&self, error: tantivy::TantivyError) -> Error {

@@ -93,6 +93,8 @@ pub struct Scored {
     /// It is a part of a keyword, and no ending or stop word.
     pub is_core: bool,
     pub variants: Vec<Variant>,
+    /// How many documents have it.
+    pub documents: usize,
     /// The documents that have it in a name, in order, each with its share.
     pub named: Vec<(Doc, f32)>,
 }
@@ -419,6 +421,7 @@ impl<'a> Scorer<'a> {
             weight,
             is_core,
             variants,
+            documents: self.occurrences.len(),
             named,
         });
     }

@@ -1,5 +1,6 @@
 //! What raises a whole document: its name in the query, and its date.
 
+use super::{Scorer, idf};
 use crate::{
     search::{
         Corpus, Result,
@@ -7,7 +8,9 @@ use crate::{
         doc_set::{Doc, DocSet},
         index::schema::Fact,
         matching::Matcher,
-        weights::{EXACT_FILE_NAME, EXACT_NAME, NAME_IN_QUERY, date::*},
+        weights::{
+            EXACT_FILE_NAME, EXACT_NAME, NAME_IN_QUERY, NAME_LIFT, PRIOR_DOCUMENTS, date::*,
+        },
     },
     text::periods::{Kind, Period},
 };
@@ -44,6 +47,11 @@ impl Names {
                 corpus.add_docs_with(Fact::WholeName, &name, &mut in_query)?;
             }
         }
+        for (doc, lift) in lifts(corpus, &matcher.scorer) {
+            if in_query.contains(doc) {
+                *bonuses.entry(doc).or_default() += NAME_LIFT * lift;
+            }
+        }
         Ok(Self { bonuses, in_query })
     }
 
@@ -55,6 +63,20 @@ impl Names {
         };
         factor * words + self.bonuses.get(&doc).unwrap_or(&0.0)
     }
+}
+
+/// A term's weight falls with each passage that has it, so one long note that dwells on a subject makes its
+/// word count for little. In a name, the word should count by how few documents have it. This gives what
+/// that adds to its weight, for each document that is named with it.
+fn lifts<'a>(corpus: &Corpus<'_>, scorer: &'a Scorer<'_>) -> impl Iterator<Item = (Doc, f32)> + 'a {
+    let documents = corpus.searchable.count() as f32 + PRIOR_DOCUMENTS;
+    let keywords = scorer.terms.iter().filter(|term| term.is_core);
+    let heaviest = (keywords.clone()).fold(0.0, |most, term| term.weight.max(most));
+    keywords.flat_map(move |term| {
+        let rarity = idf(documents, term.documents as f32) / idf(documents, 1.0);
+        let lift = (heaviest * rarity - term.weight).max(0.0);
+        (term.named.iter()).map(move |&(doc, share)| (doc, share * lift))
+    })
 }
 
 /// Each run of words. A name may end before a Korean particle, and lie anywhere in Chinese or Japanese.

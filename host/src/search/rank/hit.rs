@@ -71,7 +71,8 @@ impl Ranker<'_> {
             day: span.day,
             ..Match::default()
         });
-        let mut passages = Vec::from_iter(passages);
+        let is_wanted = |one: &Match| self.days_of(doc).is_none_or(|days| days.has(one.day));
+        let mut passages = Vec::from_iter(passages.filter(is_wanted));
         passages.resize_with(passages.len().max(1), Match::default);
         passages
     }
@@ -94,7 +95,7 @@ impl Ranker<'_> {
     }
 
     /// Reads the text, and keeps only the passages where the query's operators match, if they match in any.
-    fn read(&self, candidate: &mut Candidate) -> Result<()> {
+    pub(super) fn read(&self, candidate: &mut Candidate) -> Result<()> {
         if candidate.body.is_some() {
             return Ok(());
         }
@@ -115,6 +116,10 @@ impl Ranker<'_> {
             all[index.min(ranges.len() - 1)].spot.get_or_insert(spot);
         }
         all.retain(|one| one.spot.is_some());
+        if let Some(days) = self.days_of(candidate.doc).filter(|_| !all.is_empty()) {
+            all.retain(|one| days.has(one.day));
+            candidate.is_of_other_days = all.is_empty();
+        }
         if !all.is_empty() {
             // The document keeps its place, and so its score.
             let score = candidate.score();

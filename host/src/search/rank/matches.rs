@@ -23,6 +23,8 @@ pub struct Candidate {
     pub others: Vec<Match>,
     /// How many of the matches its hit shows.
     pub shown: usize,
+    /// It is a log whose matches all lie outside the days that are searched.
+    pub is_of_other_days: bool,
     /// Once it has been read.
     pub body: Option<Body>,
 }
@@ -176,7 +178,12 @@ impl Ranker<'_> {
                 || is_dated && (most == 0.0 || !self.matcher.full.contains(doc));
             if is_match { &mut matches } else { &mut others }.push(one);
         }
+        let (days, had_matches) = (self.days_of(doc), !matches.is_empty());
+        others.extend(matches.extract_if(.., |one| days.is_some_and(|days| !days.has(one.day))));
+        let is_of_other_days = had_matches && matches.is_empty();
         if matches.is_empty() {
+            let first_day = days.and_then(|days| others.iter().position(|one| days.has(one.day)));
+            let opening = first_day.or(opening);
             // Only its name, a tag or a filter matches, so the hit shows how the document starts.
             let mut only = others.get(opening.unwrap_or(0)).cloned().unwrap_or(Match {
                 evidence: whole,
@@ -200,6 +207,7 @@ impl Ranker<'_> {
             matches,
             others,
             shown: 1,
+            is_of_other_days,
             body: None,
         }
     }

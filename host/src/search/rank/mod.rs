@@ -27,6 +27,7 @@ use super::{
     Corpus, Result,
     analysis::letters_only,
     doc_set::{Doc, DocSet},
+    facets::InPart,
     index::schema::Fact,
     matching::Matcher,
     select::keep_first,
@@ -67,6 +68,7 @@ pub struct Ranker<'a> {
     by_words: &'a DocSet,
     fusion: Option<&'a Fusion<'a>>,
     dates: Option<&'a Dates>,
+    in_part: Option<&'a InPart<'a>>,
     names: Names,
     /// With a `fusion`, those that come first whatever it says.
     exact: DocSet,
@@ -111,7 +113,11 @@ fn is_identifier(word: &str) -> bool {
 }
 
 impl<'a> Ranker<'a> {
-    pub fn new(corpus: &'a Corpus<'a>, found: &'a Found<'a>) -> Result<Self> {
+    pub(super) fn new(
+        corpus: &'a Corpus<'a>,
+        found: &'a Found<'a>,
+        in_part: Option<&'a InPart<'a>>,
+    ) -> Result<Self> {
         let Found {
             matcher,
             by_words,
@@ -134,10 +140,16 @@ impl<'a> Ranker<'a> {
             by_words,
             fusion: fusion.as_ref(),
             dates: dates.as_ref(),
+            in_part,
             names: Names::new(corpus, matcher)?,
             exact: exact.transpose()?.unwrap_or_default(),
             wanted,
         })
+    }
+
+    /// The test of a passage's day, for a log of which only some days are searched.
+    fn days_of(&self, doc: Doc) -> Option<&InPart<'_>> {
+        self.in_part.filter(|logs| logs.docs.contains(doc))
     }
 
     fn has_scores(&self) -> bool {

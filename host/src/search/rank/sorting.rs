@@ -1,4 +1,4 @@
-//! Orders the hits of a search by date.
+//! Orders the hits of a search by date, and leaves out the logs that match only on other days than were asked for.
 
 use super::{
     Hit, Ranker,
@@ -69,6 +69,20 @@ impl Ranker<'_> {
             .filter(|one| one.score() >= best - (1.0 - LEAST_SORTED) * best.abs());
         full.extend(good.map(|one| one.doc));
         Ok(full)
+    }
+
+    pub fn matching_on_other_days(&self, docs: &DocSet) -> Result<DocSet> {
+        let logs = self.in_part.iter().flat_map(|logs| logs.docs.iter());
+        let mut left_out = self.corpus.no_docs();
+        for logs in Vec::from_iter(logs.filter(|&doc| docs.contains(doc))).chunks(LOGS_AT_ONCE) {
+            for mut log in self.candidates(logs)? {
+                if self.matcher.has_pointers() {
+                    self.read(&mut log)?;
+                }
+                left_out.extend(log.is_of_other_days.then_some(log.doc));
+            }
+        }
+        Ok(left_out)
     }
 
     pub fn sorted(&self, docs: &DocSet, page: Range<usize>, sort: Sort) -> Result<Vec<Hit>> {

@@ -133,7 +133,7 @@ impl Period {
             });
             return Ok((undated > 0).then(|| {
                 format!(
-                    "{undated} of {total} notes have no date of their own, and are left out.{}",
+                    "{undated} of {total} notes have no date of their own, and are left out. Only a search finds the dated entries in them.{}",
                     hint.unwrap_or_default()
                 )
             }));

@@ -3,7 +3,10 @@
 use notedock_sdk::index::{self, Filter, Request};
 use notedock_sdk::{Error, Json, Result, json, tool};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
+use std::collections::BTreeMap;
 
 use super::period::Period;
 use super::{given, timestamp};
@@ -37,8 +40,9 @@ struct Hit {
     heading: Option<String>,
     line: usize,
     last_modified: String,
+    /// The host's fields, as it wrote them.
     #[serde(flatten)]
-    extra: Map<String, Value>,
+    extra: BTreeMap<String, Box<RawValue>>,
 }
 
 /// Search the notes by keywords or a whole question, in any language. Best hits first, each with its best passages.
@@ -109,7 +113,7 @@ pub fn search_notes(
     };
     let (mut hits, mut extra) = (
         Vec::from_iter(results.hits.into_iter().map(hit)),
-        fields(results.extra),
+        fields::<Map<String, Value>>(results.extra),
     );
     let files = extra.remove("files").unwrap_or_default();
     let paths = files["paths"]
@@ -120,7 +124,7 @@ pub fn search_notes(
     hits.extend(paths.filter_map(|path| attachment(&vault, path)));
     let total = results.total as usize + files["total"].as_u64().unwrap_or(0) as usize;
     let paged = match (&within, hits.first()) {
-        (Some(_), Some(hit)) => hit.extra["matches"].as_u64().unwrap_or(0) as usize,
+        (Some(_), Some(hit)) => hit.extra["matches"].get().parse().unwrap_or(0),
         _ => total,
     };
     Ok(Json(Reply {
@@ -141,13 +145,10 @@ pub fn search_notes(
 
 /// The hit for a file that only its name can match.
 fn attachment(vault: &Vault, path: &str) -> Option<Hit> {
-    let link = vault.folder.link(path).map(|link| ("link", link.into()));
-    let extra = [
-        ("matched", "words".into()),
-        ("matches", 0.into()),
-        ("passages", json!([])),
-        ("attachment", true.into()),
-    ];
+    let mut extra = json!({"matched": "words", "matches": 0, "passages": [], "attachment": true});
+    if let Some(link) = vault.folder.link(path) {
+        extra["link"] = link.into();
+    }
     Some(Hit {
         id: vault.id(path),
         uri: vault.uri(path),
@@ -158,13 +159,11 @@ fn attachment(vault: &Vault, path: &str) -> Option<Hit> {
         heading: None,
         line: 1,
         last_modified: timestamp(vault.folder.stat(path).ok()?.modified_ns / 1_000_000),
-        extra: (link.into_iter().chain(extra))
-            .map(|(name, value)| (name.into(), value))
-            .collect(),
+        extra: fields(Some(extra.to_string())),
     })
 }
 
-fn fields(extra: Option<String>) -> Map<String, Value> {
+fn fields<T: DeserializeOwned + Default>(extra: Option<String>) -> T {
     extra
         .and_then(|extra| serde_json::from_str(&extra).ok())
         .unwrap_or_default()

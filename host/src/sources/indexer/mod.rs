@@ -1,9 +1,12 @@
 //! The task that brings one index up to date, whenever it is asked to.
 
+mod apply;
+
 use super::{
     blocking,
     keys::failed_item,
     parser::{Parsed, Parser, batches},
+    parts::Checker,
     plan::{Job, Retry, Situation, Work},
     revision::Failure,
     scan::{RETRY_AFTER, Scan, SourceVersion},
@@ -13,28 +16,25 @@ use super::{
 use crate::{
     caches::{CacheFolder, Label},
     invoke::Invoker,
-    runtime::{Purpose, indexing_calls},
+    runtime::Purpose,
     search::{self, Index, Snapshot, Writer},
     text,
     wit::Error,
 };
-use futures::{FutureExt, StreamExt};
+use futures::FutureExt;
 use parking_lot::Mutex;
 use std::{
     panic::AssertUnwindSafe,
+    path::PathBuf,
     sync::Arc,
     time::{Duration, SystemTime},
 };
 use tokio::{
     sync::{mpsc, oneshot},
-    time::{Instant, timeout_at},
+    time::Instant,
 };
 use tokio_util::task::AbortOnDropHandle;
 
-/// A kill loses the work since the last commit. Each commit ends a segment, so they grow rarer.
-const FIRST_COMMIT_ITEMS: usize = 3000;
-const FIRST_COMMIT_TIME: Duration = Duration::from_secs(3);
-const LONGEST_COMMIT_TIME: Duration = Duration::from_secs(30);
 const LOCK_POLL: Duration = Duration::from_millis(5);
 const LOCK_POLLS_A_LOOK: u32 = 20;
 /// A writer with no heartbeat for this long is taken for suspended.
@@ -66,12 +66,15 @@ pub(super) struct Indexer {
     /// Jobs that were tried again in the background, and wait for the next update to store them.
     retried: Vec<(Job, Parsed)>,
     retry_pause: Duration,
+    checker: Checker,
 }
 
 impl Indexer {
     pub fn new(invoker: Arc<Invoker>, shared: Arc<Shared>) -> Self {
+        let parser = Parser { invoker, shared };
         Self {
-            parser: Parser { invoker, shared },
+            checker: Checker::start(parser.clone()),
+            parser,
             index: None,
             snapshot: Arc::default(),
             synced: None,
@@ -196,8 +199,10 @@ impl Indexer {
     async fn update(&mut self) -> Result<Arc<Updated>, Error> {
         let last = self.synced.as_ref().map(|(version, _)| version.clone());
         let retried = std::mem::take(&mut self.retried);
-        let mut scan = Scan::take(&self.parser, last.unwrap_or_default(), false).await?;
-        scan.recognised = std::mem::take(&mut self.parser.shared.state.lock().to_fill);
+        let parser = self.parser.clone();
+        let scan = Scan::take(&parser, last.unwrap_or_default(), false);
+        let mut scan = tokio::join!(scan, self.open_if_made()).0?;
+        scan.due_again = std::mem::take(&mut self.parser.shared.state.lock().due_again);
         let mut scan = Arc::new(scan);
         let retry = std::mem::take(&mut self.parser.shared.state.lock().retry);
         if self.index.is_none() || self.snapshot.is_suspect() {
@@ -205,8 +210,7 @@ impl Indexer {
             self.index.iter().for_each(|(index, _)| index.distrust());
             self.open(Label::of(&scan.scope)).await?;
         }
-        let compares_all =
-            retry != Retry::Due || !retried.is_empty() || !scan.recognised.is_empty();
+        let compares_all = retry != Retry::Due || !retried.is_empty() || !scan.due_again.is_empty();
         let mut work = self.plan(&scan, retry, compares_all).await?;
         let mut polls = 0;
         while self.writer.is_none()
@@ -268,7 +272,7 @@ impl Indexer {
     }
 
     /// Stores each step of the source's feed, and gives how long the index is then up to date.
-    async fn follow_feed(&mut self, scan: &Scan) -> Result<Duration, Error> {
+    async fn follow_feed(&mut self, scan: &Arc<Scan>) -> Result<Duration, Error> {
         if self.snapshot.commit.is_some() {
             self.show_so_far(scan)?;
         }
@@ -298,10 +302,10 @@ impl Indexer {
                 }
                 self.commit().await?;
             }
-            match step.lasts {
-                Some(lasts) => return Ok(lasts),
-                None => self.show_so_far(scan)?,
+            if let Some(lasts) = step.lasts {
+                return Ok(lasts);
             }
+            self.show_so_far(scan)?;
             // A long first reading makes a segment at each step.
             while let Some((_, merged)) = self.write(|writer| writer.merge(false)).await? {
                 merged.await?;
@@ -311,15 +315,15 @@ impl Indexer {
     }
 
     /// Lets a search that cannot wait for this update use what has been committed.
-    fn show_so_far(&self, scan: &Scan) -> Result<(), Error> {
+    fn show_so_far(&self, scan: &Scan) -> Result<Arc<Updated>, Error> {
         let updated = Updated::new(
             self.snapshot.clone(),
             SourceVersion::default(),
             scan.gaps.clone(),
             None,
         )?;
-        self.parser.shared.state.lock().so_far = Some(updated);
-        Ok(())
+        self.parser.shared.state.lock().so_far = Some(updated.clone());
+        Ok(updated)
     }
 
     /// The index as it is, if there is one, with the reason why it could not be updated.
@@ -351,15 +355,27 @@ impl Indexer {
             && silence > LONGEST_SILENCE.min(self.parser.plugin()?.entry.limits.time / 2))
     }
 
+    /// Opens an index from an earlier run, which in a large source takes as long as the scan does. After
+    /// a failure, the update opens it again.
+    async fn open_if_made(&mut self) {
+        if self.index.is_none()
+            && self.folder().exists()
+            && let Ok(plugin) = self.parser.plugin()
+        {
+            let label = Label::of(&plugin.scope(self.parser.reach()));
+            self.open(label).await.ok();
+        }
+    }
+
+    fn folder(&self) -> PathBuf {
+        let identity = &self.parser.shared.identity;
+        let caches = &self.parser.services().caches;
+        caches.join(&identity.plugin).join(&identity.cache_key)
+    }
+
     /// One that cannot be read counts as empty, and is replaced by whoever writes next.
     async fn open(&mut self, label: Label) -> Result<(), Error> {
-        let identity = &self.parser.shared.identity;
-        let folder = self
-            .parser
-            .services()
-            .caches
-            .join(&identity.plugin)
-            .join(&identity.cache_key);
+        let folder = self.folder();
         self.parser.shared.state.lock().folder = Some(folder.clone());
         let max_size = self.parser.plugin()?.entry.limits.cache_size;
         let opened = blocking(move || {
@@ -482,63 +498,6 @@ impl Indexer {
             Ok(())
         })
         .await
-    }
-
-    async fn apply(&mut self, scan: &Scan, mut work: Work) -> Result<(), Error> {
-        let whole = work.parse.len();
-        let mut split = self.parser.split_large_files(&mut work).await?;
-        let Work { parse, remove, .. } = work;
-        {
-            let mut state = self.parser.shared.state.lock();
-            state.progress.1 = (state.progress.1 + parse.len()).saturating_sub(whole);
-        }
-        self.remove(remove).await?;
-        let (parser, mut left) = (self.parser.clone(), parse.len());
-        let start = |batch| AbortOnDropHandle::new(tokio::spawn(parser.clone().parse(batch)));
-        let mut parsed = futures::stream::iter(batches(parse))
-            .map(start)
-            .buffer_unordered(indexing_calls());
-        let (mut interval, mut items_due) = (FIRST_COMMIT_TIME, FIRST_COMMIT_ITEMS);
-        let (mut due, mut uncommitted, mut has_put_off) = (Instant::now() + interval, 0, false);
-        loop {
-            self.check_wanted()?;
-            if let Ok(batch) = timeout_at(due, parsed.next()).await {
-                let Some(batch) = batch else {
-                    return self
-                        .store(split.into_iter().map(|(_, file)| file).collect())
-                        .await;
-                };
-                let batch = batch.map_err(|_| Error::from(search::Error::Panicked))??;
-                split.retain(|(file, _)| batch.iter().all(|one| one.spoils.as_ref() != Some(file)));
-                let (count, news) = (
-                    batch.len(),
-                    batch.iter().filter(|one| !one.is_repeat).count(),
-                );
-                self.store(batch).await?;
-                let mut state = self.parser.shared.state.lock();
-                state.progress.0 += count;
-                state.parsed += news;
-                uncommitted += count;
-                left -= count;
-            }
-            if Instant::now() >= due || uncommitted >= items_due {
-                // A commit that the last would soon follow only costs time, and leaves more segments to search.
-                if left <= uncommitted && !std::mem::replace(&mut has_put_off, true) {
-                    items_due *= 2;
-                } else if std::mem::take(&mut uncommitted) > 0 {
-                    self.commit().await?;
-                    self.show_so_far(scan)?;
-                    // A large file has few parts, and each is much work to lose.
-                    let longest = if split.is_empty() {
-                        LONGEST_COMMIT_TIME
-                    } else {
-                        FIRST_COMMIT_TIME
-                    };
-                    (interval, items_due) = (longest.min(interval * 2), items_due * 2);
-                }
-                due = Instant::now() + interval;
-            }
-        }
     }
 
     /// Merges segments for as long as that is due. Requests are answered during a large merge.
