@@ -76,6 +76,12 @@ impl Client {
         Ok((hits.len(), seconds))
     }
 
+    /// Seconds from the start until the whole vault is indexed, which a search for a phrase waits for.
+    pub fn age_when_indexed(&mut self) -> Result<f64> {
+        self.search("\"open source\"")?;
+        Ok(self.age())
+    }
+
     /// Gives its id, and when it was sent.
     pub fn send(&mut self, method: &str, params: Value) -> Result<(u64, Instant)> {
         self.last_id += 1;

@@ -7,6 +7,7 @@ mod documents;
 mod jobs;
 mod mail;
 mod meaning;
+mod refresh;
 mod search;
 mod servers;
 mod size;
@@ -93,6 +94,8 @@ enum Measure {
     Documents,
     /// Indexing a mailbox of 100,000 messages against notmuch
     Mail,
+    /// The requests that a refresh of 3,000 remote pages takes
+    Refresh,
     /// 50 plugins against 3
     Plugins,
     /// 50 people with their own folders against one person
@@ -138,6 +141,7 @@ impl Bench {
             (Measure::Aggregate, _) => calls::aggregate(self),
             (Measure::Spreadsheets, _) => spreadsheets::against_sqlite(self),
             (Measure::Mail, _) => mail::against_notmuch(self),
+            (Measure::Refresh, _) => refresh::three_pages(self),
             (Measure::Plugins, _) => calls::many_plugins(self),
             (Measure::Backlog, _) => {
                 backlog::unread(self).and_then(|()| backlog::in_a_session(self))

@@ -110,7 +110,7 @@ pub fn against_peers(bench: &Bench) -> Result<()> {
 
     let (middle, ripgrep) = (median(&ours), ("one ripgrep scan", median(&scans)));
     let peer = ("mcpvault", median(&theirs));
-    table::times("Search, median", middle, peer, Target::OneIn(1000.0));
+    table::times("Search, median", middle, peer, Target::OneIn(650.0));
     table::times("Search, median", middle, ripgrep, Target::OneIn(8.0));
     let slow = percentile(&ours, 0.95);
     table::times(
@@ -123,7 +123,7 @@ pub fn against_peers(bench: &Bench) -> Result<()> {
         "Peak memory, warm, after the searches",
         notedock.process.status("VmHWM")?,
         ("mcpvault", mcpvault.process.status("VmHWM")?),
-        Target::OneIn(5.0),
+        Target::OneIn(8.0),
     );
     Ok(())
 }

@@ -90,18 +90,20 @@ impl Notedock {
         Self::new(binary, &name, &Self::notes_entry(&vault.path)?)
     }
 
-    pub fn start(&self) -> Result<Client> {
+    pub fn command(&self, name: &str) -> Command {
         let mut command = Command::new(&self.binary);
         inputs::confine(&mut command, &self.home);
-        command.arg("serve");
-        Client::start(command)
+        command.arg(name);
+        command
+    }
+
+    pub fn start(&self) -> Result<Client> {
+        Client::start(self.command("serve"))
     }
 
     /// Compiles the plugins and indexes the vault, in a process that is then gone.
     pub fn warmed(self) -> Result<Self> {
-        let mut client = self.start()?;
-        client.tools()?;
-        client.search("project")?;
+        output(&mut self.command("index"))?;
         Ok(self)
     }
 

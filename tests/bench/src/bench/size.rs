@@ -34,9 +34,8 @@ pub fn index(bench: &Bench, large: &Vault) -> Result<()> {
     let index = |vault: &Vault| -> Result<(f64, f64)> {
         let notedock = Notedock::on(&bench.binary, vault)?;
         notedock.reset_index()?;
-        let mut starts = Starts::default();
-        let client = starts.add(notedock.start()?)?;
-        Ok((median(&starts.searched), client.process.status("VmHWM")?))
+        let mut client = notedock.start()?;
+        Ok((client.age_when_indexed()?, client.process.status("VmHWM")?))
     };
     let (before, (seconds, peak), after) =
         (index(&bench.vault)?, index(large)?, index(&bench.vault)?);

@@ -61,16 +61,21 @@ pub fn warm(bench: &Bench) -> Result<()> {
 pub fn first_index(bench: &Bench) -> Result<()> {
     let notedock = Notedock::on(&bench.binary, &bench.vault)?;
     let (mut ours, mut theirs) = (Starts::default(), Starts::default());
+    let mut whole = vec![];
     for _ in 0..if bench.quick { 1 } else { 3 } {
         notedock.reset_index()?;
         theirs.add(MCPVAULT.start(&bench.vault.path)?)?;
         ours.add(notedock.start()?)?;
+        notedock.reset_index()?;
+        whole.push(notedock.start()?.age_when_indexed()?);
     }
     let (measure, peer) = (
         "First index, to the first search result",
         ("mcpvault", median(&theirs.searched)),
     );
     table::times(measure, median(&ours.searched), peer, Target::AtMost(1.25));
+    let measure = "The same for a search that needs the whole index";
+    table::times(measure, median(&whole), peer, Target::Unset);
     Ok(())
 }
 

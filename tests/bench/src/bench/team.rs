@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     http::{self, Client, Era},
-    inputs::{confine, queries},
+    inputs::queries,
     process::output,
     stats::median,
 };
@@ -16,7 +16,6 @@ use serde_json::json;
 use std::{
     fs,
     path::{Path, PathBuf},
-    process::Command,
     thread,
     time::{Duration, Instant},
 };
@@ -101,9 +100,8 @@ fn cost(bench: &Bench, vault: &Path, people: &[Vec<PathBuf>]) -> Result<Cost> {
     let notedock = Notedock::new(&bench.binary, "home-team", &Notedock::notes_entry(vault)?)?;
     notedock.reset_index()?;
     let token = |(person, folders): (usize, &Vec<PathBuf>)| {
-        let mut command = Command::new(&bench.binary);
-        confine(&mut command, &notedock.home);
-        command.args(["token", "add", &format!("person{person}")]);
+        let mut command = notedock.command("token");
+        command.args(["add", &format!("person{person}")]);
         for folder in folders {
             command.arg("--folder").arg(folder);
         }

@@ -69,7 +69,7 @@ fn soak(options: &Options, looping: bool) -> Result<bool> {
     )?;
     let mut first = site.connect(Era::Sessions)?;
     first.request("tools/list", json!({}))??;
-    first.call("search_notes", json!({"query": "project"}))??;
+    first.call("list_notes", json!({"limit": 1}))??;
 
     let (handed_out, running, started) =
         (AtomicUsize::new(0), AtomicBool::new(true), Instant::now());
