@@ -325,7 +325,7 @@ impl FolderSnapshot {
         } = state;
         let mut unseen: BTreeSet<_> = keys_at(files, path).into_iter().collect();
         let mut record = |path: &str, kind| scanned.then(|| journal.push(path, kind));
-        let mut observed = Observations::default();
+        let (mut observed, mut first_files) = (Observations::default(), vec![]);
         let visit = &mut |found: Found<'_>| {
             match found {
                 Found::Folder(folder) => drop(watcher.take_if(|watcher| !watcher.add(folder))),
@@ -344,6 +344,10 @@ impl FolderSnapshot {
                     }
                     unseen.remove(entry.path.as_str());
                     let now = (entry.size, entry.modified_ns, entry.revision);
+                    if !*scanned && path.is_empty() {
+                        first_files.push((entry.path.into(), now));
+                        return ControlFlow::Continue(());
+                    }
                     match files.insert(entry.path.as_str().into(), now) {
                         None => record(&entry.path, ChangeKind::Added),
                         // An event on the file itself counts even if the stamp is the same, as it
@@ -366,6 +370,10 @@ impl FolderSnapshot {
                 visit,
             }
             .at(&inside);
+        }
+        if !first_files.is_empty() {
+            // They come in order, and so make a tree much faster than one by one.
+            *files = BTreeMap::from_iter(first_files);
         }
         for path in unseen {
             files.remove(&path);

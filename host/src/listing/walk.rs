@@ -11,9 +11,13 @@ use crate::{
 };
 use cap_fs_ext::{DirExt, MetadataExt};
 use cap_std::fs::{Dir, DirEntry, FileType, Metadata};
+use rayon::prelude::*;
 use std::{io, ops::ControlFlow};
 
 pub const PAGE: usize = 2000;
+/// Asking the system about each file takes most of a walk, so a large folder's files are asked about on all cores.
+const FEWEST_IN_PARALLEL: usize = 256;
+const LOOKED_UP_AT_ONCE: usize = 1024;
 const MAX_DEPTH: usize = 100;
 /// The folder that makes its parent an Obsidian vault.
 pub const OBSIDIAN: &str = ".obsidian";
@@ -144,30 +148,45 @@ impl Walk<'_> {
             })
             .collect();
         children.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        for (key, entry) in children {
-            let child = key.trim_end_matches('/');
-            if let Err(refusal) = self.scoped.scope.folder(child) {
+        for chunk in children.chunks(LOOKED_UP_AT_ONCE) {
+            let scope = &self.scoped.scope;
+            // None for a folder.
+            let look_up = |(key, entry): &(String, &DirEntry)| {
+                scope.folder(key.trim_end_matches('/'))?;
+                Ok((!key.ends_with('/')).then(|| entry.metadata()))
+            };
+            let looked_up: Vec<Result<_, Error>> = match chunk.len() < FEWEST_IN_PARALLEL {
+                true => chunk.iter().map(look_up).collect(),
+                false => chunk.par_iter().map(look_up).collect(),
+            };
+            for ((key, entry), looked_up) in chunk.iter().zip(looked_up) {
+                let child = key.trim_end_matches('/');
                 let name = &child[prefix.len()..];
-                if let Some(file) = self.placeholder_for(&prefix, name) {
-                    self.unreadable(&file, IN_ICLOUD)?;
-                } else if matches!(refusal, Error::InvalidArgument(_))
-                    && !name.starts_with('.')
-                    && self.scoped.scope.leads_to(child)
-                {
-                    self.skip(
-                        child,
-                        platform::name_refusal(name).unwrap_or("its path is too long"),
-                    )?;
+                match looked_up {
+                    Err(refusal) => self.refused(&prefix, child, &refusal)?,
+                    _ if child.contains('\u{fffd}') && entry.file_name().to_str().is_none() => {
+                        self.skip(child, "its name is not UTF-8")?
+                    }
+                    Ok(None) => self.folder(dir.open_dir_nofollow(name), child)?,
+                    Ok(Some(metadata)) => self.other(key.clone(), metadata)?,
                 }
-                continue;
             }
-            if child.contains('\u{fffd}') && entry.file_name().to_str().is_none() {
-                self.skip(child, "its name is not UTF-8")?;
-            } else if key.ends_with('/') {
-                self.folder(dir.open_dir_nofollow(&child[prefix.len()..]), child)?;
-            } else {
-                self.other(key, entry.metadata())?;
-            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Reports what the scope refuses, if the user would miss it.
+    fn refused(&mut self, prefix: &str, child: &str, refusal: &Error) -> ControlFlow<()> {
+        let name = &child[prefix.len()..];
+        if let Some(file) = self.placeholder_for(prefix, name) {
+            return self.unreadable(&file, IN_ICLOUD);
+        }
+        if matches!(refusal, Error::InvalidArgument(_))
+            && !name.starts_with('.')
+            && self.scoped.scope.leads_to(child)
+        {
+            let why = platform::name_refusal(name).unwrap_or("its path is too long");
+            return self.skip(child, why);
         }
         ControlFlow::Continue(())
     }

@@ -139,6 +139,7 @@ impl Planner<'_> {
     fn compare_all(&mut self, index: &Snapshot) -> Result<(), Error> {
         // For each key, what is stored and its failure. They are taken as the scan is seen to have it.
         let mut known = FxHashMap::<&str, [Option<Record<'_>>; 2]>::default();
+        known.reserve(index.documents());
         let is_item = |record: &Record<'_>| {
             file_of_part(record.key).is_none() && super::feed::cursor_in(record.key).is_none()
         };

@@ -13,6 +13,8 @@ use crate::search::{
     select::keep_first,
     weights::{ACROSS_A_SPACE, B, IN_HEADING, IN_NAME, K1, share},
 };
+use parking_lot::Mutex;
+use std::mem::take;
 
 /// The most spellings that only resemble a term, and the most that later passes look for.
 const MOST_VARIANTS: usize = 256;
@@ -137,19 +139,40 @@ pub struct Scorer<'a> {
     places: Vec<u32>,
 }
 
+/// The last scorer's `scores`, `coverage` and `places`. With a million documents, getting new pages for them
+/// from the system would take half of a search's time.
+static SPARE: Mutex<(Vec<f32>, Vec<f32>, Vec<u32>)> = Mutex::new((vec![], vec![], vec![]));
+
+impl Drop for Scorer<'_> {
+    fn drop(&mut self) {
+        *SPARE.lock() = (
+            take(&mut self.scores),
+            take(&mut self.coverage),
+            take(&mut self.places),
+        );
+    }
+}
+
+fn zeroed<T: Clone + Default>(mut spare: Vec<T>, size: usize) -> Vec<T> {
+    spare.clear();
+    spare.resize(size, T::default());
+    spare
+}
+
 impl<'a> Scorer<'a> {
     pub fn new(corpus: &'a Corpus<'a>) -> Self {
         let size = corpus.documents.capacity();
+        let (scores, coverage, places) = take(&mut *SPARE.lock());
         Self {
             corpus,
             passages: corpus.passages().0,
             mean_length: corpus.mean_length(),
-            scores: vec![0.0; size],
-            coverage: vec![0.0; size],
+            scores: zeroed(scores, size),
+            coverage: zeroed(coverage, size),
             typed_weight: 0.0,
             terms: vec![],
             occurrences: vec![],
-            places: vec![0; size],
+            places: zeroed(places, size),
         }
     }
 
@@ -201,7 +224,7 @@ impl<'a> Scorer<'a> {
                     let named = self.docs(|one| {
                         usage.is_phrase && (one.has(Origin::Name) || one.has(Origin::Heading))
                     });
-                    if std::mem::take(&mut is_first_core) {
+                    if take(&mut is_first_core) {
                         (matches.whole, matches.named) = (docs, named);
                     } else {
                         matches.whole.intersect(&docs);
