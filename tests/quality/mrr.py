@@ -146,7 +146,7 @@ def serve(options: argparse.Namespace, data: QuestionSet, sources: int, scratch:
     flags = ["--config", str(file), "--state-dir", str(options.state)]
     if options.model:
         flags += ["--model", str(options.model)]
-        subprocess.run([options.binary, "index", *flags], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([options.binary, "index", *flags], check=True, stdout=subprocess.DEVNULL)
     return Server([str(options.binary), "serve", *flags])
 
 
