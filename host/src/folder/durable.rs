@@ -103,11 +103,10 @@ pub fn replace(
                     let renamed = dir.rename(scratch, dir, name).or_else(|_| {
                         // Some file systems replace no file that is open, even by this process. A
                         // second name keeps the old one in reach.
-                        is_linked = dir.hard_link(name, dir, &link).is_ok();
+                        is_linked = keep_linked(dir, name, &link);
                         drop((barrier, old.take()));
                         (dir.rename(scratch, dir, name))
                             .inspect(|()| old = open(dir, &link).filter(|_| is_linked))
-                            .inspect_err(|_| drop(dir.remove_file(&link)))
                     });
                     renamed.map(|()| Some(false))
                 }
@@ -163,6 +162,20 @@ pub fn replace(
         retry_change(|| dir.remove_file(left)).ok();
     }
     outcome
+}
+
+/// Gives a file a second name, unless an earlier try has. Watchers and virus scanners open each new name,
+/// so one that was made anew for every try could make every try fail.
+fn keep_linked(dir: &Dir, name: &str, link: &str) -> bool {
+    let identity = |name| {
+        let (_, metadata) = super::open_file(dir, name).ok()?;
+        Some((metadata.dev(), metadata.ino()))
+    };
+    if identity(link).is_some_and(|linked| Some(linked) == identity(name)) {
+        return true;
+    }
+    dir.remove_file(link).ok();
+    dir.hard_link(name, dir, link).is_ok()
 }
 
 /// The second name that a file may have while it is replaced.
