@@ -419,7 +419,7 @@ fn in_year_beside(text: &str, Mention { range, period }: &Mention, today: Date) 
         return None;
     }
     let lower = text.to_ascii_lowercase();
-    let (parts, range) = match FORMS[0].captures(&lower[..range.start]) {
+    let (parts, whole) = match FORMS[0].captures(&lower[..range.start]) {
         Some(before) => {
             let start = before.get(0)?.start();
             (before, start..range.end)
@@ -440,17 +440,21 @@ fn in_year_beside(text: &str, Mention { range, period }: &Mention, today: Date) 
             today.year() + YEARS[(1..=YEARS.len()).position(|group| parts.get(group).is_some())?].0
         }
     };
-    let first = period
-        .first
-        .saturating_add(Span::new().years(year - period.first.year()));
-    let last = match period.last.duration_since(period.first).as_hours() / 24 {
-        days @ ..=6 => days_after(first, days)?,
-        _ => first.last_of_month(),
+    let period = match period.kind {
+        // Counted anew from this day of that year, a week still starts on a Monday.
+        Kind::FromToday => {
+            let then = today.saturating_add(Span::new().years(year - today.year()));
+            from_today(&text[range.clone()], then).first()?.period
+        }
+        _ => {
+            let day = period.is_day().then_some(period.first.day());
+            Period::of(Some(year), period.first.month(), day, today)?
+        }
     };
     let kind = Kind::WithYear;
     Some(Mention {
-        range,
-        period: Period { first, last, kind },
+        range: whole,
+        period: Period { kind, ..period },
     })
 }
 
@@ -568,6 +572,7 @@ mod tests {
                 "March last year|last year in March|March of last year|去年の3月",
             ),
             ("2029-05-15", "작년 오늘|去年的今天|today last year"),
+            ("2029-05-14/2029-05-20", "작년 이번 주|this week last year"),
             ("2030-05-12", "大前天|three days ago|그끄저께"),
             ("2030-05-17", "내일모레|the day after tomorrow|明後日"),
             (
