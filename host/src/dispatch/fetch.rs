@@ -54,7 +54,7 @@ impl Dispatcher {
             (line, given("place"), fragment.as_deref()),
             given("until"),
         )?;
-        let mut image = None;
+        let (mut image, mut notices) = (None, Vec::from_iter(body.notice.clone()));
         if arguments["image"] == true {
             let place = body
                 .section_at(range.start)
@@ -64,7 +64,13 @@ impl Dispatcher {
                 self.draw(view, caller, plugin, entry.as_ref().zip(place))
                     .await?,
             );
-            range = excerpt::range(&body, (None, place, None), place)?;
+            let asked = std::mem::replace(
+                &mut range,
+                excerpt::range(&body, (None, place, None), place)?,
+            );
+            if given("until").is_some() && asked.end > range.end {
+                notices.push("An image shows one page, so this is only the first. Ask for each of the others.".into());
+            }
         }
         let title = plugin.redacted(body.title.clone());
         let mut reply = json!({
@@ -75,7 +81,7 @@ impl Dispatcher {
                 "The argument `page` is wrong: the last page is {pages}."
             ))
         };
-        let (mut notices, mut place) = (Vec::from_iter(body.notice.clone()), None);
+        let mut place = None;
         if arguments["outline"] == true {
             let pages = excerpt::outline(&body, range);
             reply["pages"] = pages.len().into();

@@ -31,6 +31,9 @@ fn a_page_comes_as_an_image_unless_it_is_out_of_reach() {
         &client.fails("fetch", asked("doc://report.docx", "")),
         "PDF",
     );
+    let mut range = asked("doc://report.pdf", "page 1");
+    range["until"] = "page 2".into();
+    assert_has(&client.call("fetch", range).to_string(), "only the first");
 
     let profile = Profile::default().with_roots(&[world.uri("docs/open")]);
     world
