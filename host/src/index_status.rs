@@ -24,8 +24,11 @@ pub trait IndexSource: Send + Sync {
     fn current_unless_first(&self) -> BoxFuture<'_, Result<Option<Arc<Indexed>>, Error>> {
         Box::pin(async { self.current().await.map(Some) })
     }
-    /// The current index, or a part of a first one that has all the hits of this query.
-    fn enough_for<'a>(&'a self, _query: &'a str) -> BoxFuture<'a, Result<Arc<Indexed>, Error>> {
+    /// The current index or, with a query, a part of a first one that has all its hits.
+    fn enough_for<'a>(
+        &'a self,
+        _query: Option<&'a str>,
+    ) -> BoxFuture<'a, Result<Arc<Indexed>, Error>> {
         self.current()
     }
     /// What an update that is under way has stored, and for how long it has been running.
@@ -36,6 +39,17 @@ pub trait IndexSource: Send + Sync {
     fn embedding(&self) -> BoxFuture<'_, Embedding>;
     /// How many files or items the indexer has parsed, and how many it has to.
     fn progress(&self) -> (usize, usize);
+}
+
+/// Waits for `work`, and calls `report` at each `PROGRESS_INTERVAL` meanwhile.
+pub async fn reporting_progress<T>(work: impl Future<Output = T>, mut report: impl FnMut()) -> T {
+    let mut work = std::pin::pin!(work);
+    loop {
+        match tokio::time::timeout(PROGRESS_INTERVAL, &mut work).await {
+            Ok(result) => return result,
+            Err(_) => report(),
+        }
+    }
 }
 
 #[derive(Default)]

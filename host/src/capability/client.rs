@@ -100,6 +100,21 @@ impl Imports {
         };
         questions.into_iter().map(vet).collect()
     }
+
+    pub(super) fn report_progress(&self, done: f64, total: Option<f64>, message: Option<String>) {
+        let call = &self.call;
+        call.run.facts().last_progress = Some(Instant::now());
+        let budget = &call.client.budgets.progress;
+        if done.is_finite() && budget.lock().spend(call.limits.log_rate) {
+            let message = message.map(|message| self.for_client(message));
+            let total = total.filter(|total| total.is_finite());
+            call.client.notify(Notice::Progress {
+                done,
+                total,
+                message,
+            });
+        }
+    }
 }
 
 impl Host for Imports {
@@ -130,24 +145,7 @@ impl Host for Imports {
     }
 
     fn progress(&mut self, done: f64, total: Option<f64>, message: Option<String>) -> Result<()> {
-        let call = &self.call;
-        call.run.facts().last_progress = Some(Instant::now());
-        if done.is_finite()
-            && call
-                .client
-                .budgets
-                .progress
-                .lock()
-                .spend(call.limits.log_rate)
-        {
-            let message = message.map(|message| self.for_client(message));
-            let total = total.filter(|total| total.is_finite());
-            call.client.notify(Notice::Progress {
-                done,
-                total,
-                message,
-            });
-        }
+        self.report_progress(done, total, message);
         Ok(())
     }
 

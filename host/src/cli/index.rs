@@ -93,7 +93,7 @@ impl Index {
                 Retry::Hindered
             });
             let indexed = async {
-                await_index(&caller, plugin, &*source).await?;
+                await_index(&caller, plugin, &*source, None).await?;
                 let recognised = source
                     .recognise(&|done, total| {
                         report(
@@ -104,7 +104,10 @@ impl Index {
                         )
                     })
                     .await;
-                Ok::<_, Error>((await_index(&caller, plugin, &*source).await?, recognised))
+                Ok::<_, Error>((
+                    await_index(&caller, plugin, &*source, None).await?,
+                    recognised,
+                ))
             };
             let (indexed, recognised) =
                 match waiting.on(Some(&dispatcher), Some(notices), indexed).await {

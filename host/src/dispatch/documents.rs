@@ -3,7 +3,7 @@
 use super::Dispatcher;
 use crate::{
     capability::index::convert::milliseconds,
-    index_status::{IndexSource, Indexed, PROGRESS_INTERVAL},
+    index_status::{IndexSource, Indexed, reporting_progress},
     invoke::{Caller, Failure, Reply},
     messages::Notice,
     registry::Plugin,
@@ -12,7 +12,6 @@ use crate::{
     text,
     wit::Error,
 };
-use futures::future::BoxFuture;
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -21,25 +20,14 @@ use tokio_util::sync::CancellationToken;
 const MARKDOWN: &str = "text/markdown";
 const PAGE: usize = 200;
 
-/// The source's index once it is current. The caller is told of the progress meanwhile.
+/// The source's index once it is enough for the query. The caller is told of the progress meanwhile.
 pub async fn await_index(
     caller: &Caller,
     plugin: &Plugin,
     source: &dyn IndexSource,
+    query: Option<&str>,
 ) -> Result<Arc<Indexed>, Error> {
-    reporting_progress(caller, plugin, source, source.current()).await
-}
-
-async fn reporting_progress(
-    caller: &Caller,
-    plugin: &Plugin,
-    source: &dyn IndexSource,
-    mut current: BoxFuture<'_, Result<Arc<Indexed>, Error>>,
-) -> Result<Arc<Indexed>, Error> {
-    loop {
-        if let Ok(indexed) = tokio::time::timeout(PROGRESS_INTERVAL, &mut current).await {
-            return indexed.map_err(|error| plugin.with_plugin_name(error));
-        }
+    let report = || {
         if let (Some(notices), (done, total @ 1..)) = (&caller.notices, source.progress()) {
             let message = Some(format!("Indexing {}", plugin.name()));
             notices
@@ -50,7 +38,9 @@ async fn reporting_progress(
                 })
                 .ok();
         }
-    }
+    };
+    let indexed = reporting_progress(source.enough_for(query), report).await;
+    indexed.map_err(|error| plugin.with_plugin_name(error))
 }
 
 /// Asks the engine on a thread of its own, and stops it when the request is dropped.
@@ -118,8 +108,7 @@ impl Dispatcher {
             .invoker
             .audit
             .begin(caller, plugin.name(), call, &Arc::default());
-        let wanted = query.map_or_else(|| source.current(), |query| source.enough_for(query));
-        let mut indexed = reporting_progress(caller, plugin, &*source, wanted).await;
+        let mut indexed = await_index(caller, plugin, &*source, query).await;
         if let Some(mut record) = record {
             record.outcome = indexed.as_mut().err().map_or("ok", |error| error.parts().0);
         }
@@ -226,16 +215,20 @@ impl Dispatcher {
         indexed: &Indexed,
         path: &str,
     ) -> Option<String> {
+        let unread_format = || {
+            self.sources
+                .unread_format(plugin, &self.reach(caller, plugin), path)
+        };
         match indexed.skipped.iter().find(|(id, _)| id == path) {
-            _ if plugin.code.exports.resources => None,
+            _ if plugin.code.exports.resources => {
+                unread_format().map(|why| why + " One of the source's own tools may read it.")
+            }
             Some((_, why)) => Some(format!("`{}` was skipped: {why}", text::clip(path, 200))),
             None if indexed.unread.iter().any(|own| own == path) => Some(format!(
                 "`{}` is there, but its format is not read.",
                 text::clip(path, 200)
             )),
-            None => self
-                .sources
-                .unread_format(plugin, &self.reach(caller, plugin), path),
+            None => unread_format(),
         }
     }
 

@@ -55,7 +55,7 @@ impl Dispatcher {
         if name.contains("://") || view.plugins().any(|plugin| plugin.owns(name)) {
             return Ok(named(self.owner_of(view, caller, name)?, name.into()));
         }
-        let sources = Vec::from_iter(
+        let mut sources = Vec::from_iter(
             view.plugins()
                 .filter(|plugin| plugin.code.exports.document_source),
         );
@@ -113,19 +113,14 @@ impl Dispatcher {
                 return Ok(named(plugin, real.map_or(uri, String::from)));
             }
         }
-        for plugin in &sources {
+        // A plugin with no resources of its own gives the more exact reason.
+        sources.sort_by_key(|plugin| plugin.code.exports.resources);
+        for plugin in sources {
             if let Ok(indexed) = self
                 .index_of(caller, plugin, ("resources/read", name))
                 .await
                 && let Some(why) = self.why_unread(caller, plugin, &indexed, name)
             {
-                return Err(plugin.with_plugin_name(Error::NotFound(why)).into());
-            }
-        }
-        for plugin in sources {
-            let reach = self.reach(caller, plugin);
-            if let Some(why) = self.sources.unread_format(plugin, &reach, name) {
-                let why = why + " One of the source's own tools may read it.";
                 return Err(plugin.with_plugin_name(Error::NotFound(why)).into());
             }
         }

@@ -24,7 +24,7 @@ pub async fn check(
         let Some(source) = dispatcher.sources.unlimited(plugin, &caller.roots) else {
             continue;
         };
-        let indexed = match await_index(caller, plugin, &*source).await {
+        let indexed = match await_index(caller, plugin, &*source, None).await {
             Ok(indexed) => indexed,
             Err(error) => {
                 let fix = "Correct that, then run `notedock index`.";

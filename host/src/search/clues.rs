@@ -20,7 +20,7 @@ impl Clues {
     /// None for a query with an operator or a date, which a document can match without having a word.
     pub fn of(text: &str) -> Option<Self> {
         let query = query::read(text).ok()??.node;
-        if !query.operators().is_empty() || dated::split(&query, periods::today()).is_some() {
+        if dated::split(&query, periods::today()).is_some() {
             return None;
         }
         let words = match &query {
@@ -56,8 +56,11 @@ impl Clues {
     pub fn are_in(&self, text: &str) -> bool {
         // A title in YAML may spell its letters as escapes.
         let has_escapes = [r"\u", r"\U", r"\x"].iter().any(|mark| text.contains(mark));
+        if has_escapes {
+            return true;
+        }
         let letters = letters_only(text);
-        has_escapes || self.starts.iter().any(|start| letters.contains(start))
+        self.starts.iter().any(|start| letters.contains(start))
     }
 
     /// Whether an index that has all the documents with these clues is enough to answer. It is not if a word

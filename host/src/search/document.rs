@@ -165,7 +165,12 @@ impl Body {
         let marks = self.text[section.start..]
             .bytes()
             .take_while(|&byte| byte == b'#');
-        section.heading.as_ref().map_or(0, |_| marks.count())
+        // An empty section starts where the next one does, and the marks there are not its own.
+        let has_text = (self.section_at(section.start).0).is_some_and(|own| own == section);
+        match section.heading.is_some() && has_text {
+            true => marks.count(),
+            false => 0,
+        }
     }
 
     pub fn front_matter_end(&self) -> usize {

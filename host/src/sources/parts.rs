@@ -21,6 +21,7 @@ use crate::{
 };
 use parking_lot::Mutex;
 use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use tokio::sync::Notify;
 use tokio_util::task::AbortOnDropHandle;
@@ -68,7 +69,8 @@ impl Checker {
             let files = std::mem::take(&mut *due.files.lock());
             for (key, (job, parts)) in files {
                 let items = parser.items_of(&job, parts).await;
-                if !items.is_ok_and(|items| items.iter().all(|(_, item)| is_stored(&job, item))) {
+                let is_same = |(_, item): &(Part, Item)| is_stored(&job.stored_parts, item);
+                if !items.is_ok_and(|items| items.iter().all(is_same)) {
                     parser.shared.state.lock().due_again.insert(key);
                     parser.shared.update().await.ok();
                 }
@@ -103,32 +105,30 @@ impl Parser {
                 work.parse.push(job);
                 continue;
             }
-            let earlier = match (&mut parts, checker) {
+            let checked_later = match (&mut parts, checker) {
                 (Ok(parts), Some(_)) => Vec::from_iter(parts.drain(..unmoved(&job, parts))),
                 _ => vec![],
             };
-            let mut items = async { self.items_of(&job, parts?).await }.await;
-            let mut gone = job.stored_parts.clone();
-            if let Ok(items) = &mut items {
-                let kept = earlier.iter().chain(items.iter().map(|(part, _)| part));
-                kept.for_each(|part| _ = gone.remove(&part_key(&job.item.key, *part)));
-                work.remove.extend(gone.into_keys());
-                items.retain(|(_, item)| !is_stored(&job, item));
+            let items = async { self.items_of(&job, parts?).await }.await;
+            let stored = std::mem::take(&mut job.stored_parts);
+            if let Ok(items) = &items {
+                let kept = checked_later
+                    .iter()
+                    .chain(items.iter().map(|(part, _)| part));
+                let kept = FxHashSet::from_iter(kept.map(|part| part_key(&job.item.key, *part)));
+                (work.remove).extend(stored.keys().filter(|key| !kept.contains(*key)).cloned());
+                let changed = items.iter().filter(|(_, item)| !is_stored(&stored, item));
+                work.parse.extend(changed.map(|part| Job {
+                    part: Some(part.clone()),
+                    ..job.clone()
+                }));
             }
-            let stored_parts = std::mem::take(&mut job.stored_parts);
-            (work.parse).extend(items.iter().flatten().map(|part| Job {
-                part: Some(part.clone()),
-                ..job.clone()
-            }));
-            match checker.filter(|_| items.is_ok() && !earlier.is_empty()) {
-                Some(checker) => checker.add(
-                    Job {
-                        stored_parts,
-                        ..job
-                    },
-                    earlier,
-                ),
-                None => files.push((
+            match checker {
+                Some(checker) if items.is_ok() && !checked_later.is_empty() => {
+                    job.stored_parts = stored;
+                    checker.add(job, checked_later);
+                }
+                _ => files.push((
                     job.item.key.clone(),
                     Parsed::of(&*self.plugin()?, job, items.map(|_| vec![])),
                 )),
@@ -176,8 +176,8 @@ impl Parser {
     }
 }
 
-fn is_stored(job: &Job, part: &Item) -> bool {
-    job.stored_parts.get(&part.key) == Some(&part.revision)
+fn is_stored(revisions: &FxHashMap<String, u64>, part: &Item) -> bool {
+    revisions.get(&part.key) == Some(&part.revision)
 }
 
 /// How many parts at the start of a very large file lie where they did, if all that has moved is its end.

@@ -211,8 +211,12 @@ impl Planner<'_> {
     /// Hands each job the parts that its file has, and removes those of the files that are gone.
     fn account_for_parts(&mut self, index: &Snapshot) {
         let mut files = FxHashMap::<String, FxHashMap<String, u64>>::default();
+        let mut last = "";
         for record in index.records() {
-            if let Some(file) = file_of_part(record.key) {
+            // A part has a record for each of its many documents, and they mostly come in a row.
+            if std::mem::replace(&mut last, record.key) != record.key
+                && let Some(file) = file_of_part(record.key)
+            {
                 files
                     .entry(file)
                     .or_default()

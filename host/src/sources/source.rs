@@ -431,8 +431,12 @@ impl IndexSource for Source {
         .boxed()
     }
 
-    fn enough_for<'a>(&'a self, query: &'a str) -> BoxFuture<'a, Result<Arc<Indexed>, Error>> {
-        let early = async {
+    fn enough_for<'a>(
+        &'a self,
+        query: Option<&'a str>,
+    ) -> BoxFuture<'a, Result<Arc<Indexed>, Error>> {
+        let early = async move {
+            let query = query?;
             let (indexer, (sender, answer)) = (self.shared.invitation().await?, oneshot::channel());
             // With a model, a document can be a hit without having any of the words.
             let clues = Clues::of(query).filter(|_| self.models.get().is_none())?;

@@ -107,11 +107,14 @@ fn a_very_large_file_that_grew_shows_its_new_part_first_and_then_what_changed_in
     assert_eq!(found(&mut client, "bee").len(), 1);
     words[1] = "cow";
     words.push("fox");
-    world.write("logs/a.tmp", log(&words));
-    std::fs::rename(world.path("logs/a.tmp"), world.path("logs/a.log")).unwrap();
-    eventually("the new part is found", || {
-        !found(&mut client, "fox").is_empty()
-    });
+    let save_and_find = |client: &mut Client, words: &[&str]| {
+        world.write("logs/a.tmp", log(words));
+        std::fs::rename(world.path("logs/a.tmp"), world.path("logs/a.log")).unwrap();
+        eventually("the new part is found", || {
+            !found(client, words[words.len() - 1]).is_empty()
+        });
+    };
+    save_and_find(&mut client, &words);
     eventually("the changed part is found", || {
         !found(&mut client, "cow").is_empty()
     });
@@ -121,11 +124,7 @@ fn a_very_large_file_that_grew_shows_its_new_part_first_and_then_what_changed_in
     // A server that ends before its check leaves that to the next.
     words[2] = "dog";
     words.push("gnu");
-    world.write("logs/a.tmp", log(&words));
-    std::fs::rename(world.path("logs/a.tmp"), world.path("logs/a.log")).unwrap();
-    eventually("the next part is found", || {
-        !found(&mut client, "gnu").is_empty()
-    });
+    save_and_find(&mut client, &words);
     drop(client);
     assert_eq!(found(&mut world.serve(&[]), "dog").len(), 1);
 }

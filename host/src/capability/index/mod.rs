@@ -8,11 +8,11 @@ use super::{
     handles::{Handle, Handles},
 };
 use crate::{
-    index_status::{Embedding, IndexSource, Indexed, PROGRESS_INTERVAL},
+    index_status::{Embedding, IndexSource, Indexed, reporting_progress},
     search::{self, Corpus, Mode, Stop},
     text,
     wit::{
-        Error, client,
+        Error,
         documents::Document,
         index::{
             EntryTasks, Facet, Filter, Host, HostSnapshot, Listing, Order, Request, Results,
@@ -59,17 +59,16 @@ impl Imports {
     async fn wait_for<T>(
         &mut self,
         source: &dyn IndexSource,
-        mut index: BoxFuture<'_, Result<T, Error>>,
+        index: BoxFuture<'_, Result<T, Error>>,
     ) -> Result<T, Error> {
-        loop {
-            if let Ok(indexed) = tokio::time::timeout(PROGRESS_INTERVAL, &mut index).await {
-                return indexed.inspect_err(|error| self.call.note_error(error));
-            }
+        let imports = &mut *self;
+        let report = move || {
             let (done, total) = source.progress();
             let total = (total > 0).then_some(total as f64);
-            client::Host::progress(self, done as f64, total, Some("Indexing".into()))
-                .map_err(|error| Error::Other(error.to_string()))?;
-        }
+            imports.report_progress(done as f64, total, Some("Indexing".into()));
+        };
+        let indexed = reporting_progress(index, report).await;
+        indexed.inspect_err(|error| self.call.note_error(error))
     }
 
     /// The whole index, or with a `query` at least the part that has its hits.
@@ -82,8 +81,7 @@ impl Imports {
             return Ok(Ok(whole.clone()));
         }
         let source = self.source().expect("the handle came from it");
-        let wanted = query.map_or_else(|| source.current(), |query| source.enough_for(query));
-        let indexed = self.wait_for(&*source, wanted).await;
+        let indexed = self.wait_for(&*source, source.enough_for(query)).await;
         let opened = self.table.held_mut(handle)?;
         match &indexed {
             Ok(part) if part.is_partial => opened.part = Some(part.clone()),

@@ -18,10 +18,10 @@ use super::{
     handles::{Handle, Handles},
 };
 use crate::{
-    index_status::PROGRESS_INTERVAL,
+    index_status::reporting_progress,
     tables::Catalog,
     wit::{
-        Error, client,
+        Error,
         sqlite::{self, Host, HostDatabase, Statement, Table, Value},
     },
 };
@@ -118,22 +118,12 @@ pub trait Spreadsheets: Send + Sync {
 
 impl Imports {
     /// The wait for a large file does not count against the call's time.
-    async fn spreadsheets(&mut self, need: &str) -> Result<Option<Result<Arc<Catalog>, Error>>> {
-        let Some(mut tables) = self
-            .call
-            .spreadsheets
-            .as_ref()
-            .and_then(|reader| reader.tables(need))
-        else {
-            return Ok(None);
-        };
+    async fn spreadsheets(&mut self, need: &str) -> Option<Result<Arc<Catalog>, Error>> {
+        let tables = self.call.spreadsheets.as_ref()?.tables(need)?;
         self.leave_event_loop().await;
-        loop {
-            if let Ok(catalog) = tokio::time::timeout(PROGRESS_INTERVAL, &mut tables).await {
-                return Ok(Some(catalog));
-            }
-            client::Host::progress(self, 0.0, None, Some("Reading the spreadsheets".into()))?;
-        }
+        let report =
+            move || self.report_progress(0.0, None, Some("Reading the spreadsheets".into()));
+        Some(reporting_progress(tables, report).await)
     }
 
     async fn connect(
@@ -174,7 +164,7 @@ impl Host for Imports {}
 
 impl HostDatabase for Imports {
     async fn open(&mut self, need: String) -> Result<Result<Resource<sqlite::Database>, Error>> {
-        let catalog = self.spreadsheets(&need).await?;
+        let catalog = self.spreadsheets(&need).await;
         self.connect(|call| {
             let grant = call.scope.database(&need)?;
             let connection = match catalog {

@@ -47,8 +47,9 @@ impl Names {
                 corpus.add_docs_with(Fact::WholeName, &name, &mut in_query)?;
             }
         }
-        for (doc, lift) in lifts(corpus, &matcher.scorer) {
-            if in_query.contains(doc) {
+        if !in_query.is_empty() {
+            let lifts = lifts(corpus, &matcher.scorer);
+            for (doc, lift) in lifts.filter(|(doc, _)| in_query.contains(*doc)) {
                 *bonuses.entry(doc).or_default() += NAME_LIFT * lift;
             }
         }
