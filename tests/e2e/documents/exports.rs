@@ -119,6 +119,87 @@ fn what_a_reply_quotes_ranks_below_the_message_that_said_it() {
 }
 
 #[test]
+fn gmails_labels_are_tags_in_any_language_and_its_chats_have_their_dates() {
+    let encoded = BASE64_STANDARD.encode("받은편지함,\"Trips, 2030\"");
+    let labelled = format!(
+        "X-Gmail-Labels: =?UTF-8?B?{encoded}?=\n{}",
+        mail("Ferry", "a")
+    );
+    let chat = |day| {
+        format!(
+            "From 1@xxx Mon Mar {day} 12:00:00 +0000 2030\nX-GM-THRID: {day}\nFrom: ana@example.com\n\nokay\n\n"
+        )
+    };
+    let (_world, mut client) = serving(&[
+        ("a.mbox", mbox(&[labelled])),
+        ("b.mbox", (chat(11) + &chat(18)).into()),
+    ]);
+    only_hit(&mut client, "tag:받은편지함 tag:Trips-2030");
+    let chats = client.ok("search", json!({"query": "okay", "sort": "date"}));
+    assert_eq!(column(&chats["hits"], "date"), ["2030-03-11", "2030-03-18"]);
+}
+
+#[test]
+fn thunderbirds_exports_keep_their_messages_apart_and_leave_out_deleted_ones() {
+    let repeated = |subject| {
+        format!(
+            ">From - Mon Mar 04 2030 12:00:00\n{}",
+            mail(subject, "tide")
+        )
+    };
+    let deleted = format!("X-Mozilla-Status2: 00200000\n{}", mail("Gone", "tide"));
+    let twice = format!("Subject: Third\n{}", mail("Later", "tide"));
+    let messages = [repeated("First"), repeated("Second"), deleted, twice];
+    let (_world, mut client) = serving(&[("Inbox", mbox(&messages))]);
+    let hits = client.ok("search", json!({"query": "tide"}))["hits"].take();
+    let mut titles = column(&hits, "title");
+    titles.sort();
+    assert_eq!(titles, ["First", "Second", "Third"]);
+}
+
+#[test]
+fn a_messages_text_is_whole_however_it_was_packed() {
+    let with_type = |kind: &str, body: &str| mail("Booking", body).replacen("text/plain", kind, 1);
+    let both = |plain: &str, html: &str| {
+        let parts = format!(
+            "--b\nContent-Type: text/plain\n\n{plain}\n--b\nContent-Type: text/html\n\n<p>{html}</p>\n--b--"
+        );
+        with_type("multipart/alternative; boundary=b", &parts)
+    };
+    let messages = [
+        both("Please view this mail as HTML.", "Your code is ibex."),
+        both("", "Your code is lemur."),
+        both(
+            "Your code is *okapi* today.",
+            "Your code is <b>okapi</b> today.",
+        ),
+        with_type(
+            "multipart/mixed; boundary=\n \"b\"",
+            "--b\n\nA dugong.\n--b--",
+        ),
+        with_type(
+            "text/plain; format=flowed; delsp=yes",
+            "A tapir의 견적 \n서\nB\n> C  \n> D\nE",
+        ),
+        mail(
+            "Re",
+            "Fine.\n\nOn Monday, Ana <\nana@example.com> wrote:\n> A heron.",
+        ),
+    ];
+    let (_world, mut client) = serving(&[("a.mbox", mbox(&messages))]);
+    for (word, text) in [
+        ("ibex", "Your code is ibex."),
+        ("lemur", "Your code is lemur."),
+        ("okapi", "*okapi*"),
+        ("dugong", "A dugong."),
+        ("tapir", "견적서\nB\n> C D\nE"),
+        ("heron", "Ana <\nana@example.com> wrote:"),
+    ] {
+        assert_has(&read_hit(&mut client, word), text);
+    }
+}
+
+#[test]
 fn new_mail_in_a_large_mailbox_costs_only_its_last_part() {
     let world = world_with(&[]);
     let padded = |number| {
@@ -282,6 +363,35 @@ fn a_conversation_is_read_along_the_branch_that_the_user_last_saw() {
         client.ok("search", json!({"query": "granny"}))["hits"],
         json!([])
     );
+}
+
+#[test]
+fn claudes_export_has_its_artifacts_with_their_changes_and_its_projects() {
+    let tool = |input| json!({"type": "tool_use", "input": input});
+    let content = [
+        json!({"type": "text", "text": "<antThinking>A granny?</antThinking>Here it is."}),
+        tool(json!({"id": "memo", "title": "Offer", "content": "Price: 100 euros"})),
+        tool(json!({"id": "memo", "old_str": "100 euros", "new_str": "250 zlotys"})),
+        tool(json!({"query": "granny"})),
+        json!({"type": "voice_note", "title": "Recipe", "text": "Add saffron."}),
+    ];
+    let chats = json!([{"uuid": "c", "name": "Deal", "chat_messages": [{"sender": "assistant", "content": content}]}]);
+    let projects = json!([{"uuid": "p", "name": "Port", "docs": [{"filename": "plan.md", "content": "A pangolin."}]}]);
+    let export = zip(&[
+        ("conversations.json", chats.to_string()),
+        ("projects.json", projects.to_string()),
+    ]);
+    let (_world, mut client) = serving(&[("data.zip", export)]);
+    let text = read_hit(&mut client, "zlotys");
+    let parts = [
+        "Here it is.",
+        "[artifact: Offer]\nPrice: 100 euros",
+        "changed from]\n100 euros\n[to]\n250 zlotys",
+        "Recipe\nAdd saffron.",
+    ];
+    assert_in_order(&text, &parts);
+    assert_lacks(&text, "granny");
+    assert_eq!(only_hit(&mut client, "pangolin").1, "file plan.md");
 }
 
 #[test]

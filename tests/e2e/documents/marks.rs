@@ -30,6 +30,22 @@ fn marks_numbers_and_merged_labels_survive_in_every_text_format() {
 }
 
 #[test]
+fn an_old_word_file_has_the_numbers_that_its_styles_give() {
+    let world = world_with(&["clauses.doc"]);
+    let mut client = world.serve(&FLAGS);
+    let text = fetch(&mut client, json!({"id": "clauses.doc"}));
+    let parts = [
+        "# 제1장 총칙",
+        "## 1.1 목적",
+        "\nThe lease",
+        "## 1.2 정의",
+        "# 제2장 임대료",
+        "## 2.1 납부",
+    ];
+    assert_in_order(&text, &parts);
+}
+
+#[test]
 fn cells_read_as_they_are_shown_in_every_spreadsheet_format() {
     let names = ["orders.xlsx", "orders.xls", "orders.ods"];
     let world = world_with(&names);

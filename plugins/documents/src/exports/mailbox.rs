@@ -1,5 +1,6 @@
 //! The mbox format: messages one after another, each after a line that starts with "From ".
 
+use mail_parser::DateTime;
 use memchr::memmem;
 use notedock_sdk::Result;
 use notedock_sdk::syncing::Part;
@@ -16,18 +17,37 @@ const OVERLAP: u64 = 1 << 10;
 
 /// Some writers leave "From " at the start of a line of text as it is, so a header must follow.
 pub fn starts_message(bytes: &[u8]) -> bool {
-    let Some(rest) = bytes.strip_prefix(b"From ") else {
+    let Some((first, next)) = first_line(&bytes[..bytes.len().min(OVERLAP as usize / 2)]) else {
         return false;
     };
-    let mut lines = rest[..rest.len().min(OVERLAP as usize / 2)].splitn(2, |byte| *byte == b'\n');
-    let (first, next) = (
-        lines.next().unwrap_or_default(),
-        lines.next().unwrap_or_default(),
-    );
     let has_time = first
         .windows(3)
         .any(|three| matches!(three, [b'0'..=b'9', b':', b'0'..=b'9']));
     (has_time || matches!(first.trim_ascii(), b"" | b"-")) && mail::header_name(next).is_some()
+}
+
+/// What follows "From " on a message's first line, and the message itself. Some exporters repeat that line,
+/// with a `>` before it.
+fn first_line(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    let line_end = |bytes: &[u8]| memchr::memchr(b'\n', bytes).map_or(bytes.len(), |end| end + 1);
+    let bytes = bytes.strip_prefix(b"From ")?;
+    let (first, mut rest) = bytes.split_at(line_end(bytes));
+    while rest.starts_with(b">From ") {
+        rest = &rest[line_end(rest)..];
+    }
+    Some((first, rest))
+}
+
+/// The time in a first line, such as `ana Mon Mar  4 12:00:00 2030`. Gmail puts a zone before the year.
+fn stored_at(line: &[u8]) -> Option<DateTime> {
+    let words = Vec::from_iter(str::from_utf8(line).ok()?.split_whitespace().skip(2));
+    let (month, day, time, zone, year) = match words[..] {
+        [month, day, time, year] => (month, day, time, "+0000", year),
+        [month, day, time, zone, year] => (month, day, time, zone, year),
+        _ => return None,
+    };
+    DateTime::parse_rfc822(&format!("{day} {month} {year} {time} {zone}"))
+        .filter(DateTime::is_valid)
 }
 
 fn starts(bytes: &[u8]) -> impl Iterator<Item = usize> {
@@ -64,14 +84,12 @@ pub fn split(file: &Ranges) -> Result<Vec<Part>> {
 pub fn read(bytes: &[u8]) -> Vec<Parsed> {
     let offsets = Vec::from_iter([0].into_iter().chain(starts(bytes)).chain([bytes.len()]));
     let message = |two: &[usize]| {
-        let message = bytes[two[0]..two[1]]
-            .splitn(2, |byte| *byte == b'\n')
-            .nth(1)?;
+        let (first, message) = first_line(&bytes[two[0]..two[1]])?;
         let message = unescaped(message.trim_ascii_end());
         if mail::is_expunged(&message) {
             return None;
         }
-        let mut parsed = mail::read(&message).unwrap_or_else(|why| {
+        let mut parsed = mail::read(&message, stored_at(first)).unwrap_or_else(|why| {
             let mut lost = Parsed::default();
             lost.warn(format!("one of its messages cannot be read: {why}"));
             lost

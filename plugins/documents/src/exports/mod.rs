@@ -92,7 +92,7 @@ impl Kind {
             return Err(Unreadable::UnpacksTooLarge(MAX_IN_MEMORY).into());
         }
         Ok(match self {
-            Self::Message => vec![mail::read(&bytes)?],
+            Self::Message => vec![mail::read(&bytes, None)?],
             Self::Kakao => kakao::read(path, &bytes)?,
             Self::Slack => slack::read(path, &bytes, neighbours)?,
             Self::NotionPage => vec![notion::read(path, &bytes)?],

@@ -1,34 +1,27 @@
 //! One e-mail, with its attachments.
 
+mod body;
+mod quoting;
+
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 
-use mail_parser::{Address, Message, MessageParser, MessagePart, MimeHeaders, PartType};
+use mail_parser::{
+    Address, DateTime, HeaderForm, Message, MessageParser, MessagePart, MimeHeaders, PartType,
+};
 use memchr::memmem;
 use notedock_sdk::serde_json::Value;
 use notedock_text::one_line;
 
 use crate::formats::Format;
-use crate::formats::html::Converter;
 use crate::parsed::Parsed;
 use crate::unreadable::{Result, Unreadable};
 
 /// The host gives this place less weight.
 const QUOTED: &str = "quoted text";
 const DEEPEST_FORWARD: usize = 5;
-/// What Outlook and others put above the message that is answered, which they quote without marks.
-const HISTORY_LINES: [&str; 5] = [
-    "original message",
-    "원본 메일",
-    "원본 메시지",
-    "元のメッセージ",
-    "ursprüngliche nachricht",
-];
-const SENDER_LABELS: [&str; 3] = ["From: ", "보낸 사람: ", "보낸사람: "];
-const SENT_LABELS: [&str; 3] = ["Sent: ", "보낸 날짜: ", "보낸날짜: "];
-
 thread_local! {
     static PARSER: MessageParser = MessageParser::default();
-    static CONVERTER: Converter = Converter::default();
 }
 
 pub fn header_name(line: &[u8]) -> Option<&[u8]> {
@@ -71,10 +64,14 @@ pub fn is_message(head: &[u8]) -> bool {
 
 /// Thunderbird keeps a deleted message until the folder is compacted.
 pub fn is_expunged(message: &[u8]) -> bool {
-    let status = header_lines(message).find_map(|line| line.strip_prefix(b"X-Mozilla-Status:"));
-    let flags =
-        status.and_then(|hex| u16::from_str_radix(str::from_utf8(hex.trim_ascii()).ok()?, 16).ok());
-    flags.is_some_and(|flags| flags & 8 != 0)
+    let has_flag = |header: &[u8], flag: u32| {
+        let status = header_lines(message).find_map(|line| line.strip_prefix(header));
+        let flags = status
+            .and_then(|hex| u32::from_str_radix(str::from_utf8(hex.trim_ascii()).ok()?, 16).ok());
+        flags.is_some_and(|flags| flags & flag != 0)
+    };
+    // The second is for a message that was deleted on its IMAP server.
+    has_flag(b"X-Mozilla-Status:", 8) || has_flag(b"X-Mozilla-Status2:", 0x20_0000)
 }
 
 /// It stays the same when the mailbox is compacted, or the message is marked as read.
@@ -93,8 +90,9 @@ pub fn name(message: &[u8], parsed: &Parsed) -> String {
     format!("{:08x}{:08x}", sums[0].finish(), sums[1].finish())
 }
 
-pub fn read(bytes: &[u8]) -> Result<Parsed> {
-    let mut parsed = Parsed::default();
+/// `stored` is when its mailbox got it, which is the only date that Gmail's chat messages have.
+pub fn read(bytes: &[u8], stored: Option<DateTime>) -> Result<Parsed> {
+    let (mut parsed, bytes) = (Parsed::default(), &*with_whole_boundaries(bytes));
     // Older Korean and Japanese mail has headers in its own encoding, with nothing that says so.
     let (head, body) = bytes.split_at(header_lines(bytes).map(<[u8]>::len).sum());
     let recoded = str::from_utf8(head).is_err().then(|| {
@@ -114,22 +112,16 @@ pub fn read(bytes: &[u8]) -> Result<Parsed> {
 
     parsed.format = Some("mail");
     parsed.title = Some(
-        message
-            .subject()
+        subject(&message)
             .filter(|own| !own.trim().is_empty())
             .unwrap_or("(no subject)")
             .chars()
             .take(250)
             .collect(),
     );
-    let received = || message.received()?.date.as_ref();
-    if let Some(date) = message
-        .date()
-        .filter(|date| date.is_valid())
-        .or_else(received)
-    {
-        parsed.date(date.to_timestamp() * 1000);
-    }
+    let written = message.date().filter(|date| date.is_valid()).copied();
+    let date = written.or_else(|| message.received()?.date).or(stored);
+    date.inspect(|date| parsed.date(date.to_timestamp() * 1000));
     let raw = |name: &'static str| message.header(name).and_then(|value| value.as_text());
     let root = [message.references(), message.in_reply_to()]
         .into_iter()
@@ -147,15 +139,50 @@ pub fn read(bytes: &[u8]) -> Result<Parsed> {
             .fields
             .extend(all.map(|all| (key.into(), Value::from(people(all)))));
     }
-    let labels = raw("X-Gmail-Labels")
-        .into_iter()
-        .flat_map(|labels| labels.split(','));
-    parsed.tags = labels
-        .map(|label| one_line(label).replace(' ', "-"))
-        .filter(|label| !label.is_empty())
-        .collect();
-    write(&message, 0, &mut parsed);
+    parsed.tags = labels(&message);
+    write(&message, date, 0, &mut parsed);
     Ok(parsed)
+}
+
+/// The parser loses every part of a message whose header is folded just after `boundary=`.
+fn with_whole_boundaries(message: &[u8]) -> Cow<'_, [u8]> {
+    const NAME: &[u8] = b"boundary=";
+    let (mut whole, mut copied) = (Vec::new(), 0);
+    for end in memmem::find_iter(message, NAME).map(|start| start + NAME.len()) {
+        let value = message[end..].trim_ascii_start();
+        let gap = &message[end..message.len() - value.len()];
+        if gap.contains(&b'\n') && !gap.ends_with(b"\n") && value.starts_with(b"\"") {
+            whole.extend(&message[copied..end]);
+            copied = end + gap.len();
+        }
+    }
+    match copied {
+        0 => message.into(),
+        _ => [&whole, &message[copied..]].concat().into(),
+    }
+}
+
+/// Of several, mail programs show the first.
+fn subject<'m>(message: &'m Message<'_>) -> Option<&'m str> {
+    message.header_values("Subject").next()?.as_text()
+}
+
+/// Gmail's labels as tags. They are one row of CSV, encoded as a whole like any header.
+fn labels(message: &Message<'_>) -> Vec<String> {
+    let header = message.header_as("X-Gmail-Labels", HeaderForm::Text);
+    let Some(row) = header.first().and_then(|value| value.as_text()) else {
+        return Vec::new();
+    };
+    let reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .from_reader(row.as_bytes());
+    let labels = reader.into_records().flatten().next().unwrap_or_default();
+    let tag = |label: &str| one_line(&label.replace(',', " ")).replace(' ', "-");
+    labels
+        .iter()
+        .map(tag)
+        .filter(|tag| !tag.is_empty())
+        .collect()
 }
 
 fn people(all: &Address<'_>) -> Vec<String> {
@@ -166,31 +193,26 @@ fn people(all: &Address<'_>) -> Vec<String> {
     all.iter().map(person).collect()
 }
 
-fn write(message: &Message<'_>, depth: usize, parsed: &mut Parsed) {
+fn write(message: &Message<'_>, date: Option<DateTime>, depth: usize, parsed: &mut Parsed) {
     let headers = [
-        ("Subject", message.subject().map(String::from)),
+        ("Subject", subject(message).map(String::from)),
         ("From", message.from().map(|all| people(all).join(", "))),
         ("To", message.to().map(|all| people(all).join(", "))),
         ("Cc", message.cc().map(|all| people(all).join(", "))),
-        ("Date", message.date().map(|date| date.to_rfc3339())),
+        ("Date", date.map(|date| date.to_rfc3339())),
     ];
     let lines = headers
         .into_iter()
         .filter_map(|(name, value)| Some(format!("{name}: {}\n", one_line(&value?))));
     parsed.paragraph(&String::from_iter(lines));
-    let text = String::from_iter(
-        message
-            .text_bodies()
-            .map(|part| body(message, part, parsed) + "\n"),
-    );
+    let text = body::text(message, parsed);
     // A message that is only forwarded has nothing else to say.
-    let is_forward = message
-        .subject()
-        .is_some_and(|own| own.trim_start().to_lowercase().starts_with("fw"));
+    let is_forward =
+        subject(message).is_some_and(|own| own.trim_start().to_lowercase().starts_with("fw"));
     let (own, quoted) = text.split_at(if is_forward || depth > 0 {
         text.len()
     } else {
-        history_start(&text)
+        quoting::history_start(&text)
     });
     parsed.paragraph(own);
     if !quoted.trim().is_empty() {
@@ -200,69 +222,6 @@ fn write(message: &Message<'_>, depth: usize, parsed: &mut Parsed) {
     for part in message.attachments() {
         attach(part, depth, parsed);
     }
-}
-
-fn body(message: &Message<'_>, part: &MessagePart<'_>, parsed: &mut Parsed) -> String {
-    let mut text = part.text_contents().unwrap_or_default().to_owned();
-    // It names no encoding, or a wrong one.
-    if text.contains('\u{fffd}') && part.encoding == mail_parser::Encoding::None {
-        let raw = message
-            .raw_message()
-            .get(part.offset_body as usize..part.offset_end as usize)
-            .unwrap_or_default();
-        text = parsed.decode(raw, None).map_or(text, Into::into);
-    }
-    let mut converted = Parsed::default();
-    match part.is_text_html()
-        && CONVERTER
-            .with(|converter| converter.write(&text, &mut converted))
-            .is_ok()
-    {
-        true => converted
-            .sections
-            .into_iter()
-            .map(|section| section.text)
-            .collect(),
-        false => text.replace("\r\n", "\n"),
-    }
-}
-
-/// Where the earlier messages begin that a reply ends with. A quotation between its own lines stays there.
-fn history_start(text: &str) -> usize {
-    let lines = Vec::from_iter(text.split_inclusive('\n'));
-    let starts = |index: usize, labels: &[&str]| {
-        lines
-            .get(index)
-            .is_some_and(|line| labels.iter().any(|own| line.starts_with(own)))
-    };
-    let is_divider = |index: &usize| {
-        let line = lines[*index].trim_start();
-        line.starts_with("--")
-            && HISTORY_LINES
-                .iter()
-                .any(|words| line.to_lowercase().contains(words))
-            || starts(*index, &SENDER_LABELS) && starts(index + 1, &SENT_LABELS)
-    };
-    let end = (0..lines.len()).find(is_divider).unwrap_or(lines.len());
-    let signature = lines[..end]
-        .iter()
-        .rposition(|line| line.trim_end() == "--")
-        .unwrap_or(end);
-    let own = lines[..signature]
-        .iter()
-        .rposition(|line| !line.starts_with('>') && !line.trim().is_empty());
-    let first = match own {
-        Some(last)
-            if lines[last..signature]
-                .iter()
-                .any(|line| line.starts_with('>')) =>
-        {
-            // Such as "On Monday, Ana wrote:".
-            last + usize::from(!lines[last].trim_end().ends_with(':'))
-        }
-        _ => end,
-    };
-    lines[..first].iter().map(|line| line.len()).sum()
 }
 
 fn attach(part: &MessagePart<'_>, depth: usize, parsed: &mut Parsed) {
@@ -280,7 +239,7 @@ fn attach(part: &MessagePart<'_>, depth: usize, parsed: &mut Parsed) {
     ) {
         (PartType::Message(inner), _) if depth < DEEPEST_FORWARD => {
             let mut own = Parsed::default();
-            write(inner, depth + 1, &mut own);
+            write(inner, inner.date().copied(), depth + 1, &mut own);
             Ok(vec![own])
         }
         (_, Some(format)) => format.read(part.contents().into()),

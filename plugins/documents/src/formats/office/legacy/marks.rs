@@ -1,18 +1,17 @@
-//! Rewrites the marks that rwml passes over as ones that it reads, in a copy of the file.
+//! Rewrites the marks that rwml passes over as ones that it reads.
 //!
 //! Without this, a tracked deletion would read as current text, and an inserted symbol as "(".
 //! The names in the comments are those of [MS-DOC].
 
 use std::collections::BTreeMap;
-use std::io::{self, Cursor, Read, Write};
 use std::ops::Range;
 
-use cfb::CompoundFile;
-
+use super::properties::{self, PAGE, Property, value};
 use crate::binary::{u16, u32};
 use crate::inline::check_box;
 
-const PAGE: usize = 512;
+/// Where the file's header gives the place of the index of character properties.
+const CHARACTERS: usize = 0xFA;
 // The codes of character properties (sprm).
 const DELETED: usize = 0x0800;
 const IS_FORM_FIELD: usize = 0x0806;
@@ -27,50 +26,31 @@ const BOX_FIELD: &str = "FORMCHECKBOX";
 /// These stand for an empty and a ticked box, as the file's text may have only one byte for each character.
 const BOXES: [&str; 2] = ["{ticked:0}", "{ticked:1}"];
 
-type Property = (usize, Vec<u8>);
-
 pub fn with_boxes(text: &str) -> String {
     text.replace(BOXES[0], check_box(false))
         .replace(BOXES[1], check_box(true))
 }
 
-pub fn translate(bytes: &[u8]) -> io::Result<Vec<u8>> {
-    let mut file = CompoundFile::open(Cursor::new(bytes.to_vec()))?;
-    let mut stream = |name: &str| {
-        let mut bytes = Vec::new();
-        file.open_stream(name)?
-            .read_to_end(&mut bytes)
-            .map(|_| bytes)
-    };
-    let mut main = stream("WordDocument")?;
-    let table = stream(["0Table", "1Table"][u16(&main, 0x0A) >> 9 & 1]).unwrap_or_default();
-    let data = stream("Data").unwrap_or_default();
-    for (offset, runs) in runs_by_properties(&main, &table) {
-        let mut properties = properties(&main[offset..]);
+pub fn translate(main: &mut [u8], table: &[u8], data: &[u8]) {
+    for (offset, runs) in runs_by_properties(main, table) {
+        let list = main[offset..].get(1..=main[offset].into());
+        let mut properties = properties::read(list.unwrap_or_default());
         for run in runs {
-            put_symbol(&mut main, &properties, run.clone());
-            put_box(&mut main, &properties, run.start, &data);
+            put_symbol(main, &properties, run.clone());
+            put_box(main, &properties, run.start, data);
         }
         restate(&mut properties);
-        let flat = |(code, value): Property| (code as u16).to_le_bytes().into_iter().chain(value);
-        let flat = Vec::from_iter(properties.into_iter().flat_map(flat));
+        let flat = properties::write(&properties);
         main[offset] = flat.len() as u8;
         main[offset + 1..][..flat.len()].copy_from_slice(&flat);
     }
-    file.open_stream("WordDocument")?.write_all(&main)?;
-    Ok(file.into_inner().into_inner())
 }
 
 /// Where each list of properties (Chpx) is, with the bytes of the text that has them.
 fn runs_by_properties(main: &[u8], table: &[u8]) -> BTreeMap<usize, Vec<Range<usize>>> {
-    let index = table.get(u32(main, 0xFA)..).unwrap_or_default();
-    let count = u32(main, 0xFE).min(index.len()).saturating_sub(4) / 8;
     let mut runs = BTreeMap::<_, Vec<_>>::new();
-    for start in (0..count).map(|number| (u32(index, 4 * (count + 1 + number)) & 0x3F_FFFF) * PAGE)
-    {
-        let Some(page) = main.get(start..start + PAGE) else {
-            continue;
-        };
+    for start in properties::pages(main, table, CHARACTERS) {
+        let page = &main[start..start + PAGE];
         let count = usize::from(page[PAGE - 1]);
         let offsets = page.iter().skip(4 * (count + 1)).take(count).enumerate();
         for (run, offset) in offsets.filter(|(_, offset)| **offset != 0) {
@@ -81,27 +61,6 @@ fn runs_by_properties(main: &[u8], table: &[u8]) -> BTreeMap<usize, Vec<Range<us
         }
     }
     runs
-}
-
-fn properties(list: &[u8]) -> Vec<Property> {
-    let (mut rest, mut found) = (list.get(1..=list[0].into()).unwrap_or_default(), Vec::new());
-    while rest.len() > 2 {
-        let code = u16(rest, 0);
-        let length = [1, 1, 2, 4, 2, 2, 1 + usize::from(rest[2]), 3][code >> 13];
-        let Some((value, after)) = rest[2..].split_at_checked(length) else {
-            break;
-        };
-        found.push((code, value.into()));
-        rest = after;
-    }
-    found
-}
-
-fn value(properties: &[Property], code: usize) -> Option<&[u8]> {
-    properties
-        .iter()
-        .find(|own| own.0 == code)
-        .map(|own| &own.1[..])
 }
 
 /// The list never grows. What is added comes last, so that it overrides the rest.

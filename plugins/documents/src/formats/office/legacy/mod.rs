@@ -1,28 +1,29 @@
 //! Word 97-2003, from rwml's model to ours.
 
 mod marks;
+mod numbering;
+mod properties;
 
+use std::io::{self, Cursor, Read, Write};
+
+use cfb::CompoundFile;
 use rwml::{Document, FieldRole, VertAlign};
 
-use crate::blocks::{self, Block, Marker, Role};
+use crate::binary::u16;
+use crate::blocks::{self, Block, Marker};
 use crate::inline::{self, Inline, Look, Position};
 use crate::parsed::Parsed;
 use crate::symbols::{SymbolFont, in_font};
 use crate::table::Cell;
 use crate::unreadable::{Result, Unreadable};
 
-/// How far ahead in the plain text a paragraph is looked for.
-const MOST_LINES_OF_A_TABLE: usize = 500;
-const LONGEST_LABEL: usize = 24;
-
 pub fn is_legacy_word(bytes: &[u8]) -> bool {
-    cfb::CompoundFile::open(std::io::Cursor::new(bytes))
-        .is_ok_and(|file| file.is_stream("WordDocument"))
+    CompoundFile::open(Cursor::new(bytes)).is_ok_and(|file| file.is_stream("WordDocument"))
 }
 
 pub fn read(bytes: &[u8]) -> Result<Parsed> {
-    let marked = marks::translate(bytes).map_err(Unreadable::damaged)?;
-    let document = Document::open(&marked).map_err(|error| match error {
+    let copy = spelt_out(bytes).map_err(Unreadable::damaged)?;
+    let document = Document::open(&copy).map_err(|error| match error {
         rwml::Error::Encrypted { .. } => Unreadable::Password,
         rwml::Error::UnsupportedVersion(_) | rwml::Error::Fib(_) => {
             Unreadable::OtherFormat("a Word 6 or Word 95 file")
@@ -31,34 +32,30 @@ pub fn read(bytes: &[u8]) -> Result<Parsed> {
         error => Unreadable::damaged(error),
     })?;
     let mut parsed = Parsed::default();
-    let mut content = convert(document.model().blocks);
-    number_headings(&mut content, &document.main_text());
-    blocks::write(content, &mut parsed);
+    blocks::write(convert(document.model().blocks), &mut parsed);
     Ok(parsed)
 }
 
-/// rwml's model has no labels for headings, but its plain text has.
-fn number_headings(content: &mut [Block], plain: &str) {
-    let mut lines = plain.lines();
-    for block in content {
-        let Block::Paragraph(role, text) = block else {
-            continue;
-        };
-        let mut ahead = lines.clone();
-        let label = ahead.by_ref().take(MOST_LINES_OF_A_TABLE).find_map(|line| {
-            let label = line
-                .trim()
-                .strip_suffix(text.trim())
-                .filter(|_| !text.trim().is_empty())?;
-            (label.len() < LONGEST_LABEL).then_some(label.trim())
-        });
-        if let Some(label) = label {
-            lines = ahead;
-            if matches!(role, Role::Heading(_)) {
-                *text = format!("{label} {text}");
-            }
-        }
+/// A copy of the file, which says what rwml would pass over in a way that it reads.
+fn spelt_out(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    let mut file = CompoundFile::open(Cursor::new(bytes.to_vec()))?;
+    let mut stream = |name: &str| {
+        let mut bytes = Vec::new();
+        file.open_stream(name)?
+            .read_to_end(&mut bytes)
+            .map(|_| bytes)
+    };
+    let mut main = stream("WordDocument")?;
+    let table_name = ["0Table", "1Table"][u16(&main, 0x0A) >> 9 & 1];
+    let mut table = stream(table_name).unwrap_or_default();
+    let table_length = table.len();
+    marks::translate(&mut main, &table, &stream("Data").unwrap_or_default());
+    numbering::apply(&mut main, &mut table);
+    file.open_stream("WordDocument")?.write_all(&main)?;
+    if table.len() > table_length {
+        file.open_stream(table_name)?.write_all(&table)?;
     }
+    Ok(file.into_inner().into_inner())
 }
 
 fn convert(blocks: Vec<rwml::Block>) -> Vec<Block> {
@@ -107,5 +104,6 @@ fn paragraph(rwml::Paragraph { props, runs }: rwml::Paragraph) -> Block {
         depth: list.level.into(),
         label: list.ordered.then_some(list.label),
     });
-    Block::paragraph(props.heading_level.map(usize::from), marker, text.finish())
+    let heading = (props.heading_level).or(props.outline_level.and_then(numbering::heading_level));
+    Block::paragraph(heading.map(usize::from), marker, text.finish())
 }
