@@ -447,8 +447,14 @@ fn in_year_beside(text: &str, Mention { range, period }: &Mention, today: Date) 
             from_today(&text[range.clone()], then).first()?.period
         }
         _ => {
-            let day = period.is_day().then_some(period.first.day());
-            Period::of(Some(year), period.first.month(), day, today)?
+            let first =
+                (period.first).saturating_add(Span::new().years(year - period.first.year()));
+            Period::of(
+                Some(year),
+                first.month(),
+                period.is_day().then_some(first.day()),
+                today,
+            )?
         }
     };
     let kind = Kind::WithYear;
@@ -582,6 +588,7 @@ mod tests {
             ("2030-05-27/2030-06-02", "再来週|다다음 주"),
             ("2030-03-04 2030-04-03", "03/04/2030"),
             ("2028-02-29", "Feb 29"),
+            ("2029-02-28", "Feb 29 last year"),
             (
                 "2030-05-14",
                 "Yesterday's notes|어제는|昨日の会議|昨天的会议|1일 전|last Tuesday",

@@ -132,7 +132,10 @@ fn gmails_labels_are_tags_in_any_language_and_its_chats_have_their_dates() {
     };
     let (_world, mut client) = serving(&[
         ("a.mbox", mbox(&[labelled])),
-        ("b.mbox", (chat(11) + &chat(18)).into()),
+        (
+            "b.mbox",
+            (chat(11) + &chat(18).replace("+0000 2030", "2030 +0100")).into(),
+        ),
     ]);
     only_hit(&mut client, "tag:받은편지함 tag:Trips-2030");
     let chats = client.ok("search", json!({"query": "okay", "sort": "date"}));
@@ -170,6 +173,14 @@ fn a_messages_text_is_whole_however_it_was_packed() {
         both("Please view this mail as HTML.", "Your code is ibex."),
         both("", "Your code is lemur."),
         both(
+            "Reference quokka.",
+            "A long offer that only the HTML makes.",
+        ),
+        both(
+            "See *it*, vicuna.",
+            "See <a href='https://example.com/a/b/c/d/e/f'>it</a>",
+        ),
+        both(
             "Your code is *okapi* today.",
             "Your code is <b>okapi</b> today.",
         ),
@@ -179,7 +190,7 @@ fn a_messages_text_is_whole_however_it_was_packed() {
         ),
         with_type(
             "text/plain; format=flowed; delsp=yes",
-            "A tapir의 견적 \n서\nB\n> C  \n> D\nE",
+            "A tapir의 견적 \n서\nB\n> C  \n> D\nE \n-- \nAna",
         ),
         mail(
             "Re",
@@ -190,13 +201,15 @@ fn a_messages_text_is_whole_however_it_was_packed() {
     for (word, text) in [
         ("ibex", "Your code is ibex."),
         ("lemur", "Your code is lemur."),
+        ("quokka", "A long offer"),
         ("okapi", "*okapi*"),
         ("dugong", "A dugong."),
-        ("tapir", "견적서\nB\n> C D\nE"),
+        ("tapir", "견적서\nB\n> C D\nE \n-- \nAna"),
         ("heron", "Ana <\nana@example.com> wrote:"),
     ] {
         assert_has(&read_hit(&mut client, word), text);
     }
+    assert_lacks(&read_hit(&mut client, "vicuna"), "https");
 }
 
 #[test]

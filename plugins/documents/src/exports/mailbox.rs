@@ -38,14 +38,20 @@ fn first_line(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     Some((first, rest))
 }
 
-/// The time in a first line, such as `ana Mon Mar  4 12:00:00 2030`. Gmail puts a zone before the year.
+/// The time in a first line, such as `ana Mon Mar  4 12:00:00 2030`. Writers differ in the order of the
+/// time, the year and a zone.
 fn stored_at(line: &[u8]) -> Option<DateTime> {
     let words = Vec::from_iter(str::from_utf8(line).ok()?.split_whitespace().skip(2));
-    let (month, day, time, zone, year) = match words[..] {
-        [month, day, time, year] => (month, day, time, "+0000", year),
-        [month, day, time, zone, year] => (month, day, time, zone, year),
-        _ => return None,
+    let [month, day, rest @ ..] = &words[..] else {
+        return None;
     };
+    let time = rest.iter().find(|word| word.contains(':'))?;
+    let is_year = |word: &&&str| word.len() == 4 && word.bytes().all(|byte| byte.is_ascii_digit());
+    let year = rest.iter().find(is_year)?;
+    let zone = rest
+        .iter()
+        .find(|word| word.starts_with(['+', '-']))
+        .unwrap_or(&"+0000");
     DateTime::parse_rfc822(&format!("{day} {month} {year} {time} {zone}"))
         .filter(DateTime::is_valid)
 }

@@ -25,7 +25,7 @@ pub fn are_conversations(name: &str, head: &[u8]) -> bool {
             || has("create_time") && has("mapping")
             || name.starts_with("projects")
                 && has("uuid")
-                && (has("prompt_template") || has("docs"))
+                && (has("prompt_template") || has("docs") && has("filename"))
             || name.starts_with("conversations") && (has("uuid") || has("create_time")))
 }
 

@@ -13,7 +13,7 @@ thread_local! {
     static CONVERTER: Converter = Converter::default();
 }
 
-/// The plain text, unless it lacks most of what the HTML beside it says.
+/// The plain text, and the HTML beside it too if the plain text lacks most of what that says.
 pub fn text(message: &Message<'_>, parsed: &mut Parsed) -> String {
     let mut joined = |ids: &[u32]| {
         let parts = ids.iter().filter_map(|id| message.part(*id));
@@ -26,14 +26,21 @@ pub fn text(message: &Message<'_>, parsed: &mut Parsed) -> String {
     let html = joined(&message.html_body);
     let (said, wanted) = (words(&plain), words(&html));
     match 2 * wanted.intersection(&said).count() < wanted.len() {
-        true => html,
+        true if said.is_subset(&wanted) => html,
+        true => plain + &html,
         false => plain,
     }
 }
 
-fn words(text: &str) -> FxHashSet<&str> {
-    let words = text.split(|c: char| !c.is_alphanumeric());
-    words.filter(|word| !word.is_empty()).collect()
+/// Without those in the addresses of links.
+fn words(text: &str) -> FxHashSet<String> {
+    let pieces = text.split(|c: char| c.is_whitespace() || c == '(');
+    let prose = pieces.filter(|piece| !piece.contains("://"));
+    let words = prose.flat_map(|piece| piece.split(|c: char| !c.is_alphanumeric()));
+    words
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect()
 }
 
 fn text_of(message: &Message<'_>, part: &MessagePart<'_>, parsed: &mut Parsed) -> String {
@@ -76,14 +83,15 @@ fn rejoined(text: &str) -> String {
     let (mut whole, mut cut) = (String::new(), None);
     for line in text.lines() {
         let (marks, rest) = line.split_at(line.len() - line.trim_start_matches('>').len());
-        if cut == Some(marks) {
+        let starts_signature = rest.trim() == "--";
+        if cut == Some(marks) && !starts_signature {
             whole.truncate(whole.len() - " \n".len());
             whole += rest.strip_prefix(' ').unwrap_or(rest);
         } else {
             whole += line;
         }
         whole.push('\n');
-        cut = (rest.len() > 1 && rest.ends_with(' ') && rest.trim() != "--").then_some(marks);
+        cut = (rest.len() > 1 && rest.ends_with(' ') && !starts_signature).then_some(marks);
     }
     whole
 }

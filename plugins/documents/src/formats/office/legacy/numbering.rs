@@ -117,13 +117,15 @@ fn inherited(styles: &[Style], style: usize) -> Inherited {
 fn restated(own: &[u8], style: &Inherited) -> Option<Vec<u8>> {
     let own = properties::read(own);
     let outline = value(&own, OUTLINE).map(|level| level[0]).or(style.outline);
-    let heading = outline.filter(|level| *level < TEXT_LEVEL);
-    if style.list.is_empty() && (heading.is_none() || value(&own, LIST).is_none()) {
+    if style.list.is_empty() && value(&own, LIST).is_none() {
         return None;
     }
+    // Without any level, rwml would take a style for a heading by its name.
+    let heading = outline.filter(|level| *level < TEXT_LEVEL);
+    let mark = heading.map_or(TEXT_LEVEL, |level| TEXT_LEVEL + 1 + level);
     // What comes later overrides what came before.
-    let mark = heading.map(|level| (OUTLINE, vec![TEXT_LEVEL + 1 + level]));
-    let all = style.list.iter().cloned().chain(own).chain(mark);
+    let all = style.list.iter().cloned().chain(own);
+    let all = all.chain([(OUTLINE, vec![mark])]);
     Some(properties::write(&Vec::from_iter(all)))
 }
 
