@@ -8,6 +8,7 @@ use crate::{
     platform,
     search::{Error, Result},
 };
+use cap_std::fs::Dir;
 use std::{
     fs::{self, File},
     io::{self, BufWriter, ErrorKind, Write},
@@ -81,6 +82,13 @@ impl CacheDirectory {
     pub fn path(&self, name: &Path) -> PathBuf {
         self.0.folder.join(name)
     }
+
+    /// False if one of the files is missing, or the file system cannot swap them.
+    fn swap(&self, one: &Path, other: &Path) -> bool {
+        Dir::open_ambient_dir(&self.0.folder, cap_std::ambient_authority())
+            .and_then(|dir| platform::swap(&dir, &one.to_string_lossy(), &other.to_string_lossy()))
+            .unwrap_or(false)
+    }
 }
 
 fn read_error(name: &Path, error: io::Error) -> OpenReadError {
@@ -136,8 +144,14 @@ impl Directory for CacheDirectory {
 
     /// Only the holder of the index's lock writes, but a merge and a commit each write a file at once.
     fn atomic_write(&self, name: &Path, bytes: &[u8]) -> io::Result<()> {
-        let draft = self.path(&name.with_extension("draft"));
+        let draft_name = name.with_extension("draft");
+        let draft = self.path(&draft_name);
         fs::write(&draft, bytes).inspect_err(|error| self.0.note(error))?;
+        // ext4 sends a file to the disk when it is renamed over another, but not when the two are swapped. A
+        // commit comes here some twenty times, and would wait each time for whatever else the disk has to do.
+        if cfg!(target_os = "linux") && self.swap(&draft_name, name) {
+            return fs::remove_file(draft);
+        }
         platform::retry_change(|| fs::rename(&draft, self.path(name)))
     }
 
