@@ -6,7 +6,7 @@ use super::{
     servers::{Notedock, work_folder},
     table::{self, Target},
 };
-use crate::process::output;
+use crate::{process::output, stats};
 use anyhow::{Result, ensure};
 use serde_json::json;
 use std::{
@@ -19,6 +19,8 @@ use std::{
 use walkdir::WalkDir;
 
 const MESSAGES: usize = 100_000;
+/// Each is added alone, after a pause.
+const NEW_MESSAGES: usize = 7;
 /// Every tenth message has a picture of this many lines of Base64, which makes 2 GB in all.
 const PICTURE_LINES: usize = 2350;
 
@@ -94,14 +96,17 @@ pub fn against_notmuch(bench: &Bench) -> Result<()> {
         "the last message is not found"
     );
     let (whole, peak) = (client.age(), client.process.status("VmHWM")?);
-    std::thread::sleep(Duration::from_secs(20));
-    append(
-        &mut fs::OpenOptions::new().append(true).open(&mailbox)?,
-        &message(MESSAGES + 1, "New."),
-    )?;
-    let appended = Instant::now();
-    while !finds(&mut client, MESSAGES + 1)? {}
-    let one = appended.elapsed().as_secs_f64();
+    let mut waits = vec![];
+    for number in (MESSAGES..).take(NEW_MESSAGES) {
+        std::thread::sleep(Duration::from_secs(20));
+        append(
+            &mut fs::OpenOptions::new().append(true).open(&mailbox)?,
+            &message(number, "New."),
+        )?;
+        let appended = Instant::now();
+        while !finds(&mut client, number)? {}
+        waits.push(appended.elapsed().as_secs_f64());
+    }
     drop(client);
 
     fs::remove_dir_all(notedock.home.join("state/cache/data"))?;
@@ -149,10 +154,16 @@ pub fn against_notmuch(bench: &Bench) -> Result<()> {
         Target::Unset,
     );
     table::times(
-        "One more message, until search shows it",
-        one,
+        "One more message, until search shows it, median",
+        stats::median(&waits),
         ("all of them", whole),
         Target::OneIn(100.0),
+    );
+    table::times(
+        "The slowest of those messages",
+        stats::percentile(&waits, 1.0),
+        ("all of them", whole),
+        Target::Unset,
     );
     table::times(
         "Both runs together, with a kill half way",
