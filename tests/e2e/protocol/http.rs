@@ -4,8 +4,17 @@ use super::{
     web::{answer, header, listen, stateless},
     *,
 };
-use crate::support::{assert_has, eventually};
-use std::net::TcpListener;
+use crate::support::{PATIENCE, assert_has, eventually};
+use std::{
+    io::{Read, Write},
+    net::{TcpListener, TcpStream},
+};
+
+fn connect(site: &Site) -> TcpStream {
+    let stream = TcpStream::connect(site.anonymous.origin.trim_start_matches("http://")).unwrap();
+    stream.set_read_timeout(Some(PATIENCE)).unwrap();
+    stream
+}
 
 #[test]
 fn only_known_hosts_and_origins_are_served() {
@@ -191,19 +200,56 @@ fn any_address_but_loopback_is_refused_without_a_token() {
 
 #[test]
 fn a_connection_that_never_finishes_its_headers_is_closed() {
-    use std::io::{Read, Write};
     let world = world(&probe());
     let site = Site::start(&world);
-    let connect = || {
-        std::net::TcpStream::connect(site.anonymous.origin.trim_start_matches("http://")).unwrap()
-    };
-    let (silent, mut slow) = (connect(), connect());
+    let (silent, mut slow) = (connect(&site), connect(&site));
     slow.write_all(b"POST /mcp HTTP/1.1\r\nHost: localhost\r\n")
         .unwrap();
     for mut stream in [silent, slow] {
-        stream
-            .set_read_timeout(Some(crate::support::PATIENCE))
-            .unwrap();
         stream.read_to_end(&mut vec![]).unwrap();
     }
+}
+
+#[test]
+fn a_client_that_sends_all_before_it_reads_gets_its_refusal_and_keeps_its_connection() {
+    let config = "limits.message_size = \"4KiB\"\n".to_owned() + &probe() + &token("a", "*", false);
+    let world = world(&config);
+    let site = Site::start(&world);
+    // It is more than the sockets' buffers hold.
+    let body = vec![b' '; 8 << 20];
+    for (path, extra, status) in [
+        ("/mcp", "Authorization: Bearer wrong", 401),
+        ("/mcp", "Origin: https://evil.example", 403),
+        ("/sse", "Authorization: Bearer a-secret", 404),
+        ("/health", "Authorization: Bearer a-secret", 405),
+        ("/mcp", "Authorization: Bearer a-secret", 413),
+    ] {
+        let (mut stream, mut answers, length) = (connect(&site), String::new(), body.len());
+        let head = format!(
+            "POST {path} HTTP/1.1\r\nHost: localhost\r\n{extra}\r\nContent-Length: {length}\r\n\r\n"
+        );
+        let next = b"GET /health HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n";
+        for bytes in [head.as_bytes(), &body, next] {
+            stream.write_all(bytes).unwrap();
+        }
+        stream.read_to_string(&mut answers).unwrap();
+        assert!(
+            answers.starts_with(&format!("HTTP/1.1 {status}")),
+            "{answers}"
+        );
+        assert_has(&answers, "HTTP/1.1 200");
+    }
+}
+
+#[test]
+fn a_refused_request_whose_body_never_ends_is_answered_and_closed() {
+    let world = world(&(probe() + &token("a", "*", false)));
+    let site = Site::start(&world);
+    let (mut stream, mut answer) = (connect(&site), String::new());
+    stream
+        .write_all(b"POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{")
+        .unwrap();
+    stream.read_to_string(&mut answer).unwrap();
+    assert_has(&answer, "HTTP/1.1 401");
+    assert_has(&answer, "connection: close");
 }

@@ -24,9 +24,7 @@ fn a_request_needs_a_known_token() {
         with(&format!("Bearer {hash}")),
     ] {
         assert_eq!(stranger.status(), 401);
-        let refused = stranger.initialize();
-        assert_eq!(header(&refused, "www-authenticate"), "Bearer");
-        assert_eq!(header(&refused, "connection"), "close");
+        assert_eq!(header(&stranger.initialize(), "www-authenticate"), "Bearer");
     }
     assert_eq!(with("bearer a-secret").status(), 200);
     assert_eq!(site.anonymous.fetch("GET", "/health", "").status(), 200);

@@ -7,12 +7,13 @@ mod log_stream;
 mod metrics;
 mod refusal;
 mod sessions;
+mod unread_body;
 
 pub(super) use log_stream::LogStream;
 
 use crate::{dispatch::Dispatcher, oauth::Verifier, platform};
 use anyhow::{Context, Result, ensure};
-use axum::{Router, extract::State, routing};
+use axum::{Router, extract::State, middleware, routing};
 use http::StatusCode;
 use hyper::service::{Service, service_fn};
 use hyper_util::{
@@ -95,7 +96,8 @@ pub async fn serve(
         .route("/metrics", routing::get(metrics::handle))
         .route(authorization::METADATA, metadata.clone())
         .route(&format!("{}/{{*path}}", authorization::METADATA), metadata)
-        .fallback((StatusCode::NOT_FOUND, "MCP is served at /mcp\n"));
+        .fallback((StatusCode::NOT_FOUND, "MCP is served at /mcp\n"))
+        .layer(middleware::from_fn(unread_body::discard));
     let serving = tokio::spawn(accept(
         listener,
         routes.with_state(server.clone()),

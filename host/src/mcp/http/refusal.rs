@@ -59,12 +59,6 @@ impl IntoResponse for Refusal {
         response
             .headers_mut()
             .extend(challenge.map(|value| (header::WWW_AUTHENTICATE, value)));
-        // The request's body is left unread, so the connection may end. A client that is not told
-        // so would send its next request on it, and get no answer.
-        if self.status == StatusCode::UNAUTHORIZED {
-            let close = HeaderValue::from_static("close");
-            response.headers_mut().insert(header::CONNECTION, close);
-        }
         response
     }
 }
