@@ -3,7 +3,7 @@
 use super::Dispatcher;
 use crate::{
     capability::{Call, Run, sqlite::Connection},
-    index_status::PROGRESS_INTERVAL,
+    index_status::reporting_progress,
     invoke::{Caller, Failure, Reply},
     json,
     messages::Notice,
@@ -85,7 +85,7 @@ impl Dispatcher {
         {
             return Err(Failure::NeedsRoots);
         }
-        let mut updates = std::pin::pin!(join_all(plugins.iter().map(async |plugin| {
+        let updates = join_all(plugins.iter().map(async |plugin| {
             let record = self.invoker.audit.begin(
                 caller,
                 plugin.name(),
@@ -103,12 +103,9 @@ impl Dispatcher {
                 record.outcome = tables.as_mut().err().map_or("ok", |error| error.parts().0);
             }
             tables.map_err(|error| plugin.with_plugin_name(error))
-        })));
+        }));
         let mut done = 0.0;
-        let updates = loop {
-            if let Ok(updates) = timeout(PROGRESS_INTERVAL * 5, &mut updates).await {
-                break updates;
-            }
+        let report = || {
             done += 1.0;
             let progress = Notice::Progress {
                 done,
@@ -120,6 +117,7 @@ impl Dispatcher {
                 .as_ref()
                 .map(|notices| notices.try_send(progress));
         };
+        let updates = reporting_progress(updates, report).await;
         let (mut contents, mut errors) = (vec![], vec![]);
         updates.into_iter().for_each(|update| {
             update.map_or_else(|error| errors.push(error), |own| contents.push(own))
