@@ -143,6 +143,31 @@ fn gmails_labels_are_tags_in_any_language_and_its_chats_have_their_dates() {
 }
 
 #[test]
+fn a_messages_time_keeps_a_zone_that_is_given_by_name() {
+    let dated = |word, zone| mail("Ferry", word).replace("+0000", zone);
+    let messages = [
+        dated("ibex", "KST"),
+        dated("lemur", "EST"),
+        dated("okapi", "+0200 (CEST)"),
+        dated("tapir", "+0100 CET"),
+        dated("heron", "GMT+0900"),
+    ];
+    let undated = "From ana Mon Mar  4 12:00:00 JST 2030\nFrom: ana@example.com\n\nquokka\n\n";
+    let (_world, mut client) = serving(&[("a.mbox", mbox(&messages)), ("b.mbox", undated.into())]);
+    for (word, offset) in [
+        ("ibex", "+09:00"),
+        ("lemur", "-05:00"),
+        ("okapi", "+02:00"),
+        ("tapir", "+01:00"),
+        ("heron", "+09:00"),
+        ("quokka", "+09:00"),
+    ] {
+        let date = format!("Date: 2030-03-04T12:00:00{offset}");
+        assert_has(&read_hit(&mut client, word), &date);
+    }
+}
+
+#[test]
 fn thunderbirds_exports_keep_their_messages_apart_and_leave_out_deleted_ones() {
     let repeated = |subject| {
         format!(

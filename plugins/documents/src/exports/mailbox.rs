@@ -1,6 +1,5 @@
 //! The mbox format: messages one after another, each after a line that starts with "From ".
 
-use mail_parser::DateTime;
 use memchr::memmem;
 use notedock_sdk::Result;
 use notedock_sdk::syncing::Part;
@@ -36,24 +35,6 @@ fn first_line(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
         rest = &rest[line_end(rest)..];
     }
     Some((first, rest))
-}
-
-/// The time in a first line, such as `ana Mon Mar  4 12:00:00 2030`. Writers differ in the order of the
-/// time, the year and a zone.
-fn stored_at(line: &[u8]) -> Option<DateTime> {
-    let words = Vec::from_iter(str::from_utf8(line).ok()?.split_whitespace().skip(2));
-    let [month, day, rest @ ..] = &words[..] else {
-        return None;
-    };
-    let time = rest.iter().find(|word| word.contains(':'))?;
-    let is_year = |word: &&&str| word.len() == 4 && word.bytes().all(|byte| byte.is_ascii_digit());
-    let year = rest.iter().find(is_year)?;
-    let zone = rest
-        .iter()
-        .find(|word| word.starts_with(['+', '-']))
-        .unwrap_or(&"+0000");
-    DateTime::parse_rfc822(&format!("{day} {month} {year} {time} {zone}"))
-        .filter(DateTime::is_valid)
 }
 
 fn starts(bytes: &[u8]) -> impl Iterator<Item = usize> {
@@ -95,7 +76,7 @@ pub fn read(bytes: &[u8]) -> Vec<Parsed> {
         if mail::is_expunged(&message) {
             return None;
         }
-        let mut parsed = mail::read(&message, stored_at(first)).unwrap_or_else(|why| {
+        let mut parsed = mail::read(&message, Some(first)).unwrap_or_else(|why| {
             let mut lost = Parsed::default();
             lost.warn(format!("one of its messages cannot be read: {why}"));
             lost

@@ -2,7 +2,7 @@
 
 use notedock_sdk::serde_json::{self, Value};
 
-use super::{branch, conversation};
+use super::{branch, conversation, replace_spans};
 use crate::exports::chat::items;
 use crate::parsed::Parsed;
 
@@ -85,17 +85,8 @@ fn canvas(content: &Value) -> Option<String> {
 
 /// ChatGPT puts its widgets between two characters for private use. Of an entity, the name is shown.
 fn without_citations(text: &str) -> String {
-    let mut pieces = text.split('\u{e200}');
-    let first = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(first, |text, piece| {
-        let (widget, rest) = piece.split_once('\u{e201}').unwrap_or(("", piece));
-        let entity = widget
-            .strip_prefix("entity\u{e202}")
-            .and_then(|json| serde_json::from_str::<Value>(json).ok());
-        text + entity
-            .as_ref()
-            .and_then(|own| own[1].as_str())
-            .unwrap_or_default()
-            + rest
+    replace_spans(text, ["\u{e200}", "\u{e201}"], |widget| {
+        let entity: Value = serde_json::from_str(widget.strip_prefix("entity\u{e202}")?).ok()?;
+        entity[1].as_str().map(String::from)
     })
 }

@@ -4,7 +4,7 @@ use notedock_sdk::serde_json::Value;
 use notedock_text::one_line;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{branch, conversation};
+use super::{branch, conversation, replace_spans};
 use crate::exports::chat::items;
 use crate::parsed::Parsed;
 
@@ -59,7 +59,7 @@ pub fn read_project(own: &Value) -> Parsed {
         let [name, text] =
             ["filename", "content"].map(|key| file[key].as_str().unwrap_or_default());
         parsed.place(format!("file {}", one_line(name)));
-        parsed.paragraph(&format!("[file: {name}]\n{text}"));
+        parsed.paragraph(&attached(name, text));
     }
     parsed
 }
@@ -81,10 +81,14 @@ fn turn(message: &Value) -> (&'static str, String) {
         let [name, text] =
             ["file_name", "extracted_content"].map(|key| file[key].as_str().unwrap_or_default());
         if named.insert(name) || !text.is_empty() {
-            parts.push(format!("[file: {name}]\n{text}"));
+            parts.push(attached(name, text));
         }
     }
     (speaker, parts.join("\n\n"))
+}
+
+fn attached(name: &str, text: &str) -> String {
+    format!("[file: {name}]\n{text}")
 }
 
 fn block(own: &Value) -> Option<String> {
@@ -116,11 +120,5 @@ fn written(call: &Value) -> Option<String> {
 
 /// Older exports have, between these tags, what the user was not shown.
 fn remove_thoughts(text: &mut String) {
-    let mut pieces = text.split("<antThinking>");
-    let first = pieces.next().unwrap_or_default().to_owned();
-    *text = pieces.fold(first, |text, piece| {
-        text + piece
-            .split_once("</antThinking>")
-            .map_or(piece, |(_, rest)| rest)
-    });
+    *text = replace_spans(text, ["<antThinking>", "</antThinking>"], |_| None);
 }

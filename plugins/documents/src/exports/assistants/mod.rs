@@ -1,5 +1,6 @@
 //! The conversations that ChatGPT and Claude export. Each is a tree, since a question can be edited
-//! and an answer asked for again. Only the branch that the user last saw is read.
+//! and an answer asked for again. Only one branch is read: the one that the user last saw, or the newest
+//! if the export does not say.
 
 mod chatgpt;
 mod claude;
@@ -76,6 +77,20 @@ fn branch<'v>(
     let mut branch = Vec::from_iter(std::iter::successors(last, parent).take(count));
     branch.reverse();
     branch
+}
+
+/// Replaces each span between two marks with what `shown` makes of it. A mark that is never closed is left out.
+fn replace_spans(
+    text: &str,
+    [open, close]: [&str; 2],
+    shown: impl Fn(&str) -> Option<String>,
+) -> String {
+    let mut pieces = text.split(open);
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |text, piece| match piece.split_once(close) {
+        Some((span, rest)) => text + &shown(span).unwrap_or_default() + rest,
+        None => text + piece,
+    })
 }
 
 fn conversation(

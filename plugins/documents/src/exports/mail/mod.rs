@@ -1,6 +1,7 @@
 //! One e-mail, with its attachments.
 
 mod body;
+mod date;
 mod quoting;
 
 use std::borrow::Cow;
@@ -90,8 +91,8 @@ pub fn name(message: &[u8], parsed: &Parsed) -> String {
     format!("{:08x}{:08x}", sums[0].finish(), sums[1].finish())
 }
 
-/// `stored` is when its mailbox got it, which is the only date that Gmail's chat messages have.
-pub fn read(bytes: &[u8], stored: Option<DateTime>) -> Result<Parsed> {
+/// `first_line` is the one before it in its mailbox, which has the only date that Gmail's chat messages have.
+pub fn read(bytes: &[u8], first_line: Option<&[u8]>) -> Result<Parsed> {
     let (mut parsed, bytes) = (Parsed::default(), &*with_whole_boundaries(bytes));
     // Older Korean and Japanese mail has headers in its own encoding, with nothing that says so.
     let (head, body) = bytes.split_at(header_lines(bytes).map(<[u8]>::len).sum());
@@ -119,8 +120,7 @@ pub fn read(bytes: &[u8], stored: Option<DateTime>) -> Result<Parsed> {
             .take(250)
             .collect(),
     );
-    let written = message.date().filter(|date| date.is_valid()).copied();
-    let date = written.or_else(|| message.received()?.date).or(stored);
+    let date = date::of(&message).or_else(|| date::stored(first_line?));
     date.inspect(|date| parsed.date(date.to_timestamp() * 1000));
     let raw = |name: &'static str| message.header(name).and_then(|value| value.as_text());
     let root = [message.references(), message.in_reply_to()]
@@ -239,7 +239,7 @@ fn attach(part: &MessagePart<'_>, depth: usize, parsed: &mut Parsed) {
     ) {
         (PartType::Message(inner), _) if depth < DEEPEST_FORWARD => {
             let mut own = Parsed::default();
-            write(inner, inner.date().copied(), depth + 1, &mut own);
+            write(inner, date::of(inner), depth + 1, &mut own);
             Ok(vec![own])
         }
         (_, Some(format)) => format.read(part.contents().into()),

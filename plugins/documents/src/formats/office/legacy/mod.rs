@@ -48,13 +48,11 @@ fn spelt_out(bytes: &[u8]) -> io::Result<Vec<u8>> {
     let mut main = stream("WordDocument")?;
     let table_name = ["0Table", "1Table"][u16(&main, 0x0A) >> 9 & 1];
     let mut table = stream(table_name).unwrap_or_default();
-    let table_length = table.len();
     marks::translate(&mut main, &table, &stream("Data").unwrap_or_default());
-    numbering::apply(&mut main, &mut table);
-    file.open_stream("WordDocument")?.write_all(&main)?;
-    if table.len() > table_length {
+    if numbering::apply(&mut main, &mut table) {
         file.open_stream(table_name)?.write_all(&table)?;
     }
+    file.open_stream("WordDocument")?.write_all(&main)?;
     Ok(file.into_inner().into_inner())
 }
 

@@ -29,7 +29,6 @@ struct Style {
 }
 
 /// What a style gives its paragraphs. It may come from the styles that it is based on.
-#[derive(Default)]
 struct Inherited {
     /// The properties that put them into a list.
     list: Vec<Property>,
@@ -42,25 +41,27 @@ pub fn heading_level(outline: u8) -> Option<u8> {
 }
 
 /// A page has no room to grow. So one with such a paragraph gives way to a new page for each of its
-/// paragraphs, and a new index names those.
-pub fn apply(main: &mut Vec<u8>, table: &mut Vec<u8>) {
+/// paragraphs, and a new index names those. Returns whether any page did.
+pub fn apply(main: &mut Vec<u8>, table: &mut Vec<u8>) -> bool {
     let styles = styles(table.get(u32(main, STYLES)..).unwrap_or_default());
     let styles = Vec::from_iter((0..styles.len()).map(|style| inherited(&styles, style)));
-    let length = main.len();
-    let (old, mut starts) = (properties::pages(main, table, PARAGRAPHS), Vec::new());
-    main.resize(main.len().next_multiple_of(PAGE), 0);
-    for start in old {
-        match with_lists(&main[start..start + PAGE], &styles) {
-            None => starts.push(start),
-            Some(pages) => {
-                starts.extend((main.len()..).step_by(PAGE).take(pages.len()));
-                main.extend(pages.as_flattened());
-            }
+    let first_new = main.len().next_multiple_of(PAGE);
+    let (mut starts, mut added) = (Vec::new(), Vec::new());
+    for start in properties::pages(main, table, PARAGRAPHS) {
+        let Some(pages) = with_lists(&main[start..start + PAGE], &styles) else {
+            starts.push(start);
+            continue;
+        };
+        for page in pages {
+            starts.push(first_new + added.len());
+            added.extend(page);
         }
     }
-    if main.len() == length.next_multiple_of(PAGE) {
-        return main.truncate(length);
+    if added.is_empty() {
+        return false;
     }
+    main.resize(first_new, 0);
+    main.extend(added);
     let end = |start: &usize| u32(main, start + 4 * usize::from(main[start + PAGE - 1]));
     let places = starts.iter().map(|start| u32(main, *start));
     let index = (places.chain(starts.last().map(end))).chain(starts.iter().map(|at| at / PAGE));
@@ -68,6 +69,7 @@ pub fn apply(main: &mut Vec<u8>, table: &mut Vec<u8>) {
     let place = [table.len(), index.len()].map(|number| (number as u32).to_le_bytes());
     main[PARAGRAPHS..][..8].copy_from_slice(place.as_flattened());
     table.extend(index);
+    true
 }
 
 /// Reads the style sheet (STSH). A style that is not for paragraphs has no properties here.
