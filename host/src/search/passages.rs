@@ -167,6 +167,15 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
 
+    #[test]
+    fn an_empty_section_does_not_take_the_level_of_the_next() {
+        let mut body = Body::default();
+        body.push_section(Some("Cover".into()), None, "");
+        body.push_section(Some("Costs".into()), None, "## Costs\n");
+        let levels = body.sections.iter().map(|section| body.level(section));
+        assert_eq!(Vec::from_iter(levels), [0, 2]);
+    }
+
     proptest! {
         #![proptest_config(proptest::test_runner::Config { cases: 64, ..crate::seeded::config() })]
 
