@@ -4,11 +4,12 @@ use super::{Dispatcher, routing::page};
 use crate::{
     invoke::{Caller, Failure, Reply},
     json,
-    registry::{Plugin, convert, host_tools, name_of},
+    registry::{Plugin, Snapshot, convert, host_tools, name_of},
     text,
     wit::Error,
 };
 use serde_json::Value;
+use std::sync::Arc;
 
 impl Dispatcher {
     pub async fn list_tools(&self, caller: &Caller, cursor: Option<&str>) -> Reply {
@@ -32,6 +33,14 @@ impl Dispatcher {
         )
     }
 
+    /// The plugins as soon as one has this tool, or all have loaded without it. The host's own tools need none.
+    pub async fn with_tool(&self, name: &str) -> Arc<Snapshot> {
+        let is_known = |snapshot: &Snapshot| {
+            host_tools::NAMES.contains(&name) || snapshot.tool_owner(name).is_some()
+        };
+        self.registry.with(is_known).await
+    }
+
     pub async fn call_tool(&self, caller: &Caller, name: &str, arguments: Value) -> Reply {
         let mut reply = self.run_tool(caller, name, arguments).await;
         self.invoker
@@ -43,11 +52,7 @@ impl Dispatcher {
     async fn run_tool(&self, caller: &Caller, name: &str, mut arguments: Value) -> Reply {
         let snapshot = match host_tools::NAMES.contains(&name) {
             true => self.registry.to_search().await,
-            false => {
-                self.registry
-                    .with(|snapshot| snapshot.tool_owner(name).is_some())
-                    .await
-            }
+            false => self.with_tool(name).await,
         };
         let view = &snapshot.view(&caller.token);
         if host_tools::NAMES.contains(&name)

@@ -91,6 +91,12 @@ pub fn request_id(message: &Value) -> Value {
     id.cloned().unwrap_or_default()
 }
 
+/// The name of the tool, if the message calls one.
+pub fn called_tool(message: &Value) -> Option<&str> {
+    let name = message["params"]["name"].as_str();
+    name.filter(|_| message["method"] == "tools/call")
+}
+
 pub fn is_stateless(message: &Value) -> bool {
     let version = &message["params"]["_meta"][VERSION];
     version.as_str() >= Some(STATELESS)

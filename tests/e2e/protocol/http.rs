@@ -112,9 +112,9 @@ fn a_session_with_no_stream_of_its_own_still_gets_logs() {
 
 #[test]
 fn a_header_must_agree_with_its_argument() {
-    let world = world(&conformance());
-    let site = Site::start(&world);
-    assert_eq!(site.anonymous.status(), 200);
+    // The first request comes while the plugin compiles.
+    let world = World::cold();
+    let site = Site::start(world.config(&conformance()));
     let request = stateless(
         "tools/call",
         call("routed_by_header", json!({"region": "north"})),
@@ -126,8 +126,8 @@ fn a_header_must_agree_with_its_argument() {
                 .post(&request),
         )
     };
-    assert_eq!(post("north")["result"]["content"][0]["text"], "north");
     assert_eq!(post("south")["error"]["code"], -32020);
+    assert_eq!(post("north")["result"]["content"][0]["text"], "north");
 }
 
 #[test]

@@ -234,6 +234,19 @@ fn rules_give_plugins_and_the_write_right_and_the_default_is_nothing() {
 }
 
 #[test]
+fn a_call_that_comes_while_its_plugin_compiles_is_told_which_scope_it_lacks() {
+    let (issuer, world) = (Issuer::start(), World::cold());
+    let config = std::fs::read_to_string(issuer.world("").path("config.toml")).unwrap();
+    world.write("data/a.txt", "first").config(&config);
+    let site = Site::start(&world);
+    let editor = issuer.user(&site, json!({"groups": ["editors"]}));
+    let params = call("only_when_writable", json!({}));
+    let step_up = editor.post(&stateless("tools/call", params));
+    assert_eq!(step_up.status(), 403);
+    assert_has(&header(&step_up, "www-authenticate"), "read write");
+}
+
+#[test]
 fn a_session_and_a_request_state_follow_the_subject_and_rights_follow_the_token() {
     let issuer = Issuer::start();
     let world = issuer.world("");

@@ -3,6 +3,7 @@
 use super::{Server, address_of, refusal::Refusal};
 use crate::{
     config::{Config, OAuth},
+    mcp::wire,
     oauth::{LEEWAY, Rejection},
     scope::{Bearer, Rights},
 };
@@ -146,9 +147,7 @@ impl Server {
         let Some(oauth) = &snapshot.config.oauth else {
             return Ok(());
         };
-        let tool = message["params"]["name"]
-            .as_str()
-            .filter(|_| message["method"] == "tools/call");
+        let tool = wire::called_tool(message);
         let is_enough = |rights: &Rights| match tool
             .and_then(|tool| Some((tool, snapshot.tool_owner(tool)?)))
         {

@@ -127,6 +127,13 @@ async fn answer(
     if head.method == Method::POST {
         wire::typed(&message).map_err(|error| Refusal::with(StatusCode::BAD_REQUEST, error))?;
     }
+    // OAuth scopes and the headers of 2026-07-28 are checked against the tool, whose plugin may still be loading.
+    let has_scopes = token.as_ref().is_some_and(|token| token.claims().is_some());
+    if let Some(tool) = wire::called_tool(&message)
+        && (has_scopes || wire::is_stateless(&message))
+    {
+        server.dispatcher.with_tool(tool).await;
+    }
     server
         .authorize(token.as_ref(), &head, &message)
         .map_err(|refusal| refusal.of(&message))?;
