@@ -166,6 +166,15 @@ pub fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
         .map(|entry| entry.path())
 }
 
+/// The files in a folder and in those below it.
+pub fn files(folder: &Path) -> Vec<(PathBuf, fs::Metadata)> {
+    let within = |path: PathBuf| match path.symlink_metadata() {
+        Ok(metadata) if metadata.is_dir() => files(&path),
+        metadata => Vec::from_iter(metadata.map(|metadata| (path, metadata))),
+    };
+    children(folder).flat_map(within).collect()
+}
+
 /// Removes the caches that are too old or too many, from a folder that has one folder for each owner.
 pub fn evict_all(owners: &Path) {
     children(owners).for_each(|owner| evict(&owner));

@@ -1,14 +1,9 @@
 //! Whether the state folder can be used, and its caches are intact.
 
 use super::{Findings, shell_path};
-use crate::{capability::sqlite::Connection, disk, platform, search::Index, text};
+use crate::{caches, capability::sqlite::Connection, disk, platform, search::Index, text};
 use anyhow::{Context, Result};
-
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{path::Path, time::Duration};
 
 const LOW_SPACE: u64 = 200 << 20;
 const TIME_A_CHECK: Duration = Duration::from_secs(10);
@@ -20,8 +15,8 @@ pub fn check(state_dir: &Path, findings: &mut Findings) -> Result<()> {
     tempfile::tempfile_in(&cache)
         .with_context(|| format!("cannot write to {shown}. Name another with --state-dir"))?;
 
-    let files = files(&cache);
-    let size = text::size(files.iter().map(|(_, size)| size).sum());
+    let files = caches::files(&cache);
+    let size = text::size(files.iter().map(|(_, file)| file.len()).sum());
     findings.ok(&format!(
         "the caches in {shown} take {size}. They are rebuilt if you delete them"
     ));
@@ -43,16 +38,6 @@ pub fn check(state_dir: &Path, findings: &mut Findings) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// With their sizes.
-fn files(folder: &Path) -> Vec<(PathBuf, u64)> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let within = |entry: fs::DirEntry| match entry.metadata() {
-        Ok(metadata) if metadata.is_dir() => files(&entry.path()),
-        metadata => vec![(entry.path(), metadata.map_or(0, |it| it.len()))],
-    };
-    entries.flat_map(within).collect()
 }
 
 fn is_damaged(file: &Path) -> bool {

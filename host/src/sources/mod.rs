@@ -36,6 +36,7 @@ pub use recogniser::Recognised;
 pub use source::{Interest, Source};
 
 use crate::{
+    caches::{self, CacheFolder, Label},
     config::Folders,
     index_status::IndexSource,
     invoke::Invoker,
@@ -47,6 +48,8 @@ use crate::{
 };
 use parking_lot::Mutex;
 use std::{
+    collections::BTreeMap,
+    path::PathBuf,
     sync::{Arc, OnceLock},
     time::{Duration, Instant},
 };
@@ -197,17 +200,21 @@ impl Sources {
         failing.iter().any(|source| source.has_failed())
     }
 
-    /// Each index that is open: its plugin, its folder, and how many documents it has.
-    pub fn open_indexes(&self) -> Vec<(String, std::path::PathBuf, usize)> {
-        let described = |source: &Arc<Source>| {
-            let (snapshot, folder) = source.latest()?;
-            Some((
-                source.identity().plugin.clone(),
-                folder,
-                snapshot.documents(),
-            ))
+    /// The cache folder of each index of this config, with its number of documents if it is open.
+    pub fn indexes(&self) -> BTreeMap<PathBuf, Option<usize>> {
+        let registry = &self.invoker.registry;
+        let config = text::key(&registry.config().file);
+        let is_own_index = |cache: &PathBuf| {
+            CacheFolder::index_in(cache).exists()
+                && Label::read(cache).is_some_and(|label| label.config == config)
         };
-        self.open.lock().iter().filter_map(described).collect()
+        let plugins = caches::children(&registry.runtime.services.caches);
+        let stored = plugins.flat_map(|plugin| caches::children(&plugin));
+        let mut all = BTreeMap::from_iter(stored.filter(is_own_index).map(|cache| (cache, None)));
+        for (snapshot, cache) in self.open.lock().iter().filter_map(|source| source.latest()) {
+            all.insert(cache, Some(snapshot.documents()));
+        }
+        all
     }
 
     /// Takes deleted and excluded text out of every cache, and evicts the caches that are not used.

@@ -1,9 +1,26 @@
 //! Running a team's server, as docs/operating.md says.
 
 use super::{words, world};
-use crate::{protocol::web::Site, support::*};
+use crate::{
+    protocol::web::{Site, Visitor},
+    support::*,
+};
 use serde_json::json;
-use std::fs;
+use std::{
+    fs,
+    time::{Duration, SystemTime},
+};
+
+fn metrics(reader: &Visitor) -> String {
+    let response = reader.fetch("GET", "/metrics", "");
+    response.into_body().read_to_string().unwrap()
+}
+
+fn figure(metrics: &str, start: &str) -> f64 {
+    let line = metrics.lines().find(|line| line.starts_with(start));
+    let line = line.unwrap_or_else(|| panic!("{start} in {metrics}"));
+    line.rsplit(' ').next().unwrap().parse().unwrap()
+}
 
 #[test]
 fn metrics_count_calls_and_indexes_for_a_token_that_may_read_them() {
@@ -25,18 +42,8 @@ fn metrics_count_calls_and_indexes_for_a_token_that_may_read_them() {
         .anonymous
         .with("authorization", &format!("Bearer {}", token.trim()));
     assert!(reader.client(Profile::default()).tool_names().is_empty());
-    let text = reader
-        .fetch("GET", "/metrics", "")
-        .into_body()
-        .read_to_string()
-        .unwrap();
-    let figure = |start: &str| {
-        let line = text
-            .lines()
-            .find(|line| line.starts_with(start))
-            .unwrap_or_else(|| panic!("{start} in {text}"));
-        line.rsplit(' ').next().unwrap().parse::<f64>().unwrap()
-    };
+    let text = metrics(&reader);
+    let figure = |start: &str| figure(&text, start);
     let calls = "{plugin=\"notes\",method=\"tools/call\"";
     assert_eq!(figure(&format!("notedock_calls_total{calls}")), 2.0);
     assert_eq!(
@@ -48,9 +55,29 @@ fn metrics_count_calls_and_indexes_for_a_token_that_may_read_them() {
         2.0
     );
     assert_eq!(figure("notedock_index_documents{plugin=\"notes\""), 1.0);
-    assert!(
-        figure("notedock_index_size_bytes") > 0.0 && figure("notedock_index_age_seconds") >= 0.0
-    );
+}
+
+#[test]
+fn metrics_give_the_size_and_age_of_an_index_that_no_call_has_opened() {
+    let world = World::new();
+    let text = String::from_iter((0..5000).map(|number| format!("w{number} ")));
+    world
+        .write("vault/a.md", text)
+        .config("[plugins.notes]\nfolders.vault = 'vault'\n")
+        .ok(&["index"]);
+    let (mut size, day_ago) = (0, SystemTime::now() - Duration::from_secs(86_400));
+    for (path, bytes) in tree(&world.path("state/cache/data/notes")) {
+        if let Some(bytes) = bytes.filter(|_| path.contains("index")) {
+            size += bytes.len();
+            let path = world.path(&format!("state/cache/data/notes/{path}"));
+            let file = fs::File::options().write(true).open(path).unwrap();
+            file.set_modified(day_ago).unwrap();
+        }
+    }
+    let text = metrics(&Site::start(&world).anonymous);
+    assert!(size > 20_000);
+    assert_eq!(figure(&text, "notedock_index_size_bytes"), size as f64);
+    assert!(figure(&text, "notedock_index_age_seconds") >= 86_400.0);
 }
 
 #[test]

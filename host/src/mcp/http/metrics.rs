@@ -1,7 +1,10 @@
 //! `/metrics`, in the format that Prometheus reads.
 
 use super::{Server, address_of, refusal::Refusal};
-use crate::dispatch::Dispatcher;
+use crate::{
+    caches::{self, CacheFolder},
+    dispatch::Dispatcher,
+};
 use axum::{
     extract::State,
     response::{IntoResponse, Response},
@@ -11,7 +14,7 @@ use prometheus_client::{
     metrics::{family::Family, gauge::Gauge},
     registry::Registry,
 };
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -49,7 +52,7 @@ fn report(dispatcher: &Dispatcher) -> String {
         .get_or_init(Default::default)
         .register(&mut registry);
     let gauges = [
-        ("index_documents", "The documents in an index"),
+        ("index_documents", "The documents in an open index"),
         ("index_size_bytes", "The size of an index on disk"),
         ("index_age_seconds", "The time since an index last changed"),
     ]
@@ -58,29 +61,27 @@ fn report(dispatcher: &Dispatcher) -> String {
         registry.register(name, help, family.clone());
         family
     });
-    for (plugin, folder, documents) in dispatcher.sources.open_indexes() {
-        let files = folder.read_dir().into_iter().flatten().flatten();
-        let files = Vec::from_iter(
-            files
-                .filter_map(|file| file.metadata().ok())
-                .filter(|file| file.len() > 0),
-        );
-        let age = files
+    for (cache, documents) in dispatcher.sources.indexes() {
+        let files = caches::files(&CacheFolder::index_in(&cache));
+        // The empty files are locks, which a reader touches too.
+        let files = files
             .iter()
-            .filter_map(|file| file.modified().ok()?.elapsed().ok())
-            .min();
+            .map(|(_, file)| file)
+            .filter(|file| file.len() > 0);
+        let changed = files.clone().filter_map(|file| file.modified().ok()).max();
         let figures = [
-            documents as u64,
-            files.iter().map(|file| file.len()).sum(),
-            age.unwrap_or_default().as_secs(),
+            documents.map(|count| count as u64),
+            Some(files.map(|file| file.len()).sum()),
+            changed.map(|time| time.elapsed().unwrap_or_default().as_secs()),
         ];
+        let plugin = cache.parent().and_then(Path::file_name).unwrap_or_default();
         // A plugin has an index for each set of roots.
         let labels = [
-            ("plugin", plugin),
-            ("index", crate::text::key(&folder)[..8].into()),
+            ("plugin", plugin.to_string_lossy().into()),
+            ("index", crate::text::key(&cache)[..8].into()),
         ];
         for (gauge, figure) in gauges.iter().zip(figures) {
-            gauge.get_or_create(&labels).set(figure as i64);
+            figure.map(|figure| gauge.get_or_create(&labels).set(figure as i64));
         }
     }
     let mut text = String::new();
