@@ -73,7 +73,7 @@ impl Audit {
     ) -> Option<Record<'_>> {
         let (method, name) = call;
         let who = match method {
-            "watcher" | super::INDEXING => HOST,
+            "watcher" | super::INDEXING | super::LOADING_TABLES => HOST,
             _ => who(caller.token.as_ref()),
         };
         (self.path().is_some() || self.metrics.get().is_some()).then(|| Record {

@@ -27,6 +27,8 @@ use std::sync::Arc;
 
 /// What the calls of an indexer go by, in place of an MCP method.
 pub const INDEXING: &str = "document-source";
+/// The same for the calls that load tables.
+pub const LOADING_TABLES: &str = "table-source";
 
 /// What every invocation shares.
 pub struct Invoker {

@@ -6,6 +6,7 @@ use super::{Sources, blocking, parser::reason, scan::has_extension};
 use crate::{
     caches::{CacheFolder, Label},
     capability::Run,
+    invoke::LOADING_TABLES,
     registry::Plugin,
     runtime::Guest,
     scope::Reach,
@@ -21,7 +22,6 @@ use futures::future::OptionFuture;
 use parking_lot::Mutex;
 use std::{collections::BTreeMap, sync::Arc, time::Instant};
 
-const INTERFACE: &str = "table-source";
 /// Changes whenever a store's layout does.
 const FORMAT: u32 = 1;
 const MOST_ORIGINS: usize = 100_000;
@@ -85,7 +85,7 @@ impl Loader {
             .run_in_background(
                 plugin,
                 (&reach.roots, reach.read.clone()),
-                ((INTERFACE, name), index),
+                ((LOADING_TABLES, name), index),
                 export,
             )
             .await;
@@ -106,7 +106,13 @@ impl Loader {
         let (wanted, mut skipped) = blocking(move || own.list(origins)).await?;
 
         let (grants, limits) = (&plugin.effective.grants, plugin.entry.limits);
-        let key = text::key((INTERFACE, FORMAT, scope.key(), &grants.settings, limits));
+        let key = text::key((
+            LOADING_TABLES,
+            FORMAT,
+            scope.key(),
+            &grants.settings,
+            limits,
+        ));
         let folder = self
             .sources
             .invoker

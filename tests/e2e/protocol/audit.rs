@@ -158,3 +158,16 @@ fn the_log_names_a_bounded_number_of_files_and_those_read_from_an_index() {
         );
     }
 }
+
+#[test]
+fn the_reading_of_tables_is_the_hosts_and_the_query_is_the_callers() {
+    let config = "plugins.documents.folders.documents = 'docs'\n";
+    let world = audited(&(config.to_owned() + &token("ana", "*", false)));
+    world.write("docs/a.csv", "name,count\notter,2\n");
+    let site = Site::start(&world);
+    let mut client = site.user("ana").client(Profile::default());
+    client.ok("describe_tables", json!({}));
+    for (name, who) in [("read-tables", "(host)"), ("describe_tables", "ana")] {
+        assert_eq!(lines(&world, json!({"name": name}))[0]["who"], who);
+    }
+}
