@@ -2,12 +2,12 @@
 
 use super::config_file;
 use crate::{disk, net, text};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use indicatif::ProgressBar;
 use reqwest::StatusCode;
 use std::{
     fs::{self, File},
-    io::{self, ErrorKind},
+    io::{ErrorKind, Seek, SeekFrom},
     path::{Path, PathBuf},
 };
 
@@ -16,9 +16,11 @@ const HUB: &str = "https://huggingface.co";
 pub struct Known {
     pub name: &'static str,
     commit: &'static str,
-    /// Each with its size and SHA-256.
-    files: [(&'static str, u64, &'static str); 6],
+    files: [KnownFile; 6],
 }
+
+/// Its name, size and SHA-256.
+type KnownFile = (&'static str, u64, &'static str);
 
 /// The default comes first.
 pub const KNOWN: [Known; 2] = [
@@ -103,11 +105,56 @@ impl Known {
 
     fn is_in(&self, folder: &Path) -> bool {
         self.files.iter().all(|(name, _, sha256)| {
-            File::open(folder.join(name))
-                .and_then(|file| disk::sha256(&file))
-                .is_ok_and(|found| hex::encode(found) == *sha256)
+            File::open(folder.join(name)).is_ok_and(|file| has_hash(&file, sha256))
         })
     }
+
+    /// Completes `file`, which may hold what an earlier run got of it.
+    async fn download(
+        &self,
+        (name, size, sha256): KnownFile,
+        file: &mut File,
+        bar: &ProgressBar,
+    ) -> Result<()> {
+        let hub = std::env::var("HF_ENDPOINT")
+            .ok()
+            .filter(|hub| !hub.is_empty());
+        let hub = hub.as_deref().unwrap_or(HUB).trim_end_matches('/');
+        let client = net::client(&hub.parse().context("HF_ENDPOINT is not a URL")?)?;
+        let get = |revision| client.get(format!("{hub}/{}/resolve/{revision}/{name}", self.name));
+        let (before, mut is_from_start) = (bar.position(), false);
+        while !has_hash(file, sha256) {
+            if file.metadata()?.len() >= size {
+                file.set_len(0)?;
+                ensure!(
+                    !is_from_start,
+                    "it is not the file that this notedock knows: its SHA-256 differs"
+                );
+            }
+            let kept = file.seek(SeekFrom::End(0))?;
+            is_from_start = kept == 0;
+            bar.set_position(before + kept);
+            let mut request = get(self.commit);
+            let mut response = net::send_for_rest(&request, kept).await?;
+            // A mirror may keep only the main branch.
+            if response.status() == StatusCode::NOT_FOUND {
+                request = get("main");
+                response = net::send_for_rest(&request, kept).await?;
+            }
+            let length = net::save_rest((&request, response), kept, size, &mut *file, bar).await?;
+            if length < size {
+                // The answer was complete, so it was something else, such as a network's login page.
+                file.set_len(kept)?;
+                bail!("it ended after {length} of {size} bytes");
+            }
+        }
+        bar.set_position(before + size);
+        Ok(file.sync_all()?)
+    }
+}
+
+fn has_hash(file: &File, sha256: &str) -> bool {
+    disk::sha256(file).is_ok_and(|found| hex::encode(found) == sha256)
 }
 
 pub async fn turn_on(name: &str, config: &Path, state_dir: &Path, bar: ProgressBar) -> Result<()> {
@@ -150,56 +197,22 @@ async fn install(model: &Known, models: &Path, bar: &ProgressBar) -> Result<Path
     if model.is_in(&folder) {
         return Ok(folder);
     }
-    // The files have no names until they are all there, so even a kill leaves none behind.
-    let hub = std::env::var("HF_ENDPOINT")
-        .ok()
-        .filter(|hub| !hub.is_empty());
-    let hub = hub.as_deref().unwrap_or(HUB).trim_end_matches('/');
-    let (client, mut files) = (
-        net::client(&hub.parse().context("HF_ENDPOINT is not a URL")?)?,
-        vec![],
-    );
-    for (name, size, sha256) in model.files {
-        let mut file = tempfile::tempfile_in(models).with_context(cannot)?;
-        let download = async {
-            let get =
-                |revision| client.get(format!("{hub}/{}/resolve/{revision}/{name}", model.name));
-            let mut request = get(model.commit);
-            let mut response = net::send(&request).await?;
-            // A mirror may keep only the main branch.
-            if response.status() == StatusCode::NOT_FOUND {
-                request = get("main");
-                response = net::send(&request).await?;
-            }
-            let length = net::save((&request, response), size, &mut file, bar).await?;
-            ensure!(length == size, "it ended after {length} of {size} bytes");
-            ensure!(
-                hex::encode(disk::sha256(&file)?) == sha256,
-                "it is not the file that this notedock knows: its SHA-256 differs"
-            );
-            Ok(())
-        };
-        download.await.with_context(|| {
+    // What has arrived stays here, for the next run to go on with.
+    let draft = folder.with_added_extension("partial");
+    for known @ (name, ..) in model.files {
+        let path = draft.join(name);
+        fs::create_dir_all(path.parent().unwrap_or(models)).with_context(cannot)?;
+        let mut options = File::options();
+        options.read(true).write(true).create(true).truncate(false);
+        let mut file = options.open(path).with_context(cannot)?;
+        model.download(known, &mut file, bar).await.with_context(|| {
             format!(
-                "nothing was installed, as {name} of {} could not be downloaded",
+                "nothing was installed, as {name} of {} could not be downloaded. The next try keeps what has arrived",
                 model.name
             )
         })?;
-        files.push((name, file));
     }
-    let place = || {
-        let draft = tempfile::tempdir_in(models)?;
-        for (name, mut file) in files {
-            let path = draft.path().join(name);
-            fs::create_dir_all(path.parent().unwrap_or(models))?;
-            io::Seek::rewind(&mut file)?;
-            let mut named = File::create(path)?;
-            io::copy(&mut file, &mut named)?;
-            named.sync_all()?;
-        }
-        fs::remove_dir_all(&folder).ok();
-        crate::platform::retry_change(|| fs::rename(draft.path(), &folder))
-    };
-    place().with_context(cannot)?;
+    fs::remove_dir_all(&folder).ok();
+    crate::platform::retry_change(|| fs::rename(&draft, &folder)).with_context(cannot)?;
     Ok(folder)
 }

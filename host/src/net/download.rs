@@ -100,13 +100,32 @@ fn start_of(response: &Response) -> Option<u64> {
 /// Copies the body of `response`, which `request` gave, and gives its length. It is at most `limit` bytes.
 /// If it is cut off, the rest is asked for.
 pub async fn save(
+    answer: (&RequestBuilder, Response),
+    limit: u64,
+    to: impl Write,
+    bar: &ProgressBar,
+) -> Result<u64> {
+    save_rest(answer, 0, limit, to, bar).await
+}
+
+/// Asks for what follows the first `length` bytes.
+pub async fn send_for_rest(request: &RequestBuilder, length: u64) -> Result<Response> {
+    match length {
+        0 => send(request).await,
+        _ => send(&copy(request)?.header(header::RANGE, format!("bytes={length}-"))).await,
+    }
+}
+
+/// The same as [`save`], where `to` already has the first `length` bytes. They count in the result.
+pub async fn save_rest(
     (request, response): (&RequestBuilder, Response),
+    mut length: u64,
     limit: u64,
     mut to: impl Write,
     bar: &ProgressBar,
 ) -> Result<u64> {
     let mut response = response.error_for_status()?;
-    let (first, mut length, mut waits) = (version(&response), 0, pauses());
+    let (first, mut waits) = (version(&response), pauses());
     loop {
         let (before, start) = (length, start_of(&response).filter(|start| *start <= length));
         // A server that takes no ranges starts over.
@@ -128,7 +147,6 @@ pub async fn save(
         if length - before >= HEADWAY {
             waits = pauses();
         }
-        let rest = copy(request)?.header(header::RANGE, format!("bytes={length}-"));
         let mut cause = anyhow::Error::from(cut);
         response = loop {
             let Some(pause) = waits.next() else {
@@ -136,7 +154,7 @@ pub async fn save(
             };
             sleep(pause).await;
             // The network may be down for a moment.
-            match send(&rest).await {
+            match send_for_rest(request, length).await {
                 Err(error) if error.is::<reqwest::Error>() => cause = error,
                 answer => break answer?.error_for_status()?,
             }

@@ -2,7 +2,7 @@
 
 mod download;
 
-pub use download::{asked_pause, fits, save, send, small_body};
+pub use download::{asked_pause, fits, save, save_rest, send, send_for_rest, small_body};
 
 use anyhow::Result;
 use reqwest::{Client, redirect::Policy};

@@ -1,11 +1,13 @@
 //! `model add`, `model remove` and `--model`. `.ci/meaning` downloads the real one.
 
-use crate::support::{World, assert_has, assert_lacks};
+use crate::support::{FilesSite, World, assert_has, assert_lacks, raw_answer};
 use std::{
     fs,
     io::{BufRead, BufReader, Write},
     net::TcpListener,
 };
+
+const MODEL: &str = "granite-embedding-107m-multilingual";
 
 /// A hub on loopback that gives every request this answer.
 fn hub(answer: String) -> String {
@@ -46,9 +48,37 @@ fn a_broken_download_installs_nothing() {
             .unwrap();
         assert!(!ran.status.success());
         assert_has(&String::from_utf8_lossy(&ran.stderr), cause);
-        assert_eq!(fs::read_dir(world.path("state/models")).unwrap().count(), 0);
+        assert!(!world.path(&format!("state/models/{MODEL}")).exists());
         assert_eq!(world.read("config.toml"), "");
     }
+}
+
+#[test]
+fn the_next_run_goes_on_where_a_download_stopped_and_starts_over_if_that_was_damaged() {
+    let (world, site) = (World::new(), FilesSite::start());
+    let path = format!("/ibm-granite/{MODEL}/resolve/main/config.json");
+    let add = || {
+        let mut command = world.command(&["model", "add"]);
+        let ran = command.env("HF_ENDPOINT", site.url("")).output().unwrap();
+        String::from_utf8(ran.stderr).unwrap()
+    };
+    let whole = raw_answer("200 OK", &[b'x'; 697]);
+    site.put_once(&path, &whole[..whole.len() - 97]);
+    site.put_once(&path, raw_answer("429 Busy\r\nretry-after: 3600", b""));
+    assert_has(&add(), "asks to wait");
+    // The login page of a network must not cost what has arrived.
+    site.put_once(&path, raw_answer("200 OK", b"Sign in"));
+    assert_has(&add(), "ended after");
+
+    let earlier = site.heads().len();
+    let rest = "206 Part\r\ncontent-range: bytes 600-696/697";
+    site.put_once(&path, raw_answer(rest, &[b'x'; 97]));
+    site.put_once(&path, whole);
+    assert_has(&add(), "SHA-256");
+    let heads = site.heads().split_off(earlier);
+    let heads = Vec::from_iter(heads.iter().filter(|head| head.contains(&path)));
+    assert_has(heads[0], "range: bytes=600-");
+    assert_lacks(heads[1], "range");
 }
 
 #[test]
