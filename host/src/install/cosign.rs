@@ -37,6 +37,15 @@ fn decode(text: &Value) -> Option<Vec<u8>> {
     BASE64_STANDARD.decode(text.as_str()?).ok()
 }
 
+/// The `base64` command wraps its lines.
+fn decode_lines(text: &[u8]) -> Option<Vec<u8>> {
+    let joined = text
+        .iter()
+        .copied()
+        .filter(|byte| !byte.is_ascii_whitespace());
+    BASE64_STANDARD.decode(Vec::from_iter(joined)).ok()
+}
+
 impl Key {
     pub fn read(file: &Path) -> Result<Self> {
         let shown = text::path(file);
@@ -95,6 +104,9 @@ impl Key {
                 "it has no signature, and one by the key {} is required",
                 self.fingerprint()
             ),
+            [Signature::Detached(text)] if decode_lines(text).is_none() => {
+                bail!("the signature in its .sig file is not in base64")
+            }
             _ => bail!(
                 "it has no valid signature by the key {}. Another key signed it, or it was altered. Keyless signatures are not supported",
                 self.fingerprint()
@@ -105,9 +117,7 @@ impl Key {
     fn vouches(&self, signature: &Signature, subject: &[u8], sha256: &str) -> Option<bool> {
         let json = |bytes: &[u8]| serde_json::from_slice::<Value>(bytes).ok();
         Some(match signature {
-            Signature::Detached(base64) => {
-                self.has_signed(subject, &BASE64_STANDARD.decode(base64.trim_ascii()).ok()?)
-            }
+            Signature::Detached(base64) => self.has_signed(subject, &decode_lines(base64)?),
             Signature::Claim(claim, base64) => {
                 self.has_signed(claim, &BASE64_STANDARD.decode(base64).ok()?)
                     && json(claim)?["critical"]["image"]["docker-manifest-digest"]

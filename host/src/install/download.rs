@@ -161,16 +161,21 @@ impl Address {
 }
 
 async fn signatures_beside(client: &reqwest::Client, file: &Url) -> Result<Vec<Signature>> {
-    let mut signatures = vec![];
+    let (mut signatures, mut forbidden) = (vec![], None);
     for (ending, kind) in BESIDE {
         let mut url = file.clone();
         url.set_path(&format!("{}{ending}", file.path()));
-        let request = client.get(url);
+        let request = client.get(url.clone());
         let response = net::send(&request).await?;
-        // S3 answers 403 for a missing file.
-        if ![StatusCode::NOT_FOUND, StatusCode::FORBIDDEN].contains(&response.status()) {
-            signatures.push(kind(net::small_body((&request, response)).await?));
+        match response.status() {
+            StatusCode::NOT_FOUND => {}
+            // S3 answers so for a missing file, and the other kind may still be there.
+            StatusCode::FORBIDDEN => forbidden = Some(url),
+            _ => signatures.push(kind(net::small_body((&request, response)).await?)),
         }
+    }
+    if let Some(url) = forbidden.filter(|_| signatures.is_empty()) {
+        bail!("it has no signature that can be read, as {url} answers 403 Forbidden");
     }
     Ok(signatures)
 }

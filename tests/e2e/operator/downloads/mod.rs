@@ -295,6 +295,10 @@ fn a_file_on_the_web_or_here_has_its_signature_beside_it() {
     site.put("/probe.wasm", probe());
     let add = format!("plugin add {} --key own.pub", site.url("/probe.wasm"));
     assert_installs_nothing(&world, &add, "it has no signature");
+    site.put_once("/probe.wasm.sig", raw_answer("403 Forbidden", b""));
+    assert_installs_nothing(&world, &add, "probe.wasm.sig answers 403");
+    site.put("/probe.wasm.sig", [0x30, 0x45, 0x02]);
+    assert_installs_nothing(&world, &add, "not in base64");
     site.put("/probe.wasm.sig", signer.sign(&changed_probe()));
     assert_installs_nothing(&world, &add, "no valid signature");
     site.put(
@@ -306,7 +310,9 @@ fn a_file_on_the_web_or_here_has_its_signature_beside_it() {
     let replace = "plugin add probe.wasm --name probe --yes";
     world.write("probe.wasm", changed_probe());
     assert_installs_nothing(&world, replace, "it has no signature");
-    world.write("probe.wasm.sig", signer.sign(&changed_probe()) + "\n");
+    let mut wrapped = signer.sign(&changed_probe()) + "\r\n";
+    wrapped.insert_str(76, "\r\n");
+    world.write("probe.wasm.sig", wrapped);
     world.ok(&words(replace));
     assert_lacks(&world.read("config.toml"), "\norigin");
     assert_eq!(kept(&world), 1);
