@@ -58,7 +58,7 @@ fn post(url: &Url, token: Option<&str>, message: &Value) -> Result<reqwest::Requ
     }
     Ok(token
         .into_iter()
-        .fold(request, |request, token| request.bearer_auth(token.trim())))
+        .fold(request, |request, token| request.bearer_auth(token)))
 }
 
 pub async fn admission(url: &Url) -> Result<Admission> {
@@ -73,7 +73,15 @@ pub async fn admission(url: &Url) -> Result<Admission> {
         {
             Admission::SignIn
         }
-        StatusCode::UNAUTHORIZED => Admission::Token,
+        StatusCode::UNAUTHORIZED => {
+            if let Some(other) = challenge.filter(|text| !text.to_lowercase().contains("bearer")) {
+                bail!(
+                    "it asks for a login that is no token ({}), as a proxy in front of the server may. Ask its operator to let /mcp through",
+                    text::one_line(&text::clip(other, 100))
+                );
+            }
+            Admission::Token
+        }
         _ => answer_in(response).await.map(|_| Admission::Open)?,
     })
 }
@@ -107,7 +115,8 @@ pub async fn over_http(url: &Url, token: Option<&str>) -> Result<String> {
     let listed = request(message("tools/list", json!({}))).await?;
     ensure!(
         listed["tools"] != json!([]),
-        "it offers you no tools. Ask its operator for a token that names a plugin"
+        "it offers you no tools. Ask its operator whether its plugins have started{}",
+        token.map_or("", |_| ", and whether your token names one")
     );
     one_call(&listed, request).await
 }

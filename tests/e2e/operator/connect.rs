@@ -282,6 +282,38 @@ fn install_says_what_is_left_to_do_and_what_would_hide_the_entry() {
 }
 
 #[test]
+fn install_warns_of_an_entry_at_the_top_of_the_project_and_of_geminis_switch() {
+    let world = World::new();
+    world.write("work/.git/HEAD", "").write("work/sub/a", "");
+    let install = |client| {
+        let mut command = world.program(env!("CARGO_BIN_EXE_notedock"));
+        command.args(["connect", client, "--install", "--state-dir"]);
+        let command = command.arg(world.path("state"));
+        let ran = command.current_dir(world.path("work/sub")).output();
+        String::from_utf8(ran.unwrap().stdout).unwrap()
+    };
+    let own = json!({"mcpServers": {"notedock": {"command": "old"}}});
+    let top = world.path("work").to_str().unwrap().replace('\\', "/");
+    world
+        .write(
+            "home/.claude.json",
+            json!({"projects": {top: own}}).to_string(),
+        )
+        .write("work/.cursor/mcp.json", own.to_string())
+        .write(".vscode/mcp.json", r#"{"servers": {"notedock": {}}}"#)
+        .write(
+            "home/.gemini/mcp-server-enablement.json",
+            r#"{"notedock": {"enabled": false}}"#,
+        );
+    assert_has(&install("claude-code"), "has its own `notedock`");
+    assert_has(&install("cursor"), "has its own `notedock`");
+    assert_has(&install("gemini"), "gemini mcp enable notedock");
+    let outside_the_project = install("vscode");
+    assert_has(&outside_the_project, "To finish");
+    assert_lacks(&outside_the_project, "Warning");
+}
+
+#[test]
 fn a_second_install_names_the_vault_that_it_dropped() {
     let world = World::new();
     world.write("first/a.md", "a").write("second/a.md", "a");
@@ -339,6 +371,7 @@ fn a_shared_server_is_tried_with_the_token_which_stays_out_of_the_config() {
         &connect("cursor", useless.lines().next().unwrap()),
         "no tools",
     );
+    assert_has(&connect("cursor", &format!("{token}\r")), "line end");
     assert!(!world.path("home/.cursor").exists());
     assert_has(&connect("cursor", ""), "No call was tried");
     assert_has(&connect("claude-desktop", &token), "Connectors");
@@ -359,4 +392,17 @@ fn a_shared_server_is_tried_with_the_token_which_stays_out_of_the_config() {
         &world.fails(&words("connect cursor --url http://notes.example.com")),
         "only for loopback",
     );
+}
+
+#[test]
+fn a_url_with_a_query_or_behind_another_login_is_refused() {
+    let (world, proxy) = (World::new(), FilesSite::start());
+    let login = "401 Unauthorized\r\nwww-authenticate: Basic realm=\"team\"";
+    proxy.put_raw("/mcp", raw_answer(login, b""));
+    for (path, cause) in [("/mcp", "Basic"), ("/mcp?token=nd_1", "has a query")] {
+        let url = proxy.url(path);
+        let said = world.fails(&["connect", "cursor", "--install", "--url", &url]);
+        assert_has(&said, cause);
+    }
+    assert!(!world.path("home/.cursor").exists());
 }

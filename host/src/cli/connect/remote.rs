@@ -22,6 +22,10 @@ pub fn parse_url(text: &str) -> Result<Url> {
         url.username().is_empty() && url.password().is_none(),
         "the URL has a login in it, which the client's config would then hold"
     );
+    ensure!(
+        url.query().is_none(),
+        "the URL has a query, which the server does not read. A token goes in the variable {TOKEN_VARIABLE}"
+    );
     if url.path() == "/" {
         url.set_path("/mcp");
     }
@@ -43,6 +47,14 @@ impl Connect {
         let token = std::env::var(TOKEN_VARIABLE)
             .ok()
             .filter(|token| !token.trim().is_empty());
+        // Clients send the variable as it is.
+        ensure!(
+            token
+                .iter()
+                .flat_map(|token| token.chars())
+                .all(|c| c.is_ascii_graphic()),
+            "{TOKEN_VARIABLE} has a space, a line end or another character that is no part of a token. Set it to the token alone"
+        );
         // Before any request, for a client that takes no URL.
         self.client.remote_entry(url.as_str(), false)?;
         let failed = || format!("nothing was changed, as {url} cannot be used");

@@ -9,6 +9,44 @@ use crate::{
     text,
 };
 use serde_json::Value;
+use std::path::{Path, PathBuf};
+
+/// The current folder, and in a Git repository those above it up to the top.
+fn project_folders() -> Vec<PathBuf> {
+    let here = std::env::current_dir().unwrap_or_default();
+    let top = here
+        .ancestors()
+        .position(|folder| folder.join(".git").exists());
+    let folders = here.ancestors().take(top.unwrap_or(0) + 1);
+    folders.map(PathBuf::from).collect()
+}
+
+fn turned_off(file: &Path) -> String {
+    format!(
+        "Warning: `{NAME}` is turned off in {}. Turn it on.",
+        text::path(file)
+    )
+}
+
+/// A warning for each list of servers in these settings that keeps the entry from being used.
+fn switches(settings: &Value, file: &Path) -> Vec<String> {
+    let has_name = |list: &Value| Some(list.as_array()?.iter().any(|name| name == NAME));
+    let (mut warnings, shown) = (vec![], text::path(file));
+    if has_name(&settings["mcp"]["allowed"]) == Some(false) {
+        warnings.push(format!(
+            "Warning: `mcp.allowed` in {shown} leaves `{NAME}` out. Add it to that list."
+        ));
+    }
+    if has_name(&settings["mcp"]["excluded"]) == Some(true) {
+        warnings.push(format!(
+            "Warning: `mcp.excluded` in {shown} has `{NAME}`. Take it off that list."
+        ));
+    }
+    if has_name(&settings["disabledMcpServers"]) == Some(true) {
+        warnings.push(turned_off(file));
+    }
+    warnings
+}
 
 impl Client {
     /// `first` comes before the client's own steps.
@@ -24,48 +62,38 @@ impl Client {
         }
     }
 
-    /// The settings that would hide the entry, for this user or in the current folder.
+    /// The settings that would hide the entry, for this user or in the current project.
     fn obstacles(self, config: &ClientConfig, own: &Value) -> Vec<String> {
-        let folder = std::env::current_dir().unwrap_or_default();
-        let project = self
-            .project_config(&folder)
-            .map(|project| (project.contents(), project.file));
-        let mut steps = vec![];
-        let local = &own["projects"][&*folder.to_string_lossy()];
-        let in_project = project.iter().map(|(all, file)| (all, file));
-        for (_, file) in in_project
-            .clone()
-            .chain([(local, &config.file)])
-            .filter(|(all, _)| all[config.section].get(NAME).is_some())
-        {
-            steps.push(format!("Warning: this folder has its own `{NAME}` in {}, which hides the new entry here. Remove that one.", text::path(file)));
-        }
-        let has_name = |list: &Value| {
-            list.as_array()
-                .map(|names| names.iter().any(|name| name == NAME))
-        };
-        for (all, file) in in_project.chain([(own, &config.file)]) {
-            let file = text::path(file);
-            if has_name(&all["mcp"]["allowed"]) == Some(false) {
-                steps.push(format!(
-                    "Warning: `mcp.allowed` in {file} leaves `{NAME}` out. Add it to that list."
-                ));
-            }
-            if has_name(&all["mcp"]["excluded"]) == Some(true) {
-                steps.push(format!(
-                    "Warning: `mcp.excluded` in {file} has `{NAME}`. Take it off that list."
-                ));
+        let mut steps = switches(own, &config.file);
+        for folder in project_folders() {
+            let in_file = self.project_config(&folder);
+            let in_file = in_file.map(|project| (project.contents(), project.file));
+            // Claude Code keeps some of a project's settings in the user's own file.
+            let mut projects = own["projects"].as_object().into_iter().flatten();
+            let in_own = projects.find(|(path, _)| Path::new(path) == folder);
+            let in_own = in_own.map(|(_, all)| (all.clone(), config.file.clone()));
+            for (all, file) in in_file.into_iter().chain(in_own) {
+                if all[config.section].get(NAME).is_some() {
+                    steps.push(format!(
+                        "Warning: the folder {} has its own `{NAME}` in {}, which hides the new entry there. Remove that one.",
+                        text::path(&folder),
+                        text::path(&file)
+                    ));
+                }
+                steps.extend(switches(&all, &file));
             }
         }
         let entry = &own[config.section][NAME];
-        if entry["enabled"] == false
-            || entry["disabled"] == true
-            || has_name(&local["disabledMcpServers"]) == Some(true)
-        {
-            steps.push(format!(
-                "Warning: `{NAME}` is turned off in {}. Turn it on.",
-                text::path(&config.file)
-            ));
+        if entry["enabled"] == false || entry["disabled"] == true {
+            steps.push(turned_off(&config.file));
+        }
+        let enablement = ClientConfig {
+            file: config.file.with_file_name("mcp-server-enablement.json"),
+            ..*config
+        };
+        if self == Self::Gemini && enablement.contents()[NAME]["enabled"] == false {
+            let warning = turned_off(&enablement.file);
+            steps.push(format!("{warning} `gemini mcp enable {NAME}` does that."));
         }
         steps
     }
