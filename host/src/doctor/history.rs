@@ -29,6 +29,12 @@ pub fn check(state_dir: &Path, folders: &[PathBuf], findings: &mut Findings) {
             &format!("It is rolled back once that is possible. To give it up, run `notedock history clear --change {id}`."),
         );
     }
+    for folder in folders {
+        history.recognize(folder).ok();
+    }
+    if let Some((what, fix)) = history.about_lost_folders() {
+        findings.warning(&what, fix);
+    }
     for id in history.noticed_changes() {
         if let Ok(Some(change)) = history.change(id)
             && !change.undone

@@ -17,7 +17,7 @@ use crate::{
 };
 use cap_fs_ext::MetadataExt;
 use std::{
-    collections::{HashMap, hash_map::Entry},
+    collections::{BTreeSet, HashMap, hash_map::Entry},
     path::{Path, PathBuf},
     time::UNIX_EPOCH,
 };
@@ -180,6 +180,24 @@ impl History {
             }
         }
         Ok(same > 0 && (same >= different || folders[0].last_place().path == place.path))
+    }
+
+    /// Says which folders have changes but are not found, and what to do about that. None if all are found.
+    pub fn about_lost_folders(&self) -> Option<(String, &'static str)> {
+        let folders = self
+            .exists()
+            .then(|| self.with_store(|store| store.folders()))?;
+        let lost = (folders.iter().flatten())
+            .filter_map(|folder| self.find_folder(folder.id).ok())
+            .filter(|(_, presence)| *presence == Presence::Away);
+        let paths = BTreeSet::from_iter(lost.map(|(path, _)| text::path(&path)));
+        (!paths.is_empty()).then(|| {
+            let paths = super::listed(Vec::from_iter(paths), 10);
+            (
+                format!("the history has changes in folders that are no longer there: {paths}"),
+                "If one has moved or was restored, run `notedock history relocate OLD NEW`.",
+            )
+        })
     }
 
     /// Takes the user's word that what was at or under `from` is now at `to`. Gives the number of folders.

@@ -211,11 +211,13 @@ fn another_folder_with_the_same_names_gets_none_of_the_history() {
         grant(&world, "desk", at);
         let before = tree(&world.path(at));
         assert_eq!(listed(&world), [""; 0]);
-        world.fails(&["undo"]);
+        assert_has(&world.fails(&["undo"]), "history relocate");
+        assert_has(&world.run(&["doctor"]).stdout, "history relocate");
         world.fails(&["undo", "2"]);
         assert_eq!(tree(&world.path(at)), before);
 
         grant(&world, at, "away");
+        assert_lacks(&world.run(&["doctor"]).stdout, "history relocate");
         assert_eq!(listed(&world), ["2", "1"]);
     }
 }

@@ -307,7 +307,15 @@ impl UndoArgs {
             !changes.is_empty(),
             match self.change {
                 Some(id) => no_such_change(id, &filter),
-                None => format!("there is nothing to undo{}", in_folders(&filter)),
+                None => {
+                    let lost = history.about_lost_folders();
+                    let lost = lost.map(|(what, fix)| format!(", but {what}. {fix}"));
+                    format!(
+                        "there is nothing to undo{}{}",
+                        in_folders(&filter),
+                        lost.unwrap_or_default()
+                    )
+                }
             }
         );
         let _locks = history.lock_authors(&changes).map_err(failed)?;
