@@ -177,6 +177,40 @@ fn a_header_of_two_rows_with_blank_and_repeated_names_gives_usable_names() {
 }
 
 #[test]
+fn a_row_of_units_joins_the_header_and_a_first_row_with_gaps_does_not() {
+    let data = "Quay,1,20\nHill,3,40\nMill,5,60\n";
+    for (second, names, count) in [
+        (
+            "(name),(명),(천원)",
+            ["shop (name)", "staff (명)", "sales (천원)"],
+            3,
+        ),
+        (",,[kg]", ["shop", "staff", "sales [kg]"], 3),
+        ("단위,명,원", ["shop 단위", "staff 명", "sales 원"], 3),
+        ("Pier,(closed),(closed)", ["shop", "staff", "sales"], 4),
+        ("(blank),(5),(7)", ["shop", "staff", "sales"], 4),
+    ] {
+        let file = format!("shop,staff,sales\n{second}\n{data}");
+        let reply = query(&mut serving(&[("a.csv", file)]).1, "SELECT * FROM a");
+        assert_eq!(reply["columns"].as_array().unwrap()[..3], names, "{second}");
+        assert_eq!(reply["rows"].as_array().unwrap().len(), count, "{second}");
+    }
+}
+
+#[test]
+fn full_width_digits_are_numbers_and_dates() {
+    let file = "day,sum,code\n2030-03-04,5,007\n２０３０－０３－０５,１，２００．５,００８\n2030-03-06,－３,009\n";
+    let (_world, mut client) = serving(&[("a.csv", file)]);
+    assert_eq!(
+        rows(&mut client, "SELECT day, sum, code FROM a LIMIT 2 OFFSET 1"),
+        json!([
+            ["2030-03-05", 1200.5, "００８"],
+            ["2030-03-06", -3.0, "009"]
+        ])
+    );
+}
+
+#[test]
 fn what_cannot_be_told_stays_text_until_a_setting_decides() {
     let (world, mut client) =
         serving(&[("a.csv", "day;weight\n03/04/2030;1.250\n05/06/2030;2.500\n")]);

@@ -4,7 +4,7 @@ use notedock_text::one_line;
 use serde::{Deserialize, Serialize};
 
 use super::Line;
-use super::values::Reading;
+use super::values::{Reading, names_unit};
 use crate::table::is_year;
 
 /// How many rows are looked at.
@@ -79,6 +79,16 @@ fn is_incomplete(line: &Line<'_>, used: &[usize]) -> bool {
         .any(|(index, name)| name.is_empty() || names[..index].contains(name))
 }
 
+/// Whether a row gives the units or the parts of the `names` above it. One with a label of its own, such as
+/// `Pier | closed | closed`, is data.
+fn adds_to_names(line: &Line<'_>, names: &Line<'_>, used: &[usize]) -> bool {
+    let mut texts = line.cells.iter().map(|(text, _)| text);
+    let has_label = (used.first())
+        .is_some_and(|column| !["", names.text(*column)].contains(&line.text(*column)));
+    texts.all(|text| text.is_empty() || names_unit(text))
+        || is_incomplete(line, used) && filled(line) > 1 && !has_label
+}
+
 /// `lines` are the rows that are not empty.
 pub fn find(lines: &[Line<'_>]) -> Header {
     let sample = &lines[..lines.len().min(SAMPLE_ROWS)];
@@ -149,9 +159,7 @@ pub fn find(lines: &[Line<'_>]) -> Header {
         Some(line)
             if let Some(lowest) = lowest
                 && (is_incomplete(line, &used)
-                    || lowest == first + 1
-                        && is_incomplete(&sample[lowest], &used)
-                        && filled(&sample[lowest]) > 1) =>
+                    || lowest == first + 1 && adds_to_names(&sample[lowest], line, &used)) =>
         {
             first..lowest + 1
         }

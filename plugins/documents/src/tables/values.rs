@@ -96,6 +96,9 @@ pub struct Reader {
 
 impl Reader {
     pub fn read(&mut self, cell: &str) -> Reading {
+        if !cell.is_ascii() && cell.contains(|c| ('０'..='９').contains(&c)) {
+            return self.read(&String::from_iter(cell.chars().map(narrow)));
+        }
         let digits = cell.bytes().filter(u8::is_ascii_digit).count();
         if cell.is_empty() {
             Reading::Empty
@@ -129,6 +132,24 @@ pub fn is_shown_as_code(shown: &str) -> bool {
         .trim_end_matches(['-', ' '])
         .contains('-');
     digits > 0 && (is_code(shown, digits) || has_inner_dash && !shown.contains("E-"))
+}
+
+/// The ASCII character that a full-width one stands for. NFKC would also turn `²` into a digit.
+fn narrow(c: char) -> char {
+    match c {
+        '！'..='～' => char::from((u32::from(c) - 0xFEE0) as u8),
+        _ => c,
+    }
+}
+
+/// Whether a cell names a unit, as `원`, `(1,000 t)` and `Unit` do.
+pub fn names_unit(cell: &str) -> bool {
+    let is_bracketed = cell.starts_with(['(', '[', '（']) && cell.ends_with([')', ']', '）']);
+    let is_label = |label: &&str| label.eq_ignore_ascii_case(cell);
+    is_bracketed && number(cell).is_none()
+        || OTHER_UNITS.contains(&cell)
+        || CURRENCIES.iter().any(|(_, all)| all.contains(&cell))
+        || ["unit", "units", "단위", "単位"].iter().any(is_label)
 }
 
 fn is_code(cell: &str, digits: usize) -> bool {
