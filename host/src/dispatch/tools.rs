@@ -11,6 +11,10 @@ use crate::{
 use serde_json::Value;
 use std::sync::Arc;
 
+fn is_known(snapshot: &Snapshot, tool: &str) -> bool {
+    host_tools::NAMES.contains(&tool) || snapshot.tool_owner(tool).is_some()
+}
+
 impl Dispatcher {
     pub async fn list_tools(&self, caller: &Caller, cursor: Option<&str>) -> Reply {
         page(
@@ -33,12 +37,16 @@ impl Dispatcher {
         )
     }
 
-    /// The plugins as soon as one has this tool, or all have loaded without it. The host's own tools need none.
+    /// Whether the host or a plugin that has loaded has this tool.
+    pub fn has_tool(&self, name: &str) -> bool {
+        is_known(&self.registry.now(), name)
+    }
+
+    /// The plugins as soon as they have this tool, or have all loaded without it.
     pub async fn with_tool(&self, name: &str) -> Arc<Snapshot> {
-        let is_known = |snapshot: &Snapshot| {
-            host_tools::NAMES.contains(&name) || snapshot.tool_owner(name).is_some()
-        };
-        self.registry.with(is_known).await
+        self.registry
+            .with(|snapshot| is_known(snapshot, name))
+            .await
     }
 
     pub async fn call_tool(&self, caller: &Caller, name: &str, arguments: Value) -> Reply {

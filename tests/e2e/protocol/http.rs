@@ -253,3 +253,25 @@ fn a_refused_request_whose_body_never_ends_is_answered_and_closed() {
     assert_has(&answer, "HTTP/1.1 401");
     assert_has(&answer, "connection: close");
 }
+
+#[test]
+fn a_refused_body_is_not_invited_and_a_broken_one_is_not_called_too_large() {
+    let world = world(&(probe() + &token("a", "*", false)));
+    let site = Site::start(&world);
+    for (rest, status) in [
+        ("Expect: 100-continue\r\nContent-Length: 9\r\n\r\n", 401),
+        (
+            "Authorization: Bearer a-secret\r\nTransfer-Encoding: chunked\r\n\r\nzz\r\n",
+            400,
+        ),
+    ] {
+        let (mut stream, mut answer) = (connect(&site), String::new());
+        let request = format!("POST /mcp HTTP/1.1\r\nHost: localhost\r\n{rest}");
+        stream.write_all(request.as_bytes()).unwrap();
+        stream.read_to_string(&mut answer).unwrap();
+        assert!(
+            answer.starts_with(&format!("HTTP/1.1 {status}")),
+            "{answer}"
+        );
+    }
+}

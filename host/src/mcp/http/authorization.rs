@@ -14,6 +14,7 @@ use axum::{
 use http::{StatusCode, header, request::Parts};
 use serde_json::{Value, json};
 use std::{
+    net::IpAddr,
     sync::{Arc, atomic::Ordering},
     time::Duration,
 };
@@ -136,7 +137,7 @@ impl Server {
     pub(super) fn authorize(
         &self,
         bearer: Option<&Arc<Bearer>>,
-        head: &Parts,
+        address: Option<IpAddr>,
         message: &Value,
     ) -> Result<(), Refusal> {
         let Some((bearer, claims)) = bearer.and_then(|bearer| Some((bearer, bearer.claims()?)))
@@ -194,7 +195,7 @@ impl Server {
         self.dispatcher
             .invoker
             .audit
-            .denied_to(Some(bearer), address_of(head), &why);
+            .denied_to(Some(bearer), address, &why);
         Err(
             Refusal::new(StatusCode::FORBIDDEN, &why).challenging(challenge(
                 oauth,

@@ -17,7 +17,7 @@ use axum::{
 };
 use futures::StreamExt;
 use http::{Method, StatusCode, header, request::Parts};
-use http_body_util::BodyExt;
+use http_body_util::{BodyExt, LengthLimitError};
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::Value;
 use std::{sync::Arc, time::Duration};
@@ -127,16 +127,13 @@ async fn answer(
     if head.method == Method::POST {
         wire::typed(&message).map_err(|error| Refusal::with(StatusCode::BAD_REQUEST, error))?;
     }
-    // OAuth scopes and the headers of 2026-07-28 are checked against the tool, whose plugin may still be loading.
-    let has_scopes = token.as_ref().is_some_and(|token| token.claims().is_some());
-    if let Some(tool) = wire::called_tool(&message)
-        && (has_scopes || wire::is_stateless(&message))
-    {
-        server.dispatcher.with_tool(tool).await;
-    }
-    server
-        .authorize(token.as_ref(), &head, &message)
-        .map_err(|refusal| refusal.of(&message))?;
+    let awaited_tool = wire::called_tool(&message).filter(|tool| !server.dispatcher.has_tool(tool));
+    let address = address_of(&head);
+    let authorize = || {
+        let allowed = server.authorize(token.as_ref(), address, &message);
+        allowed.map_err(|refusal| refusal.of(&message))
+    };
+    authorize()?;
     let is_request = is_request(&message);
     let under_way = (is_request && !listens(&message)).then(|| server.requests.token());
     let unavailable = |why| Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why).of(&message));
@@ -146,9 +143,20 @@ async fn answer(
     if is_request && server.requests.len() > MAX_OPEN_REQUESTS {
         return unavailable("the server is too busy. Try again.");
     }
+    // rmcp checks the headers of 2026-07-28 against the tool. Such a client cancels by hanging up.
+    if let Some(tool) = awaited_tool.filter(|_| wire::is_stateless(&message)) {
+        server.dispatcher.with_tool(tool).await;
+    }
     let response = dispatch(&server, config, token.clone(), head, &message)
         .await
         .map_err(|refusal| refusal.of(&message))?;
+    // Only the tool tells which scope is lacking. A session's call must be with rmcp meanwhile, so that it
+    // can be cancelled. It does not run without that scope.
+    let has_scopes = token.as_ref().is_some_and(|token| token.claims().is_some());
+    if let Some(tool) = awaited_tool.filter(|_| has_scopes) {
+        server.dispatcher.with_tool(tool).await;
+        authorize()?;
+    }
     let streams = streams(&response);
     Ok(response.map(|body| {
         let body = match streams {
@@ -269,11 +277,15 @@ async fn read(body: Body, config: &Config) -> Result<Value, Refusal> {
             "the body took too long to arrive",
         )
     })?;
-    let bytes = bytes.map_err(|_| {
-        Refusal::with(
+    let bytes = bytes.map_err(|error| match error.into_inner().is::<LengthLimitError>() {
+        true => Refusal::with(
             StatusCode::PAYLOAD_TOO_LARGE,
             wire::too_large(b"", b"", limits),
-        )
+        ),
+        false => Refusal::new(
+            StatusCode::BAD_REQUEST,
+            "the body is cut off, or its chunks are not valid",
+        ),
     })?;
     wire::parse(&bytes, limits).map_err(|error| Refusal::with(StatusCode::BAD_REQUEST, error))
 }
