@@ -48,19 +48,24 @@ impl OAuth {
     }
 
     /// Entra ID's clients must ask for `api://x/notes.write`, although its tokens say `notes.write`.
-    /// The first part comes from any scope that the config has in full.
+    /// The first part comes from the config: from that very scope, or else from any that it has in full.
     pub fn in_full(&self, scope: &str) -> String {
-        let is_full = |scope: &str| scope.contains("://");
-        let front = self
-            .named_scopes()
-            .find(|own| is_full(own))
-            .and_then(|own| own.rsplit_once('/'));
-        match front {
-            Some((front, _)) if !is_full(scope) && !OPENID_SCOPES.contains(&scope) => {
-                format!("{front}/{scope}")
-            }
-            _ => scope.into(),
+        if self.split_full(scope).is_some() || OPENID_SCOPES.contains(&scope) {
+            return scope.into();
         }
+        let full = Vec::from_iter(self.named_scopes().filter_map(|own| self.split_full(own)));
+        let found = full
+            .iter()
+            .find(|(_, name)| *name == scope)
+            .or(full.first());
+        found.map_or(scope.into(), |(front, _)| format!("{front}/{scope}"))
+    }
+
+    /// The application's URI or id, and the short name. None for a scope that is not in full.
+    fn split_full<'a>(&self, scope: &'a str) -> Option<(&'a str, &'a str)> {
+        let (front, name) = scope.rsplit_once('/')?;
+        let is_full = scope.contains("://") || self.audiences.iter().any(|own| own == front);
+        is_full.then_some((front, name))
     }
 }
 

@@ -58,6 +58,9 @@ impl Verifier {
                 Err(ErrorKind::ImmatureSignature) => "is not valid yet",
                 Err(ErrorKind::InvalidAudience) => "is for another audience",
                 Err(ErrorKind::InvalidIssuer) => "is from another issuer",
+                Err(ErrorKind::MissingRequiredClaim(name)) if name == "aud" => {
+                    "names no audience. The issuer must put this server's URL into `aud`"
+                }
                 Err(ErrorKind::MissingRequiredClaim(_) | ErrorKind::InvalidClaimFormat(_)) => {
                     "lacks a valid iss, aud, exp or sub"
                 }
@@ -133,7 +136,7 @@ fn claims(oauth: &OAuth, all: &Value) -> Result<Claims, Rejection> {
             .into(),
         groups: texts(all.get(&oauth.groups_claim).unwrap_or_else(nested)),
         omits_groups: all["_claim_names"].get(&oauth.groups_claim).is_some()
-            || all.get("hasgroups").is_some(),
+            || oauth.groups_claim == "groups" && all.get("hasgroups").is_some(),
         scopes,
         shortens_scopes,
         expires: all["exp"].as_f64().unwrap_or_default() as u64,

@@ -146,7 +146,7 @@ fn a_token_that_is_wrong_in_any_way_is_refused() {
         (with(json!({"exp": now() - 20})), "has expired"),
         (with(json!({"nbf": now() + 3000})), "not valid yet"),
         (with(json!({"exp": null})), "lacks"),
-        (with(json!({"aud": null})), "lacks"),
+        (with(json!({"aud": null})), "no audience"),
         (with(json!({"sub": null})), "lacks"),
         (with(json!({"cnf": {"jkt": "a"}})), "bound to a key"),
         (
@@ -235,15 +235,51 @@ fn rules_give_plugins_and_the_write_right_and_the_default_is_nothing() {
 
 #[test]
 fn a_call_that_comes_while_its_plugin_compiles_is_told_which_scope_it_lacks() {
+    let issuer = Issuer::start();
+    let config = issuer.world("").read("config.toml");
+    for has_session in [false, true] {
+        let world = World::cold();
+        let site = Site::start(world.write("data/a.txt", "first").config(&config));
+        let editor = issuer.user(&site, json!({"groups": ["editors"]}));
+        let params = call("only_when_writable", json!({}));
+        let step_up = match has_session {
+            false => editor.post(&stateless("tools/call", params)),
+            true => editor.with("mcp-session-id", &editor.session()).post(
+                &json!({"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": params}),
+            ),
+        };
+        assert_eq!(step_up.status(), 403);
+        assert_has(&header(&step_up, "www-authenticate"), "read write");
+    }
+}
+
+#[test]
+fn a_write_that_is_cancelled_while_its_plugin_compiles_never_runs() {
     let (issuer, world) = (Issuer::start(), World::cold());
-    let config = std::fs::read_to_string(issuer.world("").path("config.toml")).unwrap();
-    world.write("data/a.txt", "first").config(&config);
+    world.write("vault/a.md", "first").config(&format!(
+        "plugins.notes.folders.vault = {{ path = 'vault', write = true }}\n\
+         [oauth]\nissuer = '{}'\nresource = '{RESOURCE}'\n{RULES}",
+        issuer.0.url("/realm")
+    ));
     let site = Site::start(&world);
-    let editor = issuer.user(&site, json!({"groups": ["editors"]}));
-    let params = call("only_when_writable", json!({}));
-    let step_up = editor.post(&stateless("tools/call", params));
-    assert_eq!(step_up.status(), 403);
-    assert_has(&header(&step_up, "www-authenticate"), "read write");
+    let ana = issuer.user(&site, json!({"sub": "ana"}));
+    let session = ana.with("mcp-session-id", &ana.session());
+    let create = |id: &str| call("create_note", json!({"id": id, "text": "new"}));
+    let request =
+        json!({"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": create("cancelled")});
+    let cancel =
+        json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 7}});
+    std::thread::scope(|scope| {
+        let sent = scope.spawn(|| session.post(&request).status());
+        // The first of these may come before the call.
+        while !sent.is_finished() {
+            session.post(&cancel);
+            std::thread::sleep(std::time::Duration::from_millis(200));
+        }
+    });
+    ana.post(&stateless("tools/call", create("kept")));
+    let exists = ["kept", "cancelled"].map(|id| world.path(&format!("vault/{id}.md")).exists());
+    assert_eq!(exists, [true, false]);
 }
 
 #[test]
@@ -427,6 +463,31 @@ fn tokens_in_the_shape_of_entra_ids_work() {
             json!({"groups": null, "_claim_names": {"groups": "src1"}}),
         )),
         "too many",
+    );
+}
+
+#[test]
+fn entra_ids_scopes_match_under_any_prefix_and_a_missing_role_or_audience_is_named() {
+    let issuer = Issuer::start();
+    let (_world, site) = site_with(
+        &issuer,
+        "issuer = 'ISSUER'\nresource = 'https://notes.example.com/mcp'\naudience = 'client-id'\n\
+         groups_claim = 'roles'\nscopes = ['api://x/.default']\n[oauth.rules]\n\
+         all = { scopes = ['client-id/a', 'https://notes.example.com/mcp/b', 'other/c'], plugins = ['*'] }\n",
+    );
+    let user = |aud: Value, scp| issuer.user(&site, json!({"aud": aud, "scope": null, "scp": scp}));
+    let statuses = ["a", "b", "c"].map(|scp| user("client-id".into(), scp).status());
+    assert_eq!(statuses, [200, 200, 403]);
+    assert_has(&reason(&user(Value::Null, "a")), "names no audience");
+
+    let (_world, site) = site_with(
+        &issuer,
+        "issuer = 'ISSUER'\nresource = 'https://notes.example.com/mcp'\ngroups_claim = 'roles'\n\
+         rules.staff = { groups = ['Staff'], plugins = ['*'] }\n",
+    );
+    assert_has(
+        &reason(&issuer.user(&site, json!({"hasgroups": true}))),
+        "no rule",
     );
 }
 
