@@ -151,6 +151,12 @@ fn a_messages_time_keeps_a_zone_that_is_given_by_name() {
         dated("okapi", "+0200 (CEST)"),
         dated("tapir", "+0100 CET"),
         dated("heron", "GMT+0900"),
+        dated("egret", "UTC+9"),
+        dated("stork", "GMT-3:30"),
+        mail("Ferry", "crane").replace(
+            "Mon, 4 Mar 2030 12:00:00 +0000",
+            "Mon Mar  4 12:00:00 KST 2030",
+        ),
     ];
     let undated = "From ana Mon Mar  4 12:00:00 JST 2030\nFrom: ana@example.com\n\nquokka\n\n";
     let (_world, mut client) = serving(&[("a.mbox", mbox(&messages)), ("b.mbox", undated.into())]);
@@ -160,6 +166,9 @@ fn a_messages_time_keeps_a_zone_that_is_given_by_name() {
         ("okapi", "+02:00"),
         ("tapir", "+01:00"),
         ("heron", "+09:00"),
+        ("egret", "+09:00"),
+        ("stork", "-03:30"),
+        ("crane", "+09:00"),
         ("quokka", "+09:00"),
     ] {
         let date = format!("Date: 2030-03-04T12:00:00{offset}");
