@@ -194,8 +194,9 @@ impl History {
         (!paths.is_empty()).then(|| {
             let paths = super::listed(Vec::from_iter(paths), 10);
             (
-                format!("the history has changes in folders that are no longer there: {paths}"),
-                "If one has moved or was restored, run `notedock history relocate OLD NEW`.",
+                format!("the history has changes in folders that are gone or have been replaced: {paths}"),
+                "If one has moved or was restored, run `notedock history relocate OLD NEW`, where the two paths may be the same. \
+                 If it is gone for good, `notedock history clear OLD` forgets its changes.",
             )
         })
     }
