@@ -2,9 +2,9 @@
 
 use super::config_file;
 use crate::{disk, net, text};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
-use reqwest::StatusCode;
+use reqwest::{StatusCode, header::CONTENT_TYPE};
 use std::{
     fs::{self, File},
     io::{ErrorKind, Seek, SeekFrom},
@@ -132,7 +132,7 @@ impl Known {
                 );
             }
             let kept = file.seek(SeekFrom::End(0))?;
-            is_from_start = kept == 0;
+            is_from_start |= kept == 0;
             bar.set_position(before + kept);
             let mut request = get(self.commit);
             let mut response = net::send_for_rest(&request, kept).await?;
@@ -141,12 +141,14 @@ impl Known {
                 request = get("main");
                 response = net::send_for_rest(&request, kept).await?;
             }
+            let response = response.error_for_status()?;
+            let kind = response.headers().get(CONTENT_TYPE);
+            ensure!(
+                !kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/html")),
+                "the answer is a web page, such as a network's login"
+            );
             let length = net::save_rest((&request, response), kept, size, &mut *file, bar).await?;
-            if length < size {
-                // The answer was complete, so it was something else, such as a network's login page.
-                file.set_len(kept)?;
-                bail!("it ended after {length} of {size} bytes");
-            }
+            ensure!(length > kept, "it ended after {length} of {size} bytes");
         }
         bar.set_position(before + size);
         Ok(file.sync_all()?)
@@ -207,7 +209,7 @@ async fn install(model: &Known, models: &Path, bar: &ProgressBar) -> Result<Path
         let mut file = options.open(path).with_context(cannot)?;
         model.download(known, &mut file, bar).await.with_context(|| {
             format!(
-                "nothing was installed, as {name} of {} could not be downloaded. The next try keeps what has arrived",
+                "nothing was installed, but what has arrived is kept for the next try. {name} of {} could not be downloaded",
                 model.name
             )
         })?;

@@ -67,18 +67,23 @@ fn the_next_run_goes_on_where_a_download_stopped_and_starts_over_if_that_was_dam
     site.put_once(&path, raw_answer("429 Busy\r\nretry-after: 3600", b""));
     assert_has(&add(), "asks to wait");
     // The login page of a network must not cost what has arrived.
-    site.put_once(&path, raw_answer("200 OK", b"Sign in"));
-    assert_has(&add(), "ended after");
+    let page = raw_answer("200 OK\r\ncontent-type: text/html", &[b'<'; 650]);
+    site.put_once(&path, page);
+    assert_has(&add(), "a web page");
 
     let earlier = site.heads().len();
-    let rest = "206 Part\r\ncontent-range: bytes 600-696/697";
-    site.put_once(&path, raw_answer(rest, &[b'x'; 97]));
+    // This server gives no more than 50 bytes at a time.
+    for (first, last) in [(600, 649), (650, 696)] {
+        let head = format!("206 Part\r\ncontent-range: bytes {first}-{last}/697");
+        site.put_once(&path, raw_answer(&head, &vec![b'x'; last + 1 - first]));
+    }
     site.put_once(&path, whole);
     assert_has(&add(), "SHA-256");
     let heads = site.heads().split_off(earlier);
     let heads = Vec::from_iter(heads.iter().filter(|head| head.contains(&path)));
     assert_has(heads[0], "range: bytes=600-");
-    assert_lacks(heads[1], "range");
+    assert_has(heads[1], "range: bytes=650-");
+    assert_lacks(heads[2], "range");
 }
 
 #[test]
@@ -100,6 +105,32 @@ fn remove_deletes_the_download_and_never_a_folder_of_the_users() {
         .map(|path| world.path(path).exists());
     assert_eq!(exists, [true, false, false]);
     assert_has(&world.ok(&["doctor"]), "notedock model add");
+}
+
+#[test]
+fn an_empty_prompt_for_documents_holds_and_one_that_is_not_pooled_is_refused() {
+    let world = World::new();
+    world.model("model").write("line", "otter");
+    let embed = |settings: &str| {
+        world.write("model/config_sentence_transformers.json", settings);
+        let mut command = world.command(&["model", "embed", "--model", "model"]);
+        let ran = command
+            .stdin(fs::File::open(world.path("line")).unwrap())
+            .output()
+            .unwrap();
+        String::from_utf8([ran.stdout, ran.stderr].concat()).unwrap()
+    };
+    let plain = embed("{}");
+    assert_has(&plain, "vector");
+    let default = r#"{"prompts": {"query": "find "}, "default_prompt_name": "query"}"#;
+    assert_ne!(embed(default), plain);
+    world.write("model/tokenizer_config.json", r#"{"do_lower_case": null}"#);
+    let own = default.replace("\"find \"", r#""find ", "document": "", "other": null"#);
+    assert_eq!(embed(&own), plain);
+    let pooling = r#"{"pooling_mode_mean_tokens": true, "include_prompt": false}"#;
+    world.write("model/1_Pooling/config.json", pooling);
+    assert_has(&embed(default), "include_prompt");
+    assert_has(&embed("{}"), "vector");
 }
 
 #[test]

@@ -51,8 +51,8 @@ struct Module {
 #[serde(default)]
 struct Settings {
     max_seq_length: Option<usize>,
-    do_lower_case: bool,
-    prompts: HashMap<String, String>,
+    do_lower_case: Option<bool>,
+    prompts: Option<HashMap<String, Option<String>>>,
     default_prompt_name: Option<String>,
     /// A tokenizer with no limit has 1e30.
     model_max_length: Option<f64>,
@@ -114,14 +114,18 @@ impl Description {
             default_prompt_name,
             ..
         } = settings("config_sentence_transformers.json")?;
+        let prompts = prompts.unwrap_or_default();
+        // Newer versions save an empty `document` beside a model's own `passage`.
         let prompt = |names: &[&str]| {
-            let names = names.iter().copied().chain(default_prompt_name.as_deref());
-            let mut found = names.filter_map(|name| prompts.get(name));
-            found
-                .find(|prompt| !prompt.is_empty())
-                .cloned()
-                .unwrap_or_default()
+            let own = names.iter().filter_map(|name| prompts.get(*name));
+            let found = own.min_by_key(|prompt| prompt.as_ref().is_none_or(String::is_empty));
+            let found = found.or_else(|| prompts.get(default_prompt_name.as_ref()?));
+            found.cloned().flatten().unwrap_or_default()
         };
+        let (query_prompt, passage_prompt) = (
+            prompt(&["query"]),
+            prompt(&["document", "passage", "corpus"]),
+        );
         let tokenizers_limit = settings("tokenizer_config.json")?
             .model_max_length
             .map(|length| length as usize);
@@ -139,18 +143,21 @@ impl Description {
             "it takes only {most_tokens} tokens at a time"
         );
         Ok(Self {
-            pooling: pooling(folder)?,
+            pooling: pooling(
+                folder,
+                !(query_prompt.is_empty() && passage_prompt.is_empty()),
+            )?,
             most_tokens,
-            lower_case: limits.do_lower_case,
-            query_prompt: prompt(&["query"]),
-            passage_prompt: prompt(&["document", "passage", "corpus"]),
+            lower_case: limits.do_lower_case == Some(true),
+            query_prompt,
+            passage_prompt,
             shape,
         })
     }
 }
 
 /// A plain transformers folder has no modules, and sentence-transformers takes its mean.
-fn pooling(folder: &Path) -> Result<Pooling> {
+fn pooling(folder: &Path, has_prompt: bool) -> Result<Pooling> {
     let mut config = "1_Pooling/config.json".to_owned();
     for module in json::<Vec<Module>>(folder, "modules.json")?.unwrap_or_default() {
         match module.r#type.rsplit('.').next().unwrap_or_default() {
@@ -165,6 +172,10 @@ fn pooling(folder: &Path) -> Result<Pooling> {
     let Some(config) = json::<serde_json::Map<String, Value>>(folder, &config)? else {
         return Ok(Pooling::Mean);
     };
+    ensure!(
+        !(has_prompt && config.get("include_prompt") == Some(&Value::Bool(false))),
+        "it leaves its prompts out of the pooling (include_prompt), which does not run here"
+    );
     let modes = config.iter().filter_map(|(key, value)| match key.as_str() {
         "pooling_mode" => value.as_str(),
         _ => key.strip_prefix("pooling_mode_").filter(|_| value == true),
