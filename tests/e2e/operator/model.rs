@@ -48,7 +48,9 @@ fn a_broken_download_installs_nothing() {
             .unwrap();
         assert!(!ran.status.success());
         assert_has(&String::from_utf8_lossy(&ran.stderr), cause);
-        assert!(!world.path(&format!("state/models/{MODEL}")).exists());
+        let left = fs::read_dir(world.path("state/models")).unwrap();
+        let left = Vec::from_iter(left.map(|entry| entry.unwrap().file_name()));
+        assert_eq!(left, [format!("{MODEL}.partial").as_str()]);
         assert_eq!(world.read("config.toml"), "");
     }
 }

@@ -55,6 +55,9 @@ fn metrics_count_calls_and_indexes_for_a_token_that_may_read_them() {
         2.0
     );
     assert_eq!(figure("notedock_index_documents{plugin=\"notes\""), 1.0);
+    assert!(
+        figure("notedock_index_size_bytes") > 0.0 && figure("notedock_index_age_seconds") >= 0.0
+    );
 }
 
 #[test]

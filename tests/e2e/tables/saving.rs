@@ -177,7 +177,7 @@ fn a_header_of_two_rows_with_blank_and_repeated_names_gives_usable_names() {
 }
 
 #[test]
-fn a_row_of_units_joins_the_header_and_a_first_row_with_gaps_does_not() {
+fn a_row_of_units_joins_the_header_and_a_first_row_of_data_does_not() {
     let data = "Quay,1,20\nHill,3,40\nMill,5,60\n";
     for (second, names, count) in [
         (
